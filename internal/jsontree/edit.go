@@ -1,0 +1,142 @@
+package jsontree
+
+import (
+	"slices"
+	"strconv"
+)
+
+// String returns a new string.
+func String(text string) *Node {
+	var small [128]byte
+	return &Node{kind: KindString, raw: string(AppendString(small[:0], text))}
+}
+
+// Int returns a new number.
+func Int(value int64) *Node { return &Node{kind: KindNumber, raw: strconv.FormatInt(value, 10)} }
+
+// Bool returns a new boolean.
+func Bool(value bool) *Node { return &Node{kind: KindBool, raw: strconv.FormatBool(value)} }
+
+// Array returns a new array, which takes over its elements.
+func Array(items ...*Node) *Node {
+	return &Node{kind: KindArray, raw: "[]", kids: items, flags: opened}
+}
+
+// Object returns a new object, which takes over its members. Name them with As.
+func Object(members ...*Node) *Node {
+	return &Node{kind: KindObject, raw: "{}", kids: members, flags: opened}
+}
+
+// As names a node that is about to become a member of a new object.
+func (n *Node) As(key string) *Node {
+	n.key = key
+	return n
+}
+
+// Seal encodes the value once, so that Copy costs nothing. After this the node
+// must only be copied, which many goroutines may do at once.
+func (n *Node) Seal() *Node {
+	if n.flags&opened != 0 {
+		for _, kid := range n.kids {
+			kid.Seal()
+		}
+		n.raw, n.flags = string(n.JSON()), borrowed
+	}
+	n.was, n.flags = nil, n.flags&borrowed
+	return n
+}
+
+// Copy returns the same value as a node that can be edited on its own.
+func (n *Node) Copy() *Node {
+	if n.flags&opened != 0 {
+		return &Node{key: n.key, kind: n.kind, raw: string(n.JSON())}
+	}
+	return &Node{key: n.key, kind: n.kind, raw: n.raw, kids: n.kids, flags: n.flags & borrowed}
+}
+
+// Set adds a member to an object, or replaces it where it stands.
+func (n *Node) Set(key string, value *Node) {
+	value.key = key
+	at := n.position(key)
+	if at < 0 {
+		n.Insert(len(n.kids), value)
+		return
+	}
+	old := n.kids[at]
+	n.kids[at] = value
+	switch {
+	case old.flags&added != 0 || old.kind == KindNull:
+		value.flags |= added
+	case old.was != nil:
+		value.was = old.was
+	default:
+		value.was = old
+	}
+}
+
+// Ensure returns an object's member, first setting it to an empty array or
+// object if it is absent or null.
+func (n *Node) Ensure(key string, kind Kind) *Node {
+	member := n.Get(key)
+	if member == nil {
+		if member = Object(); kind == KindArray {
+			member = Array()
+		}
+		n.Set(key, member)
+	}
+	return member
+}
+
+// Insert puts an item before the one at an index, or last.
+func (n *Node) Insert(at int, item *Node) {
+	item.flags |= added
+	n.kids = slices.Insert(n.Items(), at, item)
+}
+
+// Delete removes an object's member, if it is there.
+func (n *Node) Delete(key string) {
+	if at := n.position(key); at >= 0 {
+		n.Remove(n.kids[at])
+	}
+}
+
+// Remove takes an element or member out, if it is there.
+func (n *Node) Remove(item *Node) {
+	at := slices.Index(n.Items(), item)
+	if at < 0 {
+		return
+	}
+	n.kids = slices.Delete(n.kids, at, at+1)
+	if n.was == nil {
+		n.was = &Node{kind: n.kind, raw: n.raw}
+	}
+}
+
+// Edited reports whether anything within the value was edited.
+func (n *Node) Edited() bool {
+	if n.was != nil {
+		return true
+	}
+	if n.flags&opened == 0 {
+		return false
+	}
+	for _, kid := range n.kids {
+		if kid.flags&added != 0 || kid.Edited() {
+			return true
+		}
+	}
+	return false
+}
+
+// Settle makes the present value the one that Patch and Revert start from. If
+// there were edits, nodes read from within it earlier are no longer part of it.
+func (n *Node) Settle() {
+	built := n.flags&opened != 0 && len(n.raw) == len("{}") && len(n.kids) > 0
+	if built || n.Edited() {
+		n.raw = string(n.JSON())
+		n.Revert()
+	}
+}
+
+// Revert drops all edits. Nodes read from within it earlier are no longer part of it.
+func (n *Node) Revert() { n.kids, n.was, n.flags = nil, nil, n.flags&added }
