@@ -1,0 +1,137 @@
+// Package programs finds the outside programs that the tests, the demo and
+// the linter run. It takes each from PATH, else from conda-forge through
+// micromamba, else from its makers' downloads. What it installs goes into the
+// folder injector/programs of the user's cache.
+package programs
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/rogpeppe/go-internal/lockedfile"
+	"k8s.io/apimachinery/pkg/util/version"
+)
+
+// Program is the name of a program's file.
+type Program string
+
+// The programs that Find knows.
+const (
+	Etcd              Program = "etcd"
+	APIServer         Program = "kube-apiserver"
+	ControllerManager Program = "kube-controller-manager"
+	Kubectl           Program = "kubectl"
+	Helm              Program = "helm"
+	Linter            Program = "golangci-lint"
+)
+
+// Find returns the path of a working copy of the program, which it installs
+// if need be. Several processes may call it at once.
+func Find(ctx context.Context, program Program) (string, error) {
+	source, known := sourceOf(program)
+	if !known {
+		return "", fmt.Errorf("unknown program %q", program)
+	}
+	return source.find(ctx)
+}
+
+func (s source) find(ctx context.Context) (string, error) {
+	path, notOnPath := exec.LookPath(string(s.program))
+	if notOnPath == nil {
+		notOnPath = s.check(ctx, path)
+	}
+	if notOnPath == nil {
+		return path, nil
+	}
+	path, notInstalled := s.install(ctx)
+	if notInstalled == nil {
+		return path, nil
+	}
+	return "", fmt.Errorf("put %s %s or later on PATH, or install micromamba to have it fetched from conda-forge\n  PATH: %w\n%w",
+		s.program, s.oldest, notOnPath, notInstalled)
+}
+
+// install returns the copy in the cache, after fetching it if it is not there.
+func (s source) install(ctx context.Context) (string, error) {
+	cache, err := os.UserCacheDir()
+	if err != nil {
+		return "", fmt.Errorf("  cache: %w", err)
+	}
+	cache = filepath.Join(cache, "injector", "programs")
+	if err := os.MkdirAll(cache, 0o750); err != nil {
+		return "", fmt.Errorf("  cache: %w", err)
+	}
+	unlock, err := lockedfile.MutexAt(filepath.Join(cache, "lock")).Lock()
+	if err != nil {
+		return "", fmt.Errorf("  cache: %w", err)
+	}
+	defer unlock()
+
+	prefix := filepath.Join(cache, strings.ReplaceAll(s.conda, "=", "-"))
+	path := filepath.Join(prefix, "bin", string(s.program))
+	if s.check(ctx, path) == nil {
+		return path, nil
+	}
+	fmt.Fprintf(os.Stderr, "Installing %s into %s\n", s.program, prefix)
+	condaErr := s.fromConda(ctx, prefix)
+	if condaErr == nil {
+		condaErr = s.check(ctx, path)
+	}
+	if condaErr == nil {
+		return path, nil
+	}
+	downloadErr := s.download.to(ctx, path)
+	if downloadErr == nil {
+		downloadErr = s.check(ctx, path)
+	}
+	if downloadErr == nil {
+		return path, nil
+	}
+	return "", fmt.Errorf("  conda-forge: %w\n  download: %w", condaErr, downloadErr)
+}
+
+func (s source) fromConda(ctx context.Context, prefix string) error {
+	micromamba, err := exec.LookPath("micromamba")
+	if err != nil {
+		return err
+	}
+	// micromamba refuses a folder that an interrupted run has left half made.
+	if err := os.RemoveAll(prefix); err != nil {
+		return err
+	}
+	out, err := exec.CommandContext(ctx, micromamba, "create", "--yes", "--quiet", "--prefix", prefix,
+		"--override-channels", "--channel", "conda-forge", s.conda).CombinedOutput()
+	if err != nil {
+		return fmt.Errorf("micromamba: %w: %s", err, strings.TrimSpace(string(out)))
+	}
+	return nil
+}
+
+var versionNumber = regexp.MustCompile(`\d+\.\d+\.\d+`)
+
+// check runs the file, since a name on PATH may be a broken wrapper or an old release.
+func (s source) check(ctx context.Context, path string) error {
+	ctx, cancel := context.WithTimeout(ctx, time.Minute)
+	defer cancel()
+	cmd := exec.CommandContext(ctx, path, s.versionArgs...)
+	cmd.WaitDelay = time.Second
+	out, err := cmd.Output()
+	if err != nil {
+		return fmt.Errorf("%s does not run: %w", path, err)
+	}
+	found, err := version.ParseGeneric(versionNumber.FindString(string(out)))
+	if err != nil {
+		return errors.New(path + " prints no version")
+	}
+	if found.LessThan(version.MustParseGeneric(s.oldest)) {
+		return fmt.Errorf("%s is version %s", path, found)
+	}
+	return nil
+}
