@@ -1,0 +1,95 @@
+{{- $name := include "injector.name" . -}}
+{{- $ports := .Values.ports -}}
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  {{- include "injector.metadata" . | nindent 2 }}
+spec:
+  replicas: {{ .Values.replicas | int }}
+  strategy:
+    type: RollingUpdate
+    rollingUpdate:
+      {{- if .Values.hostNetwork }}
+      {{- /* An extra pod would wait for a node whose ports are free. */}}
+      maxSurge: 0
+      maxUnavailable: 1
+      {{- else }}
+      maxSurge: 1
+      maxUnavailable: 0
+      {{- end }}
+  selector:
+    matchLabels:
+      {{- include "injector.selectorLabels" . | nindent 6 }}
+  template:
+    metadata:
+      labels:
+        {{- merge (include "injector.labels" . | fromYaml) .Values.podLabels | toYaml | nindent 8 }}
+      {{- with .Values.podAnnotations }}
+      annotations:
+        {{- toYaml . | nindent 8 }}
+      {{- end }}
+    spec:
+      serviceAccountName: {{ $name }}
+      {{- /* The variables of a Service named injector would look like settings. */}}
+      enableServiceLinks: false
+      terminationGracePeriodSeconds: {{ add .Values.shutdownDelaySeconds 35 }}
+      {{- if .Values.hostNetwork }}
+      hostNetwork: true
+      {{- end }}
+      {{- with .Values.priorityClassName }}
+      priorityClassName: {{ quote . }}
+      {{- end }}
+      {{- range $field := list "imagePullSecrets" "nodeSelector" "tolerations" "affinity" }}
+      {{- with index $.Values $field }}
+      {{ $field }}:
+        {{- toYaml . | nindent 8 }}
+      {{- end }}
+      {{- end }}
+      {{- with .Values.topologySpreadConstraints }}
+      topologySpreadConstraints:
+      {{- $own := dict "matchLabels" (include "injector.selectorLabels" $ | fromYaml) }}
+      {{- range . }}
+      {{- set (deepCopy .) "labelSelector" (.labelSelector | default $own) | list | toYaml | nindent 6 }}
+      {{- end }}
+      {{- end }}
+      securityContext:
+        {{- toYaml .Values.podSecurityContext | nindent 8 }}
+      containers:
+      - name: injector
+        {{- with .Values.image }}
+        image: "{{ .repository }}:{{ .tag | default $.Chart.AppVersion }}{{ with .digest }}@{{ . }}{{ end }}"
+        imagePullPolicy: {{ .pullPolicy }}
+        {{- end }}
+        args:
+        {{- range concat (include "injector.args" . | fromYamlArray) .Values.extraArgs }}
+        - {{ quote . }}
+        {{- end }}
+        {{- with concat (include "injector.memoryEnv" . | fromYamlArray) .Values.extraEnv }}
+        env:
+        {{- toYaml . | nindent 8 }}
+        {{- end }}
+        ports:
+        - {name: webhook, containerPort: {{ $ports.webhook | int }}}
+        - {name: health, containerPort: {{ $ports.health | int }}}
+        - {name: metrics, containerPort: {{ $ports.metrics | int }}}
+        readinessProbe:
+          httpGet: {path: /readyz, port: health}
+          periodSeconds: 2
+          timeoutSeconds: 2
+        livenessProbe:
+          httpGet: {path: /healthz, port: health}
+          periodSeconds: 10
+          timeoutSeconds: 5
+          failureThreshold: 6
+        resources:
+          {{- toYaml .Values.resources | nindent 10 }}
+        securityContext:
+          {{- toYaml .Values.securityContext | nindent 10 }}
+      {{- if ne .Values.certificates.source "selfManaged" }}
+        volumeMounts:
+        - {name: tls, mountPath: /etc/injector/tls, readOnly: true}
+      volumes:
+      - name: tls
+        secret:
+          secretName: {{ include "injector.tlsSecret" . | quote }}
+      {{- end }}

@@ -1,0 +1,49 @@
+{{- $required := include "injector.required" . -}}
+{{- $policy := .Values.imagePolicy -}}
+{{- $images := and .Values.allowedImages (eq $policy.engine "webhook") -}}
+{{- $everywhere := and $images $policy.allNamespaces -}}
+{{- if and $everywhere $required -}}
+  {{- fail "imagePolicy.allNamespaces would have the webhook demand required templates of pods that it does not inject; set imagePolicy.engine to admissionPolicy" -}}
+{{- end -}}
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingWebhookConfiguration
+metadata:
+  {{- include "injector.webhookMetadata" . | nindent 2 }}
+webhooks:
+{{- /* Fails open, so that it never stands in the way of an installation or a repair. */}}
+- name: templates.configmaps.{{ .Values.prefix }}
+  {{- include "injector.webhookEntry" (list . "/validate") | nindent 2 }}
+  failurePolicy: Ignore
+  rules:
+  - apiGroups: [""]
+    apiVersions: [v1]
+    resources: [configmaps]
+    operations: [CREATE, UPDATE]
+    scope: Namespaced
+  namespaceSelector:
+    matchLabels:
+      kubernetes.io/metadata.name: {{ .Release.Namespace | quote }}
+  objectSelector:
+    matchLabels:
+      {{ .Values.prefix }}/templates: "true"
+{{- if or $images $required }}
+{{- range include "injector.enforcedScopes" (dict "root" . "everywhere" $everywhere) | fromJsonArray }}
+- name: {{ .name }}.pods.{{ $.Values.prefix }}
+  {{- include "injector.webhookEntry" (list $ "/validate") | nindent 2 }}
+  {{- /* An allow-list on trial refuses nothing, not even while the server is down. */}}
+  failurePolicy: {{ if or $required (eq $policy.mode "deny") }}{{ $.Values.webhook.failurePolicy }}{{ else }}Ignore{{ end }}
+  rules:
+  {{- include "injector.podImageRules" $ | nindent 2 }}
+  namespaceSelector:
+    matchExpressions:
+    {{- toYaml .namespaces | nindent 4 }}
+  {{- /* Other updates have nothing to judge, and pods must be able to lose their finalizers while the server is down. */}}
+  matchConditions:
+  - name: containers-change
+    expression: >-
+      request.operation == 'CREATE' ||
+      object.spec.containers != oldObject.spec.containers ||
+      object.spec.?initContainers.orValue([]) != oldObject.spec.?initContainers.orValue([]) ||
+      object.spec.?ephemeralContainers.orValue([]) != oldObject.spec.?ephemeralContainers.orValue([])
+{{- end }}
+{{- end }}
