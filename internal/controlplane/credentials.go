@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 
+	admissionregistrationv1 "k8s.io/api/admissionregistration/v1"
 	authenticationv1 "k8s.io/api/authentication/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes"
@@ -78,4 +79,14 @@ func (c *ControlPlane) writeKubeconfig(path, token, namespace string) error {
 		Contexts:       map[string]*clientcmdapi.Context{name: {Cluster: name, AuthInfo: name, Namespace: namespace}},
 		CurrentContext: name,
 	}, path)
+}
+
+// CertDir returns a folder with tls.crt and tls.key for 127.0.0.1, which a
+// webhook registered with WebhookAt can serve.
+func (c *ControlPlane) CertDir() string { return c.dir }
+
+// WebhookAt tells the API server how to reach a path on a local HTTPS server
+// that uses the certificate in CertDir.
+func (c *ControlPlane) WebhookAt(addr, path string) admissionregistrationv1.WebhookClientConfig {
+	return admissionregistrationv1.WebhookClientConfig{URL: new("https://" + addr + path), CABundle: c.Config.CAData}
 }
