@@ -80,21 +80,15 @@ func (s source) install(ctx context.Context) (string, error) {
 		return path, nil
 	}
 	fmt.Fprintf(os.Stderr, "Installing %s into %s\n", s.program, prefix)
-	condaErr := s.fromConda(ctx, prefix)
-	if condaErr == nil {
-		condaErr = s.check(ctx, path)
+	if condaErr := s.fromConda(ctx, prefix); condaErr != nil {
+		if err := s.download.to(ctx, path); err != nil {
+			return "", fmt.Errorf("  conda-forge: %w\n  download: %w", condaErr, err)
+		}
 	}
-	if condaErr == nil {
-		return path, nil
+	if err := s.check(ctx, path); err != nil {
+		return "", fmt.Errorf("  installed: %w", err)
 	}
-	downloadErr := s.download.to(ctx, path)
-	if downloadErr == nil {
-		downloadErr = s.check(ctx, path)
-	}
-	if downloadErr == nil {
-		return path, nil
-	}
-	return "", fmt.Errorf("  conda-forge: %w\n  download: %w", condaErr, downloadErr)
+	return path, nil
 }
 
 func (s source) fromConda(ctx context.Context, prefix string) error {
@@ -120,11 +114,14 @@ var versionNumber = regexp.MustCompile(`\d+\.\d+\.\d+`)
 func (s source) check(ctx context.Context, path string) error {
 	ctx, cancel := context.WithTimeout(ctx, time.Minute)
 	defer cancel()
-	cmd := exec.CommandContext(ctx, path, s.versionArgs...)
+	cmd := exec.CommandContext(ctx, path, s.probe...)
 	cmd.WaitDelay = time.Second
 	out, err := cmd.Output()
 	if err != nil {
 		return fmt.Errorf("%s does not run: %w", path, err)
+	}
+	if s.unversioned {
+		return nil
 	}
 	found, err := version.ParseGeneric(versionNumber.FindString(string(out)))
 	if err != nil {

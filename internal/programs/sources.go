@@ -19,7 +19,8 @@ const (
 type source struct {
 	program     Program
 	oldest      string   // the oldest release that will do
-	versionArgs []string // the arguments that make it print its version
+	probe       []string // the arguments that make it print its version
+	unversioned bool     // it is enough that the probe succeeds
 	conda       string   // its package on conda-forge
 	download    download
 }
@@ -27,7 +28,7 @@ type source struct {
 func sourceOf(program Program) (s source, known bool) {
 	platform := runtime.GOOS + "-" + runtime.GOARCH
 	kubernetes := "https://dl.k8s.io/release/v" + kubernetesVersion + "/bin/" + runtime.GOOS + "/" + runtime.GOARCH + "/" + string(program)
-	s = source{program: program, versionArgs: []string{"--version"}}
+	s = source{program: program, probe: []string{"--version"}}
 	switch program {
 	case APIServer, ControllerManager:
 		s.oldest, s.conda = "1.30", "kubernetes-server="+kubernetesVersion
@@ -37,7 +38,7 @@ func sourceOf(program Program) (s source, known bool) {
 		s.download = download{url: kubernetes, checksums: kubernetes + ".sha256"}
 		// Some wrappers choose a kubectl by asking the current cluster for its
 		// version. A kubeconfig that cannot exist keeps them away from it.
-		s.versionArgs = []string{"version", "--client", "--kubeconfig=" + filepath.Join(os.DevNull, "none")}
+		s.probe = []string{"version", "--client", "--kubeconfig=" + filepath.Join(os.DevNull, "none")}
 	case Etcd:
 		s.oldest, s.conda = "3.4.16", "etcd"
 		release := "https://github.com/etcd-io/etcd/releases/download/v" + etcdVersion + "/"
@@ -46,9 +47,11 @@ func sourceOf(program Program) (s source, known bool) {
 		s.oldest, s.conda = "4.0", "kubernetes-helm="+helmVersion
 		archive := "https://get.helm.sh/helm-v" + helmVersion + "-" + platform + ".tar.gz"
 		s.download = download{url: archive, checksums: archive + ".sha256sum"}
-		s.versionArgs = []string{"version", "--short"}
+		s.probe = []string{"version", "--short"}
 	case Linter:
-		s.oldest, s.conda = "2.12", "golangci-lint="+linterVersion
+		s.oldest, s.conda = "2", "golangci-lint="+linterVersion
+		// conda-forge's build does not know its version. Version 1 lacks this command.
+		s.probe, s.unversioned = []string{"formatters", "--help"}, true
 		stem := "https://github.com/golangci/golangci-lint/releases/download/v" + linterVersion + "/golangci-lint-" + linterVersion
 		s.download = download{url: stem + "-" + platform + ".tar.gz", checksums: stem + "-checksums.txt"}
 	default:

@@ -1,0 +1,36 @@
+# Everything here needs only Go, and a C compiler for the race detector. The
+# other programs are found or installed on first use: see docs/development.md.
+
+.DEFAULT_GOAL := help
+.PHONY: help build demo test lint fuzz
+
+FUZZTIME ?= 1m
+
+help: ## List these targets
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "%-10s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
+
+build: ## Build bin/injector
+	go build -o bin/injector ./cmd/injector
+
+demo: build ## Inject a pod on a throwaway control plane; KEEP=1 keeps it running for kubectl
+	go build -o bin/demo ./tools/demo
+	@bin/demo $(if $(filter-out 0,$(KEEP)),-keep) bin/injector
+
+# -count=1, because the test cache does not see the sources of the binaries that tests build.
+test: ## Run all tests with the race detector, those on a real control plane too
+	go test -race -count=1 -timeout 45m ./...
+
+lint: ## Run go vet and golangci-lint
+	go vet ./...
+	linter=$$(go run ./internal/programs/locate golangci-lint) && "$$linter" run
+
+fuzz: ## Run each fuzz target for FUZZTIME
+	@set -e; for package in $$(go list ./...); do \
+		tests=$$(go test -list '^Fuzz' $$package); \
+		for target in $$(echo "$$tests" | grep '^Fuzz'); do \
+			echo "$$package $$target"; \
+			go test -run '^$$' -fuzz "^$$target$$" -fuzztime $(FUZZTIME) $$package; \
+		done; \
+	done
+
+include $(wildcard *.mk)
