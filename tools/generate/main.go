@@ -1,5 +1,5 @@
 // Command generate writes the files that derive from charts/schema.yaml and from the chart.
-// It runs in the repository's root and needs helm.
+// It runs in the repository's root.
 package main
 
 import (

@@ -7,11 +7,17 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+
+	"github.com/injector/injector/internal/programs"
 )
 
 // manifests renders the chart with its defaults, less what would claim that Helm manages the objects.
 func manifests(ctx context.Context, root string) ([]byte, error) {
-	helm := exec.CommandContext(ctx, "helm", "template", "injector", filepath.Join(root, "charts", "injector"),
+	path, err := programs.Find(ctx, programs.Helm)
+	if err != nil {
+		return nil, err
+	}
+	helm := exec.CommandContext(ctx, path, "template", "injector", filepath.Join(root, "charts", "injector"),
 		"--namespace=injector", "--kube-version=1.29.0")
 	helm.Stderr = os.Stderr
 	rendered, err := helm.Output()

@@ -29,7 +29,7 @@
 
 {{/* GOMEMLIMIT at four fifths of the memory limit, as a YAML list; the rest is for what Go's runtime does not count. */}}
 {{- define "injector.memoryEnv" -}}
-{{- $limit := (.Values.resources.limits | default dict).memory -}}
+{{- $limit := ((.Values.resources).limits).memory -}}
 {{- range .Values.extraEnv }}{{ if eq .name "GOMEMLIMIT" }}{{ $limit = "" }}{{ end }}{{ end -}}
 {{- with $limit -}}
 {{- $units := dict "" 1 "k" 1e3 "M" 1e6 "G" 1e9 "T" 1e12 "Ki" 1024 "Mi" 1048576 "Gi" 1073741824 "Ti" 1099511627776 -}}

@@ -1,5 +1,8 @@
 {{- $name := include "injector.name" . -}}
 {{- $ports := .Values.ports -}}
+{{- if ne (list (int $ports.webhook) (int $ports.health) (int $ports.metrics) | uniq | len) 3 -}}
+  {{- fail "ports.webhook, ports.health and ports.metrics must differ" -}}
+{{- end -}}
 apiVersion: apps/v1
 kind: Deployment
 metadata:

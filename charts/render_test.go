@@ -1,0 +1,109 @@
+package charts
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/yaml"
+
+	"github.com/injector/injector/internal/programs"
+)
+
+// home is the namespace that the chart is rendered for.
+const home = "platform"
+
+// objects are what the chart renders.
+type objects []unstructured.Unstructured
+
+// helm runs helm. Its error includes standard error.
+func helm(t *testing.T, args ...string) (string, error) {
+	t.Helper()
+	path, err := programs.Find(t.Context(), programs.Helm)
+	must(t, err)
+	var stderr strings.Builder
+	cmd := exec.CommandContext(t.Context(), path, args...)
+	cmd.Env, cmd.Stderr = append(os.Environ(), "KUBECONFIG="+os.DevNull), &stderr
+	out, err := cmd.Output()
+	if err != nil {
+		err = fmt.Errorf("%w: %s", err, stderr.String())
+	}
+	return string(out), err
+}
+
+// tryRender runs helm template with the text of a values file and more flags.
+func tryRender(t *testing.T, values string, flags ...string) (string, error) {
+	t.Helper()
+	args := []string{"template", "injector", "./injector", "--namespace=" + home, "--values=" + tempFile(t, values)}
+	return helm(t, append(args, flags...)...)
+}
+
+func render(t *testing.T, values string, flags ...string) objects {
+	t.Helper()
+	text, err := tryRender(t, values, flags...)
+	must(t, err)
+	var all objects
+	for decoder := yaml.NewYAMLOrJSONDecoder(strings.NewReader(text), 1024); ; {
+		var object unstructured.Unstructured
+		err := decoder.Decode(&object.Object)
+		if errors.Is(err, io.EOF) {
+			return all
+		}
+		must(t, err)
+		all = append(all, object)
+	}
+}
+
+func (all objects) ofKind(kind string) objects {
+	var found objects
+	for _, object := range all {
+		if object.GetKind() == kind {
+			found = append(found, object)
+		}
+	}
+	return found
+}
+
+// only returns the one object of T's kind, which must have no field that T lacks.
+func only[T any](t *testing.T, all objects) T {
+	t.Helper()
+	var typed T
+	_, kind, _ := strings.Cut(fmt.Sprintf("%T", typed), ".")
+	found := all.ofKind(kind)
+	if len(found) != 1 {
+		t.Fatalf("the chart has %d objects of kind %s, want 1", len(found), kind)
+	}
+	must(t, runtime.DefaultUnstructuredConverter.FromUnstructuredWithValidation(found[0].Object, &typed, true))
+	return typed
+}
+
+func tempFile(t *testing.T, text string) string {
+	t.Helper()
+	file, err := os.CreateTemp(t.TempDir(), "*.yaml")
+	must(t, err)
+	_, err = file.WriteString(text)
+	must(t, errors.Join(err, file.Close()))
+	return filepath.ToSlash(file.Name())
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func equal[T any](t *testing.T, what string, got, want T) {
+	t.Helper()
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Errorf("%s (-want +got):\n%s", what, diff)
+	}
+}

@@ -1,0 +1,169 @@
+package charts
+
+import (
+	"fmt"
+	"slices"
+	"testing"
+
+	admissionv1 "k8s.io/api/admissionregistration/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+)
+
+const requiredTemplate = "templates: {audit: {required: true, template: a}}\n"
+
+// A placement is a pod's namespace with the injection label of each.
+type placement struct{ namespace, namespaceLabel, podLabel string }
+
+func placements() []placement {
+	var all []placement
+	words := []string{"", "enabled", "disabled", "other"}
+	for _, namespace := range []string{"shop", "named", "spared", home, "kube-system", "kube-node-lease"} {
+		for _, namespaceLabel := range words {
+			for _, podLabel := range words {
+				all = append(all, placement{namespace, namespaceLabel, podLabel})
+			}
+		}
+	}
+	return all
+}
+
+func (p placement) excluded() bool { return p.namespace != "shop" && p.namespace != "named" }
+
+// selected counts 1 if both selectors take the pod. An absent selector takes everything.
+func (p placement) selected(t *testing.T, namespaces, objects *metav1.LabelSelector) int {
+	t.Helper()
+	matches := func(selector *metav1.LabelSelector, set labels.Set, word string) bool {
+		if word != "" {
+			set["sidecar-injection"] = word
+		}
+		parsed, err := metav1.LabelSelectorAsSelector(selector)
+		must(t, err)
+		return selector == nil || parsed.Matches(set)
+	}
+	return count(matches(namespaces, labels.Set{"kubernetes.io/metadata.name": p.namespace}, p.namespaceLabel) && matches(objects, labels.Set{}, p.podLabel))
+}
+
+func count(yes bool) int {
+	if yes {
+		return 1
+	}
+	return 0
+}
+
+func TestEachPodIsSentOnceOrNotAtAll(t *testing.T) {
+	for _, all := range []bool{false, true} {
+		for _, required := range []bool{false, true} {
+			values := fmt.Sprintf("namespaces: {all: %t, names: [named], exclude: [spared]}\nallowedImages: [example.com]\n", all)
+			if required {
+				values += requiredTemplate
+			}
+			chart := render(t, values)
+			mutating := only[admissionv1.MutatingWebhookConfiguration](t, chart).Webhooks
+			validating := only[admissionv1.ValidatingWebhookConfiguration](t, chart).Webhooks[1:]
+			for _, p := range placements() {
+				open := !p.excluded() && p.namespaceLabel != "disabled"
+				on := open && (all || p.namespace == "named" || p.namespaceLabel == "enabled")
+				var mutated, validated int
+				for _, entry := range mutating {
+					mutated += p.selected(t, entry.NamespaceSelector, entry.ObjectSelector)
+				}
+				for _, entry := range validating {
+					validated += p.selected(t, entry.NamespaceSelector, entry.ObjectSelector)
+				}
+				what := fmt.Sprintf("all=%t required=%t %+v", all, required, p)
+				equal(t, "calls of /mutate with "+what, mutated, count(on && (required || p.podLabel != "disabled") || open && p.podLabel == "enabled"))
+				equal(t, "calls of /validate with "+what, validated, count(on))
+			}
+		}
+	}
+}
+
+func TestImagesCanBeCheckedInAllNamespaces(t *testing.T) {
+	const values = "{allowedImages: [example.com], namespaces: {exclude: [spared]}, imagePolicy: {allNamespaces: true}}"
+	entries := only[admissionv1.ValidatingWebhookConfiguration](t, render(t, values)).Webhooks
+	equal(t, "entries", len(entries), 2)
+	binding := only[admissionv1.ValidatingAdmissionPolicyBinding](t, render(t, values, "--set=imagePolicy.engine=admissionPolicy")).Spec.MatchResources
+	for _, p := range placements() {
+		equal(t, fmt.Sprint("webhook on ", p), p.selected(t, entries[1].NamespaceSelector, entries[1].ObjectSelector), count(!p.excluded()))
+		equal(t, fmt.Sprint("policy on ", p), p.selected(t, binding.NamespaceSelector, binding.ObjectSelector), count(!p.excluded()))
+	}
+}
+
+func TestRequiredTemplatesAreNoticed(t *testing.T) {
+	file := func(text string) string { return "--set-file=templates.a=" + tempFile(t, text) }
+	for name, test := range map[string]struct {
+		flag     string
+		required bool
+	}{
+		"in a map":                 {`--set-json=templates.a={"required":true,"template":"a"}`, true},
+		"in text":                  {file("required: true\ntemplate: a\n"), true},
+		"in flow style":            {file(`{"template": "a", "required": True}`), true},
+		"in a Windows file":        {file("\ufeffrequired: true\r\ntemplate: a\r\n"), true},
+		"in text that Helm denies": {file("required: true\ntemplate: [\n"), true},
+		"outside the release":      {"--set=webhook.externalRequiredTemplates=true", true},
+		"false":                    {file("required: false\ntemplate: a\n"), false},
+		"of a parameter":           {file("params:\n  p:\n    required: true\ntemplate: a\n"), false},
+		"in a comment":             {file("# required: true\ntemplate: a\n"), false},
+		"in shared values":         {"--set=sharedValues.required=true", false},
+	} {
+		t.Run(name, func(t *testing.T) {
+			chart := render(t, "", test.flag)
+			entry := only[admissionv1.MutatingWebhookConfiguration](t, chart).Webhooks[0]
+			equal(t, "opt-outs by label reach the server", entry.ObjectSelector == nil, test.required)
+			equal(t, "opt-outs by annotation reach the server", entry.MatchConditions == nil, test.required)
+			equal(t, "pods are validated", len(only[admissionv1.ValidatingWebhookConfiguration](t, chart).Webhooks) > 1, test.required)
+		})
+	}
+}
+
+func TestValidatingEntries(t *testing.T) {
+	const configMaps, pods = "Ignore [CREATE UPDATE][configmaps]", " [CREATE UPDATE][pods] [UPDATE][pods/ephemeralcontainers]"
+	const allowed = "allowedImages: [example.com]\n"
+	for values, want := range map[string][]string{
+		"":                                    {configMaps},
+		allowed:                               {configMaps, "Fail" + pods},
+		allowed + "imagePolicy: {mode: warn}": {configMaps, "Ignore" + pods},
+		allowed + requiredTemplate + "imagePolicy: {mode: warn}": {configMaps, "Fail" + pods},
+		allowed + "imagePolicy: {engine: admissionPolicy}":       {configMaps},
+	} {
+		var got []string
+		for _, entry := range only[admissionv1.ValidatingWebhookConfiguration](t, render(t, values)).Webhooks {
+			got = append(got, string(*entry.FailurePolicy)+describeRules(entry.Rules))
+		}
+		equal(t, "entries with "+values, got, want)
+	}
+}
+
+func describeRules(rules []admissionv1.RuleWithOperations) (text string) {
+	for _, rule := range rules {
+		text += fmt.Sprintf(" %s%s", rule.Operations, rule.Resources)
+	}
+	return text
+}
+
+func TestMutatingDefaults(t *testing.T) {
+	entries := only[admissionv1.MutatingWebhookConfiguration](t, render(t, "")).Webhooks
+	equal(t, "entries", len(entries), 2)
+	for _, e := range entries {
+		got := fmt.Sprintf("%s %ds %s %s %s%s", *e.FailurePolicy, *e.TimeoutSeconds, *e.ReinvocationPolicy, *e.SideEffects, *e.ClientConfig.Service.Path, describeRules(e.Rules))
+		equal(t, e.Name, got, "Fail 3s IfNeeded NoneOnDryRun /mutate [CREATE][pods]")
+	}
+}
+
+func TestOtherKindsGetNarrowRules(t *testing.T) {
+	entries := only[admissionv1.MutatingWebhookConfiguration](t, render(t, `
+otherKinds:
+- {apiGroups: [apps], resources: [deployments, statefulsets], operations: [CREATE, UPDATE], failurePolicy: Ignore}
+- {apiGroups: [""], resources: [nodes], scope: Cluster, objectSelector: {matchExpressions: [{key: pool, operator: Exists}]}}
+`)).Webhooks
+	var got []string
+	for _, e := range slices.Delete(entries, 0, 2) {
+		got = append(got, fmt.Sprintf("%s %s%s %s: %s", *e.FailurePolicy, e.Rules[0].APIVersions, describeRules(e.Rules), *e.Rules[0].Scope, metav1.FormatLabelSelector(e.ObjectSelector)))
+	}
+	equal(t, "entries", got, []string{
+		"Ignore [v1] [CREATE UPDATE][deployments statefulsets] Namespaced: sidecar-injection notin (disabled)",
+		"Ignore [v1] [CREATE UPDATE][deployments statefulsets] Namespaced: sidecar-injection in (enabled)",
+		"Fail [v1] [CREATE][nodes] Cluster: pool,sidecar-injection notin (disabled)",
+	})
+}
