@@ -11,6 +11,8 @@ import (
 	"github.com/spf13/pflag"
 	"github.com/spf13/viper"
 	"go.yaml.in/yaml/v4"
+
+	"github.com/injector/injector/internal/suggest"
 )
 
 const (
@@ -140,7 +142,7 @@ func readConfig(path string, known []string) (map[string]any, error) {
 		var items []string
 		switch {
 		case !slices.Contains(known, key):
-			return nil, fmt.Errorf("%s:%d: unknown setting %q", path, node.Line, key)
+			return nil, fmt.Errorf("%s:%d: unknown setting %q%s", path, node.Line, key, suggest.Hint(key, known))
 		case node.ShortTag() == "!!null":
 		case node.Kind == yaml.ScalarNode:
 			config[key] = node.Value

@@ -8,7 +8,8 @@ import (
 	"github.com/spf13/cobra"
 )
 
-var version string //nolint:gochecknoglobals // Set by the linker: -X main.version=v1.2.3.
+// version is set by the linker: -X main.version=v1.2.3.
+var version string
 
 func newVersionCommand() *cobra.Command {
 	return &cobra.Command{

@@ -1,0 +1,105 @@
+package manifest
+
+import (
+	"errors"
+	"io"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// jsonReader reads JSON, which a YAML parser would refuse for some escapes.
+type jsonReader struct {
+	decoder *jsontext.Decoder
+	text    string
+	base    int // where the current document begins
+	// line is the line that holds the offset counted.
+	line, counted int
+}
+
+// parseJSON reads a stream of JSON values. The documents' texts add up to text.
+func parseJSON(text string) ([]*document, *Error) {
+	r := jsonReader{
+		decoder: jsontext.NewDecoder(strings.NewReader(text), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)),
+		text:    text,
+		line:    1,
+	}
+	var documents []*document
+	for r.next() < len(text) {
+		root, err := r.node()
+		if err != nil {
+			return nil, r.syntaxError(err)
+		}
+		end := r.next()
+		documents = append(documents, &document{text: text[r.base:end], root: root, json: true})
+		r.base = end
+	}
+	return documents, nil
+}
+
+func (r *jsonReader) syntaxError(err error) *Error {
+	offset := r.next()
+	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
+		offset, err = int(syntax.ByteOffset), syntax.Err
+	}
+	if errors.Is(err, io.EOF) {
+		err = io.ErrUnexpectedEOF
+	}
+	offset = min(offset, len(strings.TrimRight(r.text, blanks)))
+	return &Error{Line: 1 + strings.Count(r.text[:offset], "\n"), Cause: "invalid JSON: " + err.Error()}
+}
+
+// next returns where the next token begins.
+func (r *jsonReader) next() int {
+	skipped := blanks
+	if r.decoder.StackDepth() > 0 {
+		skipped += ",:"
+	}
+	return len(r.text) - len(strings.TrimLeft(r.text[r.decoder.InputOffset():], skipped))
+}
+
+func (r *jsonReader) node() (*Node, error) {
+	start := r.next()
+	r.line, r.counted = r.line+strings.Count(r.text[r.counted:start], "\n"), start
+	n := &Node{spelling: spelling{line: r.line, start: start - r.base}}
+	token, err := r.decoder.ReadToken()
+	if err != nil {
+		return nil, err
+	}
+	switch token.Kind() {
+	case '{':
+		n.kind, n.opener = mapKind, '{'
+		err = r.entries(n, '}')
+	case '[':
+		n.kind, n.opener = listKind, '['
+		err = r.entries(n, ']')
+	case '"':
+		n.kind, n.opener, n.text = stringKind, '"', token.String()
+	case 'n':
+		n.kind, n.text = nullKind, "null"
+	default:
+		n.kind, n.text = literalKind, token.String()
+	}
+	n.end = int(r.decoder.InputOffset()) - r.base
+	return n, err
+}
+
+func (r *jsonReader) entries(n *Node, closer jsontext.Kind) error {
+	for r.decoder.PeekKind() != closer {
+		value, err := r.node()
+		if err != nil {
+			return err
+		}
+		e := entry{start: value.start, after: value.start, value: value}
+		if n.kind == mapKind {
+			if e.value, err = r.node(); err != nil {
+				return err
+			}
+			e.key, e.after = value.text, e.value.start
+		}
+		n.entries = append(n.entries, e)
+	}
+	n.resolve()
+	_, err := r.decoder.ReadToken()
+	return err
+}

@@ -1,0 +1,147 @@
+// Package manifest reads streams of Kubernetes objects in YAML or JSON as
+// kubectl does, and writes changes back into the original text, so that
+// comments, order, quoting and layout stay.
+package manifest
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/injector/injector/internal/textfile"
+)
+
+// Error is a fault at a line of a file.
+type Error struct {
+	File  string
+	Line  int
+	Cause string
+}
+
+func (e *Error) Error() string {
+	return fmt.Sprintf("%s:%d: %s", e.File, e.Line, e.Cause)
+}
+
+// File is a stream of YAML documents or JSON values.
+type File struct {
+	// Name is how messages refer to the file.
+	Name      string
+	documents []*document
+}
+
+var jsonStart = regexp.MustCompile(`^\s*(\[\s*)?\{\s*"`)
+
+// Parse reads UTF-8 or UTF-16 with any line ends; what the package writes is
+// UTF-8 with LF. The error is an *Error.
+func Parse(name string, data []byte) (*File, error) {
+	text, decodeErr := textfile.Decode(data)
+	if fault, ok := errors.AsType[*textfile.Error](decodeErr); ok {
+		return nil, &Error{name, fault.Line, fault.Cause}
+	}
+	if text != "" && !strings.HasSuffix(text, "\n") {
+		text += "\n"
+	}
+	documents, err := parseStream(text)
+	if err != nil {
+		err.File = name
+		return nil, err
+	}
+	return &File{Name: name, documents: documents}, nil
+}
+
+func parseStream(text string) ([]*document, *Error) {
+	var jsonErr *Error
+	if jsonStart.MatchString(text) {
+		var documents []*document
+		if documents, jsonErr = parseJSON(text); jsonErr == nil {
+			return documents, nil
+		}
+	}
+	var documents []*document
+	lines := 0
+	for _, piece := range splitYAML(text) {
+		root, err := parseYAML(piece, lines)
+		if err != nil {
+			if jsonErr != nil && lines == 0 {
+				return nil, jsonErr
+			}
+			return nil, err
+		}
+		documents = append(documents, &document{text: piece, root: root})
+		lines += strings.Count(piece, "\n")
+	}
+	return documents, nil
+}
+
+// Documents returns the values of the documents that are not empty, as read.
+func (f *File) Documents() []*Node {
+	var roots []*Node
+	for _, d := range f.documents {
+		if d.root != nil {
+			roots = append(roots, d.root)
+		}
+	}
+	return roots
+}
+
+// IsJSON reports whether the file is JSON rather than YAML.
+func (f *File) IsJSON() bool {
+	return f.documents[0].json
+}
+
+// Changed reports whether any object now differs from what was read.
+func (f *File) Changed() bool {
+	return slices.ContainsFunc(f.documents, func(d *document) bool { return !equal(d.root, d.wanted()) })
+}
+
+// Text returns the file in its own format, with the changes to its objects.
+func (f *File) Text() string {
+	var out strings.Builder
+	for _, d := range f.documents {
+		out.WriteString(d.edited())
+	}
+	return out.String()
+}
+
+// YAML joins files into one YAML stream, converting those that are JSON.
+func YAML(files ...*File) string {
+	var out strings.Builder
+	add := func(text string) {
+		if out.Len() > 0 && text != "" && !isSeparator(text) {
+			out.WriteString("---\n")
+		}
+		out.WriteString(text)
+	}
+	l := plainLayout()
+	for _, f := range files {
+		if !f.IsJSON() {
+			add(f.Text())
+			continue
+		}
+		for _, d := range f.documents {
+			add(l.blockEntries(d.wanted(), 0))
+		}
+	}
+	return out.String()
+}
+
+// JSON returns the objects as one indented List.
+func JSON(objects []*Object) string {
+	items := &Node{kind: listKind}
+	for _, o := range objects {
+		item := o.value
+		if o.APIVersion != "" {
+			item = item.with("apiVersion", newString(o.APIVersion))
+		}
+		items.values = append(items.values, item.with("kind", newString(o.Kind)))
+	}
+	list := &Node{
+		kind:   mapKind,
+		keys:   []string{"apiVersion", "kind", "items"},
+		values: []*Node{newString("v1"), newString("List"), items},
+	}
+	l := layout{json: true, jsonStep: "    ", gap: " "}
+	return l.flowValue(list, "\n", 0) + "\n"
+}

@@ -1,0 +1,154 @@
+package manifest
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// Object is a Kubernetes object in a file.
+type Object struct {
+	File string
+	Line int
+	// The items of a typed list, such as a PodList, may take these from it.
+	APIVersion, Kind string
+	Name, Namespace  string
+
+	value *Node
+}
+
+// Objects returns the file's objects in order, with Lists opened. It fails
+// with an *Error if a document is something else.
+func (f *File) Objects() ([]*Object, error) {
+	var all []*Object
+	for _, d := range f.documents {
+		if d.root != nil && d.objects == nil {
+			objects, err := f.objectsIn(d.root, nil)
+			if err != nil {
+				return nil, err
+			}
+			d.objects = objects
+		}
+		all = append(all, d.objects...)
+	}
+	return all, nil
+}
+
+func (f *File) objectsIn(n, list *Node) ([]*Object, error) {
+	if !isList(n) {
+		o, err := f.newObject(n, list)
+		return []*Object{o}, err
+	}
+	items := n.Get("items")
+	if !items.IsNull() && !items.is(listKind) {
+		return nil, &Error{f.Name, items.line, "items: expected a list"}
+	}
+	var all []*Object
+	for _, item := range items.Items() {
+		objects, err := f.objectsIn(item, n)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, objects...)
+	}
+	return all, nil
+}
+
+func isList(n *Node) bool {
+	name := n.Get("kind").Str()
+	return name == "List" || strings.HasSuffix(name, "List") && n.Get("items").is(listKind)
+}
+
+func (f *File) newObject(n, list *Node) (*Object, error) {
+	if !n.IsMap() {
+		return nil, &Error{f.Name, n.line, "not a Kubernetes object: expected a map with apiVersion and kind"}
+	}
+	if metadata := n.Get("metadata"); !metadata.IsNull() && !metadata.IsMap() {
+		return nil, &Error{f.Name, metadata.line, "metadata: expected a map"}
+	}
+	for _, path := range [][]string{{"apiVersion"}, {"kind"}, {"metadata", "name"}, {"metadata", "namespace"}} {
+		if field := n.Get(path...); !field.IsNull() && !field.IsString() {
+			return nil, &Error{f.Name, field.line, strings.Join(path, ".") + ": expected a string; put it in quotes"}
+		}
+	}
+	o := &Object{
+		File: f.Name, Line: n.line, value: n,
+		APIVersion: n.Get("apiVersion").Str(), Kind: n.Get("kind").Str(),
+		Name: n.Get("metadata", "name").Str(), Namespace: n.Get("metadata", "namespace").Str(),
+	}
+	if o.Kind == "" && o.APIVersion == "" {
+		o.APIVersion, o.Kind = list.Get("apiVersion").Str(), strings.TrimSuffix(list.Get("kind").Str(), "List")
+	}
+	if o.Kind == "" {
+		return nil, &Error{f.Name, n.line, "not a Kubernetes object: it has no kind"}
+	}
+	return o, nil
+}
+
+// Group returns the object's API group, which is "" for the core group.
+func (o *Object) Group() string {
+	if group, _, ok := strings.Cut(o.APIVersion, "/"); ok {
+		return group
+	}
+	return ""
+}
+
+// Get returns the current value under a path of keys; no path gives the whole
+// object. Lines mean nothing in a value that Set has replaced.
+func (o *Object) Get(path ...string) *Node {
+	return o.value.Get(path...)
+}
+
+// Set replaces the map under a path of keys with a JSON object.
+func (o *Object) Set(path []string, object []byte) error {
+	documents, err := parseJSON(string(object))
+	if err != nil {
+		return errors.New(err.Cause)
+	}
+	if len(documents) != 1 || !documents[0].root.IsMap() || len(path) == 0 && len(documents[0].root.keys) == 0 {
+		return errors.New("the new value is not one JSON object")
+	}
+	if !o.Get(path...).IsMap() {
+		return fmt.Errorf("the %s has no map at %s", o.Kind, strings.Join(path, "."))
+	}
+	value := documents[0].root
+	for i, key := range slices.Backward(path) {
+		value = o.Get(path[:i]...).with(key, value)
+	}
+	o.value = value
+	return nil
+}
+
+// PodPath returns the keys that lead to the object's pod or pod template.
+// Any kind counts that has containers under spec.template.spec.
+func (o *Object) PodPath() (path []string, ok bool) {
+	switch o.Group() + "/" + o.Kind {
+	case "/Pod":
+		return nil, true
+	case "batch/CronJob", "/CronJob":
+		path = []string{"spec", "jobTemplate", "spec", "template"}
+	case "apps/Deployment", "apps/StatefulSet", "apps/DaemonSet", "apps/ReplicaSet", "/ReplicationController", "batch/Job":
+		path = []string{"spec", "template"}
+	default:
+		path = []string{"spec", "template"}
+		return path, o.Get(path...).Get("spec", "containers").is(listKind)
+	}
+	return path, !o.Get(path...).IsNull()
+}
+
+// with returns a copy of the map n in which key has value.
+func (n *Node) with(key string, value *Node) *Node {
+	changed := *n
+	changed.values = slices.Clone(n.values)
+	if i := slices.Index(n.keys, key); i >= 0 {
+		changed.values[i] = value
+	} else {
+		changed.keys, changed.values = append(slices.Clip(n.keys), key), append(changed.values, value)
+	}
+	return &changed
+}
+
+func newString(text string) *Node {
+	return &Node{kind: stringKind, text: text}
+}

@@ -1,0 +1,225 @@
+package manifest
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+
+	"go.yaml.in/yaml/v4"
+)
+
+// maxAliasGrowth bounds what aliases may add to a document. No object that
+// the API server can store comes near it.
+const maxAliasGrowth = 8 << 20
+
+// splitYAML cuts a stream before each "---". The pieces add up to the text.
+func splitYAML(text string) []string {
+	var pieces []string
+	start, pos, inDirectives := 0, 0, false
+	for line := range strings.Lines(text) {
+		if isSeparator(line) && pos > start && !inDirectives {
+			pieces, start = append(pieces, text[start:pos]), pos
+		}
+		inDirectives = strings.HasPrefix(line, "%YAML ") || strings.HasPrefix(line, "%TAG ")
+		pos += len(line)
+	}
+	return append(pieces, text[start:])
+}
+
+func isSeparator(line string) bool {
+	rest, ok := strings.CutPrefix(line, "---")
+	return ok && (rest == "" || strings.IndexByte(blanks, rest[0]) >= 0)
+}
+
+// parseYAML reads one document that begins on the line after linesBefore.
+// An empty one gives nil.
+func parseYAML(text string, linesBefore int) (*Node, *Error) {
+	decoder := yaml.NewDecoder(strings.NewReader(text))
+	var document, surplus yaml.Node
+	err := decoder.Decode(&document)
+	if err == nil {
+		if err = decoder.Decode(&surplus); err == nil {
+			return nil, &Error{Line: linesBefore + surplus.Line, Cause: `a new document must begin with "---" on a line of its own`}
+		}
+	}
+	if !errors.Is(err, io.EOF) {
+		return nil, syntaxError(err, text, linesBefore)
+	}
+	if len(document.Content) == 0 {
+		return nil, nil
+	}
+	r := yamlReader{cursor: cursor{text: text}, linesBefore: linesBefore, anchors: map[*yaml.Node]*Node{}}
+	r.skipHeader()
+	root, fault := r.node(document.Content[0])
+	if root.IsNull() {
+		return nil, fault
+	}
+	return root, fault
+}
+
+func syntaxError(err error, text string, linesBefore int) *Error {
+	load, ok := errors.AsType[*yaml.LoadError](err)
+	if !ok {
+		return &Error{Line: linesBefore + 1, Cause: "invalid YAML: " + err.Error()}
+	}
+	line, cause := load.Mark.Line, load.Message
+	if line == 0 { // Faults in the encoding come with an offset only.
+		line = 1 + strings.Count(text[:min(load.Mark.Index, len(text))], "\n")
+	}
+	line = min(line, max(1, strings.Count(text, "\n")))
+	if context := load.ContextMark.Line; context > 0 && context != line {
+		cause += fmt.Sprintf(" (%s that begins on line %d)", load.ContextMsg, linesBefore+context)
+	}
+	if lines := strings.Split(text, "\n"); strings.HasPrefix(strings.TrimLeft(lines[line-1], " "), "\t") {
+		cause += "; indent with spaces, not tabs"
+	}
+	return &Error{Line: linesBefore + line, Cause: "invalid YAML: " + cause}
+}
+
+// yamlReader walks the parser's tree and the text together.
+type yamlReader struct {
+	cursor
+	linesBefore int
+	anchors     map[*yaml.Node]*Node
+}
+
+func (r *yamlReader) errorf(y *yaml.Node, format string, args ...any) *Error {
+	return &Error{Line: r.linesBefore + y.Line, Cause: fmt.Sprintf(format, args...)}
+}
+
+func (r *yamlReader) node(y *yaml.Node) (*Node, *Error) {
+	n := &Node{spelling: spelling{line: r.linesBefore + y.Line, start: r.next(), anchor: y.Anchor}}
+	r.skipProperties(y.Anchor, y.Style&yaml.TaggedStyle != 0)
+	var err *Error
+	switch y.Kind {
+	case yaml.AliasNode:
+		err = r.alias(n, y)
+	case yaml.ScalarNode:
+		err = r.scalar(n, y)
+	default:
+		err = r.collection(n, y)
+	}
+	if err != nil {
+		return nil, err
+	}
+	n.start, n.end = min(n.start, r.pos), r.pos
+	if y.Anchor != "" {
+		r.anchors[y] = n
+	}
+	return n, nil
+}
+
+func (r *yamlReader) alias(n *Node, y *yaml.Node) *Error {
+	target := r.anchors[y.Alias]
+	if target == nil {
+		return r.errorf(y, "the alias *%s is inside its own anchor", y.Value)
+	}
+	r.take("*" + y.Value)
+	own := spelling{line: n.line, textLine: target.textLine, start: n.start, alias: y.Value}
+	*n = *target
+	n.spelling = own
+	return nil
+}
+
+func (r *yamlReader) scalar(n *Node, y *yaml.Node) *Error {
+	var err error
+	if n.kind, n.text, err = readScalar(y); err != nil {
+		return r.errorf(y, "%v", err)
+	}
+	n.size = len(n.text)
+	if y.Style&^yaml.TaggedStyle == 0 {
+		if y.Value != "" {
+			r.skipSpace()
+			r.skipUnquoted(y.Value)
+		}
+		return nil
+	}
+	r.skipSpace()
+	n.opener = r.peek()
+	if y.Style&yaml.LiteralStyle != 0 {
+		n.textLine = n.line + strings.Count(r.text[n.start:r.pos], "\n") + 1
+	}
+	if y.Style&(yaml.LiteralStyle|yaml.FoldedStyle) != 0 {
+		r.skipBlock(y.Value)
+	} else {
+		r.skipQuoted()
+	}
+	return nil
+}
+
+func (r *yamlReader) collection(n *Node, y *yaml.Node) *Error {
+	n.kind = listKind
+	step := 1
+	if y.Kind == yaml.MappingNode {
+		n.kind, step = mapKind, 2
+	}
+	opener, closer := n.brackets()
+	if y.Style&yaml.FlowStyle != 0 && r.take(opener) {
+		n.opener = opener[0]
+	}
+	for i := 0; i < len(y.Content); i += step {
+		e := entry{start: r.next()}
+		if n.kind == mapKind {
+			if err := r.key(&e, y.Content[i]); err != nil {
+				return err
+			}
+		} else if !n.isFlow() {
+			r.take("-")
+		}
+		if err := r.value(&e, y.Content[i+step-1]); err != nil {
+			return err
+		}
+		if n.kind == mapKind {
+			e.value.line = r.linesBefore + y.Content[i].Line
+		}
+		n.entries = append(n.entries, e)
+		if n.isFlow() {
+			r.take(",")
+		}
+	}
+	if n.isFlow() {
+		r.take(closer)
+	}
+	if n.resolve(); n.size > len(r.text)+maxAliasGrowth {
+		return r.errorf(y, "aliases expand to more than %d MiB", maxAliasGrowth>>20)
+	}
+	return nil
+}
+
+func (r *yamlReader) key(e *entry, y *yaml.Node) *Error {
+	_ = r.take("? ") || r.take("?\n")
+	key, err := r.node(y)
+	if err != nil {
+		return err
+	}
+	r.take(":")
+	if key.kind != stringKind && key.kind != literalKind {
+		hint := ""
+		if key.opener == '{' {
+			hint = "; is this a template that has not been rendered?"
+		}
+		return r.errorf(y, "a key must be a string%s", hint)
+	}
+	e.key, e.merge = key.text, key.text == "<<" && y.Tag == "!!merge"
+	if key.kind == literalKind && strings.ContainsAny(key.text, ".eE") {
+		if number, err := strconv.ParseFloat(key.text, 64); err == nil {
+			e.key = strconv.FormatFloat(number, 'g', -1, 32) // As kubectl respells it.
+		}
+	}
+	return nil
+}
+
+func (r *yamlReader) value(e *entry, y *yaml.Node) (err *Error) {
+	e.after = r.pos
+	if e.value, err = r.node(y); err != nil || !e.merge {
+		return err
+	}
+	for _, source := range mergeSources(e.value) {
+		if !source.IsMap() {
+			return r.errorf(y, `"<<" takes a map or a list of maps`)
+		}
+	}
+	return nil
+}
