@@ -14,6 +14,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
@@ -88,6 +89,20 @@ func (c *cluster) createForTest(t *testing.T, object client.Object) {
 func (c *cluster) tryCreate(t *testing.T, object client.Object, options ...client.CreateOption) ([]string, error) {
 	var warnings []string
 	err := c.api.Create(context.WithValue(t.Context(), warningCollector{}, &warnings), object, options...)
+	return warnings, err
+}
+
+// tryPatch sends a strategic merge patch of a pod or its subresource as a dry run, and returns the warnings.
+func (c *cluster) tryPatch(t *testing.T, pod *corev1.Pod, subresource, patch string) ([]string, error) {
+	var warnings []string
+	ctx := context.WithValue(t.Context(), warningCollector{}, &warnings)
+	raw := client.RawPatch(types.StrategicMergePatchType, []byte(patch))
+	var err error
+	if subresource == "" {
+		err = c.api.Patch(ctx, pod, raw, client.DryRunAll)
+	} else {
+		err = c.api.SubResource(subresource).Patch(ctx, pod, raw, client.DryRunAll)
+	}
 	return warnings, err
 }
 

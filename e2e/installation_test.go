@@ -8,6 +8,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/injector/injector/internal/process"
 )
 
 // scopeLabel ties a namespace to the one installation whose webhooks see it.
@@ -47,15 +49,9 @@ func (c *cluster) install(t *testing.T, templates files, flags ...string) *insta
 			AdmissionReviewVersions: []string{"v1"},
 		}},
 	})
-	in.registerMutator(t, in.home, c.WebhookAt(listen.Addr(), "/mutate"), admissionregistrationv1.IfNeededReinvocationPolicy)
+	in.registerMutator(t, in.home, c.WebhookAt(listen.Addr(), "/mutate"), in.scope(), admissionregistrationv1.IfNeededReinvocationPolicy)
 
-	in.server = startServer(t, listen, append([]string{
-		"serve",
-		"--kubeconfig=" + c.Kubeconfig,
-		"--injector-namespace=" + in.home,
-		"--webhook-configuration=" + in.home,
-		"--cert-dir=" + c.CertDir(),
-	}, flags...), nil)
+	in.server = in.startReplica(t, listen, flags...)
 	in.server.awaitReady(t)
 	eventually(t, "the API server to call the injector", func() error {
 		probe := plainPod(in.apps)
@@ -64,6 +60,18 @@ func (c *cluster) install(t *testing.T, templates files, flags ...string) *insta
 		return refused(err, "denied", "no-such-template")
 	})
 	return in
+}
+
+// startReplica starts a process, and does not wait for it to be ready.
+func (in *installation) startReplica(t *testing.T, listen process.Port, flags ...string) *server {
+	t.Helper()
+	return startServer(t, listen, append([]string{
+		"serve",
+		"--kubeconfig=" + in.Kubeconfig,
+		"--injector-namespace=" + in.home,
+		"--webhook-configuration=" + in.home,
+		"--cert-dir=" + in.CertDir(),
+	}, flags...), nil)
 }
 
 // newAppNamespace creates another namespace whose pods are injected.
@@ -87,17 +95,19 @@ func (in *installation) setTemplates(t *testing.T, name string, templates files)
 	}
 }
 
-// registerMutator sends the installation's new pods to a webhook. The API
+// registerMutator sends the new pods of some namespaces to a webhook. The API
 // server calls webhooks in the order of these names.
-func (in *installation) registerMutator(t *testing.T, name string, at admissionregistrationv1.WebhookClientConfig, again admissionregistrationv1.ReinvocationPolicyType) {
+func (c *cluster) registerMutator(t *testing.T, name string, at admissionregistrationv1.WebhookClientConfig,
+	namespaces *metav1.LabelSelector, again admissionregistrationv1.ReinvocationPolicyType,
+) {
 	t.Helper()
-	in.createForTest(t, &admissionregistrationv1.MutatingWebhookConfiguration{
+	c.createForTest(t, &admissionregistrationv1.MutatingWebhookConfiguration{
 		ObjectMeta: metav1.ObjectMeta{Name: name},
 		Webhooks: []admissionregistrationv1.MutatingWebhook{{
 			Name:                    name + ".example.com",
 			ClientConfig:            at,
 			Rules:                   coreRules([]string{"pods"}, admissionregistrationv1.Create),
-			NamespaceSelector:       in.scope(),
+			NamespaceSelector:       namespaces,
 			ReinvocationPolicy:      &again,
 			SideEffects:             new(admissionregistrationv1.SideEffectClassNoneOnDryRun),
 			AdmissionReviewVersions: []string{"v1"},

@@ -41,7 +41,10 @@ func TestMain(m *testing.M) {
 	var started *controlplane.ControlPlane
 	shared.binary = sync.OnceValues(func() (string, error) { return buildBinary(dir) })
 	shared.controlPlane = sync.OnceValues(func() (_ *controlplane.ControlPlane, err error) {
-		started, err = controlplane.Start(context.Background(), controlplane.Options{Controllers: true})
+		started, err = controlplane.Start(context.Background(), controlplane.Options{
+			Controllers:    true,
+			APIServerFlags: []string{"--feature-gates=ImageVolume=true"},
+		})
 		return started, err
 	})
 	m.Run()

@@ -31,7 +31,7 @@ func sourceOf(program Program) (s source, known bool) {
 	s = source{program: program, probe: []string{"--version"}}
 	switch program {
 	case APIServer, ControllerManager:
-		s.oldest, s.conda = "1.30", "kubernetes-server="+kubernetesVersion
+		s.oldest, s.conda = "1.31", "kubernetes-server="+kubernetesVersion
 		s.download = download{url: kubernetes, checksums: kubernetes + ".sha256"}
 	case Kubectl:
 		s.oldest, s.conda = "1.30", "kubernetes-client="+kubernetesVersion

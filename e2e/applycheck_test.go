@@ -1,0 +1,55 @@
+package e2e
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/injector/injector/internal/programs"
+)
+
+func TestBrokenTemplatesAreRefusedAtApplyTime(t *testing.T) {
+	t.Parallel()
+	r := sharedCluster(t).installRelease(t, templateFlag(t, "logs", sidecarNamed("shipper")))
+	apply := func(namespace, label, file, text string) error {
+		_, err := r.try(t, programs.Kubectl, "apply", "-f", tempFile(t, "configmap.yaml", fmt.Sprintf(
+			`{apiVersion: v1, kind: ConfigMap, metadata: {name: extra, namespace: %s, labels: {%s: "true"}}, data: {%s: %q}}`,
+			namespace, label, file, text)))
+		return err
+	}
+	const label = "sidecar.injector/templates"
+
+	t.Run("helm upgrade fails and the old templates keep serving", func(t *testing.T) {
+		must(t, refused(r.upgrade(t, templateFlag(t, "logs", misspeltTemplate)), "logs.yaml:5", "imag", `did you mean "image"`))
+		r.awaitContainers(t, r.apps, "app", "shipper")
+
+		// The broken text was never stored, so a process that starts now is ready.
+		r.killReplicas()
+		r.startReplicas(t, 1)
+		r.awaitServing(t)
+		r.awaitContainers(t, r.apps, "app", "shipper")
+
+		must(t, r.upgrade(t, templateFlag(t, "logs", sidecarNamed("mended"))))
+		r.awaitContainers(t, r.apps, "app", "mended")
+	})
+
+	t.Run("kubectl apply fails", func(t *testing.T) {
+		must(t, refused(apply(r.Namespace, label, "extra.yaml", misspeltTemplate), "extra.yaml:5", "imag"))
+		must(t, refused(apply(r.Namespace, label, "logs.yaml", sidecarNamed("rival")), "denied", "logs.yaml"))
+	})
+
+	t.Run("other ConfigMaps are not judged", func(t *testing.T) {
+		must(t, apply(r.apps, label, "extra.yaml", misspeltTemplate))
+		must(t, apply(r.Namespace, "example.com/other", "extra.yaml", misspeltTemplate))
+		// Until one is given the label.
+		_, err := r.try(t, programs.Kubectl, "-n", r.Namespace, "label", "configmap", "extra", label+"=true")
+		must(t, refused(err, "extra.yaml:5"))
+	})
+
+	t.Run("it fails open, and never blocks a repair", func(t *testing.T) {
+		r.killReplicas()
+		must(t, apply(r.Namespace, label, "extra.yaml", misspeltTemplate))
+		must(t, apply(r.Namespace, label, "extra.yaml", sidecarNamed("extra")))
+		r.startReplicas(t, 1)
+		r.awaitContainers(t, r.apps, "app", "extra", "mended")
+	})
+}
