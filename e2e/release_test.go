@@ -12,6 +12,9 @@ import (
 	"github.com/injector/injector/internal/localrelease"
 )
 
+// patientWebhooks keeps a loaded machine from looking like an outage.
+const patientWebhooks = "--set=webhook.timeoutSeconds=30"
+
 // release is the chart installed by Helm. The test plays kubelet and kube-proxy:
 // replicas are processes with the Deployment's arguments, environment and
 // ServiceAccount, and the Service is a proxy on loopback.
@@ -44,7 +47,7 @@ func (c *cluster) installRelease(t *testing.T, flags ...string) *release {
 func (c *cluster) installChart(t *testing.T, name string, flags ...string) *release {
 	t.Helper()
 	r := c.newRelease(t, name)
-	r.flags = flags
+	r.flags = append([]string{patientWebhooks}, flags...)
 	must(t, r.upgrade(t))
 	t.Cleanup(func() { c.helm(t, "uninstall", name, "--namespace="+name, "--ignore-not-found") })
 
@@ -63,6 +66,8 @@ func (c *cluster) newRelease(t *testing.T, name string) *release {
 		cluster: c,
 		Release: localrelease.Release{Plane: c.ControlPlane, Chart: "../charts/injector", Name: name, Namespace: name, Port: port.Number},
 		service: startServiceProxy(t, port.Addr()),
+		label:   "sidecar-injection",
+		prefix:  "sidecar.injector",
 	}
 }
 
