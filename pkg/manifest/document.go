@@ -53,7 +53,16 @@ func (d *document) edited() string {
 // editInPlace reads its own result back, so that syntax too rare for the
 // editor to know costs a document its layout but never its meaning.
 func (d *document) editInPlace(want *Node) (string, bool) {
-	ed := editor{layout: layoutOf(d.text, d.root), text: d.text, anchors: map[string]*Node{}}
+	l := layoutOf(d.text, d.root)
+	if text, ok := d.editWith(l, want); ok {
+		return text, true
+	}
+	l.noLiterals = true // A literal block swallows the deeply indented comments next to it.
+	return d.editWith(l, want)
+}
+
+func (d *document) editWith(l layout, want *Node) (string, bool) {
+	ed := editor{layout: l, text: d.text, anchors: map[string]*Node{}}
 	if !ed.edit(d.root, want) {
 		return "", false
 	}

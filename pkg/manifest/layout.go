@@ -7,9 +7,10 @@ import (
 
 // layout is a document's manner of writing, which added text imitates.
 type layout struct {
-	mapIndent  int // of a map under its key
-	listIndent int // of a dash under its key
-	itemIndent int // of an item after its dash
+	mapIndent  int  // of a map under its key
+	listIndent int  // of a dash under its key
+	itemIndent int  // of an item after its dash
+	noLiterals bool // text of several lines goes in quotes, not after "|"
 
 	json     bool   // keys and strings are always in double quotes
 	jsonStep string // one level of indentation in JSON
@@ -91,7 +92,7 @@ func (l *layout) blockValue(parent kind, n *Node, indent int, quote byte) string
 		lead = strings.Repeat(" ", l.itemIndent-1)
 	}
 	switch {
-	case n.kind == stringKind && quote != '"' && canBeLiteral(n.text):
+	case n.kind == stringKind && quote != '"' && !l.noLiterals && canBeLiteral(n.text):
 		return lead + literalBlock(n.text, indent+max(l.mapIndent, 2))
 	case n.kind == stringKind:
 		return lead + quoteString(n.text, quote, false) + "\n"

@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"go.yaml.in/yaml/v4"
+	"go.yaml.in/yaml/v3"
 )
 
 // maxAliasGrowth bounds what aliases may add to a document. No object that
@@ -34,7 +34,8 @@ func isSeparator(line string) bool {
 }
 
 // parseYAML reads one document that begins on the line after linesBefore.
-// An empty one gives nil.
+// An empty one gives nil. The parser is v3, which cuts text into tokens as
+// kubectl does; v4 reads [a:] as a map, for one.
 func parseYAML(text string, linesBefore int) (*Node, *Error) {
 	decoder := yaml.NewDecoder(strings.NewReader(text))
 	var document, surplus yaml.Node
@@ -57,25 +58,6 @@ func parseYAML(text string, linesBefore int) (*Node, *Error) {
 		return nil, fault
 	}
 	return root, fault
-}
-
-func syntaxError(err error, text string, linesBefore int) *Error {
-	load, ok := errors.AsType[*yaml.LoadError](err)
-	if !ok {
-		return &Error{Line: linesBefore + 1, Cause: "invalid YAML: " + err.Error()}
-	}
-	line, cause := load.Mark.Line, load.Message
-	if line == 0 { // Faults in the encoding come with an offset only.
-		line = 1 + strings.Count(text[:min(load.Mark.Index, len(text))], "\n")
-	}
-	line = min(line, max(1, strings.Count(text, "\n")))
-	if context := load.ContextMark.Line; context > 0 && context != line {
-		cause += fmt.Sprintf(" (%s that begins on line %d)", load.ContextMsg, linesBefore+context)
-	}
-	if lines := strings.Split(text, "\n"); strings.HasPrefix(strings.TrimLeft(lines[line-1], " "), "\t") {
-		cause += "; indent with spaces, not tabs"
-	}
-	return &Error{Line: linesBefore + line, Cause: "invalid YAML: " + cause}
 }
 
 // yamlReader walks the parser's tree and the text together.
@@ -125,7 +107,11 @@ func (r *yamlReader) alias(n *Node, y *yaml.Node) *Error {
 
 func (r *yamlReader) scalar(n *Node, y *yaml.Node) *Error {
 	var err error
-	if n.kind, n.text, err = readScalar(y); err != nil {
+	// The parser does not report the bare tag "!", which makes anything a string.
+	if (y.Value != "" || strings.HasPrefix(strings.TrimLeft(r.rest(), " "), "!")) && r.take("!") {
+		r.skipProperties(y.Anchor, false)
+		n.kind, n.text = stringKind, y.Value
+	} else if n.kind, n.text, err = readScalar(y); err != nil {
 		return r.errorf(y, "%v", err)
 	}
 	n.size = len(n.text)
