@@ -56,14 +56,16 @@ func (n *Node) Copy() *Node {
 
 // Set adds a member to an object, or replaces it where it stands.
 func (n *Node) Set(key string, value *Node) {
-	value.key = key
-	at := n.position(key)
-	if at < 0 {
-		n.Insert(len(n.kids), value)
+	if at := n.position(key); at >= 0 {
+		n.Replace(n.kids[at], value)
 		return
 	}
-	old := n.kids[at]
-	n.kids[at] = value
+	n.Insert(len(n.kids), value.As(key))
+}
+
+// Replace puts value in the place of one of the elements or members.
+func (n *Node) Replace(old, value *Node) {
+	n.kids[slices.Index(n.Items(), old)] = value.As(old.key)
 	switch {
 	case old.flags&added != 0 || old.kind == KindNull:
 		value.flags |= added

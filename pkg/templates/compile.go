@@ -1,0 +1,137 @@
+package templates
+
+import (
+	"maps"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"text/template/parse"
+)
+
+// mainTree is the name of a template's own text. No define can have it.
+const mainTree = "\x00"
+
+// A source is Go template text and where it stands in its file.
+type source struct {
+	text   string
+	start  place
+	folded bool // its lines are not the file's, as in a quoted YAML string
+	breaks []int
+}
+
+func (s *source) placeOf(position parse.Pos) place {
+	if s.breaks == nil {
+		s.breaks = []int{}
+		for i := range len(s.text) {
+			if s.text[i] == '\n' {
+				s.breaks = append(s.breaks, i)
+			}
+		}
+	}
+	line, _ := slices.BinarySearch(s.breaks, int(position))
+	return s.line(line)
+}
+
+// line returns the place of a line of the text, counted from 0.
+func (s *source) line(index int) place {
+	if s.folded {
+		return s.start
+	}
+	return place{file: s.start.file, line: s.start.line + index}
+}
+
+// A tree is a template's text or one define.
+type tree struct {
+	source    *source
+	written   *parse.Tree // as the author wrote it
+	rewritten *parse.Tree // as it runs
+}
+
+// A program is Go template text made safe to run. Every function call and every
+// printing action is turned into a call of one function, with the index of a
+// site that says what was meant. The renderer then sees each value on its way.
+type program struct {
+	trees map[string]*tree
+	sites []*site
+	texts map[*byte]textOrigin // by the first byte of a text node
+}
+
+type textOrigin struct {
+	place  place
+	folded bool
+}
+
+// A site is a function call or a printing action.
+type site struct {
+	place    place
+	name     string
+	function *function
+	args     []operand
+	result   operand
+	final    bool // what it returns is printed, with at most its layout changed
+	prints   bool
+}
+
+// An operand is an expression as the author wrote it.
+type operand struct {
+	text   string
+	origin origin
+}
+
+// origin says what a value may depend on. Loading uses it to tell a fault of
+// the template from one that only a sample object caused.
+type origin uint8
+
+const (
+	fromValues origin = 1 << iota
+	fromParams
+	fromObject // or from anywhere: a variable or a helper's argument
+)
+
+var parseError = regexp.MustCompile(`(?s)^template: [^:]*:(\d+):(?:\d+:)? (.*)$`)
+
+// compile adds a source to the shared helpers, which stay as they are.
+func (helpers *program) compile(src *source) (*program, Errors) {
+	if at := strings.IndexAny(src.text, tokenStart+tokenEnd); at >= 0 {
+		return nil, Errors{src.placeOf(parse.Pos(at)).errorf(causeReserved)}
+	}
+	written := map[string]*parse.Tree{}
+	parser := parse.New(mainTree)
+	parser.Mode = parse.SkipFuncCheck
+	if _, err := parser.Parse(src.text, "", "", written); err != nil {
+		return nil, Errors{syntaxError(src, err)}
+	}
+	p := &program{trees: map[string]*tree{}, sites: slices.Clone(helpers.sites), texts: map[*byte]textOrigin{}}
+	maps.Copy(p.trees, helpers.trees)
+	maps.Copy(p.texts, helpers.texts)
+	w := rewriter{program: p, source: src}
+	for _, name := range slices.Sorted(maps.Keys(written)) {
+		rewritten := written[name].Copy()
+		w.body(rewritten.Root, scope{dot: fromObject})
+		p.trees[name] = &tree{source: src, written: written[name], rewritten: rewritten}
+	}
+	if w.cutShort {
+		return nil, w.errs
+	}
+	return p, w.errs
+}
+
+func syntaxError(src *source, err error) *Error {
+	match := parseError.FindStringSubmatch(err.Error())
+	if match == nil {
+		return src.start.errorf("%v", err)
+	}
+	line, _ := strconv.Atoi(match[1])
+	cause := match[2]
+	if before, started, found := strings.Cut(cause, " started at "+mainTree+":"); found {
+		cause = before
+		line, _ = strconv.Atoi(started)
+	}
+	if strings.Contains(cause, "bad character U+002D") {
+		cause += `; for a key with '-' use index, as in: index .Pod.metadata.labels "my-key"`
+	} else if cause == "unexpected EOF" {
+		cause, line = "an if, with, range or define has no {{ end }}", min(line, strings.Count(strings.TrimSpace(src.text), "\n")+1)
+	}
+	return src.line(line-1).errorf("%s", cause)
+}

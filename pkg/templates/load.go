@@ -1,0 +1,231 @@
+package templates
+
+import (
+	"bytes"
+	"cmp"
+	"crypto/sha256"
+	"errors"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/injector/injector/internal/textfile"
+)
+
+const (
+	valuesFile  = "_values.yaml"
+	helpersFile = "_helpers.tpl"
+)
+
+// File is a file of a template folder, or a key of a ConfigMap.
+type File struct {
+	Name string // NAME.yaml, _values.yaml or _helpers.tpl
+	Text []byte
+	Path string // what errors call it; Name if empty
+	Line int    // how many lines of Path come before Text
+}
+
+// IsFile reports whether Load reads a file of this name. It passes over the others.
+func IsFile(name string) bool {
+	return name == helpersFile || (!strings.HasPrefix(name, ".") && (strings.HasSuffix(name, ".yaml") || strings.HasSuffix(name, ".yml")))
+}
+
+// key returns a template's name, or the usual name of a shared file.
+func (f File) key() string {
+	if f.Name == helpersFile {
+		return helpersFile
+	}
+	name := f.Name[:strings.LastIndexByte(f.Name, '.')]
+	return choose(name == "_values", valuesFile, name)
+}
+
+func (f File) path() string { return cmp.Or(f.Path, f.Name) }
+
+// own puts errors that have a line of the text in their place in the file.
+func (f File) own(errs ...*Error) Errors {
+	for _, e := range errs {
+		if e.File = f.path(); e.Line > 0 {
+			e.Line += f.Line
+		}
+	}
+	return errs
+}
+
+func (f File) text() (string, Errors) {
+	if len(f.Text) > 4*maxSource { // more than any encoding could explain
+		return "", f.own(errSource())
+	}
+	text, err := textfile.Decode(f.Text)
+	if fault, ok := errors.AsType[*textfile.Error](err); ok {
+		return "", f.own(&Error{Line: fault.Line, Cause: fault.Cause})
+	}
+	if len(text) > maxSource {
+		return "", f.own(errSource())
+	}
+	return text, nil
+}
+
+func (f File) yaml() (*node, Errors) {
+	text, errs := f.text()
+	if errs != nil {
+		return nil, errs
+	}
+	root, fault := parseYAML(text, true)
+	if fault == nil {
+		return root, nil
+	}
+	if lines := strings.Split(text, "\n"); strings.Contains(lines[min(fault.Line, len(lines))-1], "{{") {
+		fault.Cause += `; Go template text belongs under "template: |"`
+	}
+	return nil, f.own(fault)
+}
+
+// Load checks and compiles a folder's files. Its error is Errors, with every
+// fault of every file; the set then holds the templates that had none.
+func Load(files []File) (*Set, error) { return (*Set)(nil).Reload(files) }
+
+// Reload is Load, but a template with a fault stays as it is in s. A fault in a
+// shared file holds back every template, so that none mixes two versions.
+func (s *Set) Reload(files []File) (*Set, error) {
+	byKey, errs := group(files)
+	sound := !slices.ContainsFunc(errs, func(e *Error) bool { return e.Template == "" })
+	common, sharedErrs := loadShared(byKey[valuesFile], byKey[helpersFile])
+	errs = append(errs, sharedErrs.of("")...)
+	if !sound || len(sharedErrs) > 0 {
+		common = nil
+	}
+	byName := map[string]*Template{}
+	for _, name := range slices.Sorted(maps.Keys(byKey)) {
+		if name == valuesFile || name == helpersFile {
+			continue
+		}
+		t := s.Get(name)
+		if copies := byKey[name]; len(copies) == 1 {
+			next, faults := load(name, copies[0], common, t)
+			t, errs = cmp.Or(next, t), append(errs, faults.of(name)...)
+		}
+		if t != nil {
+			byName[name] = t
+		}
+	}
+	if len(errs) > 0 {
+		return newSet(byName), errs
+	}
+	return newSet(byName), nil
+}
+
+// group sorts files by what they define. A shared file may be repeated unchanged.
+func group(files []File) (map[string][]File, Errors) {
+	var errs Errors
+	byKey := map[string][]File{}
+	for _, f := range files {
+		if !IsFile(f.Name) {
+			continue
+		}
+		key := f.key()
+		isShared := key == valuesFile || key == helpersFile
+		if others := byKey[key]; len(others) > 0 {
+			if isShared && bytes.Equal(others[0].Text, f.Text) {
+				continue
+			}
+			errs = append(errs, f.own(&Error{
+				Template: choose(isShared, "", key), Cause: "duplicate name: it is also defined in " + others[0].path() + "; remove one",
+			})...)
+		}
+		byKey[key] = append(byKey[key], f)
+	}
+	return byKey, errs
+}
+
+// shared is what every template gets from _values.yaml and _helpers.tpl.
+type shared struct {
+	values  map[string]any
+	helpers *program
+	digest  string
+	origin  place // of the helpers, which their errors name
+}
+
+func loadShared(values, helpers []File) (*shared, Errors) {
+	var all Errors
+	common, helperText := &shared{values: map[string]any{}, helpers: &program{}}, ""
+	if len(values) > 0 {
+		root, errs := values[0].yaml()
+		if root != nil && root.kind != mapNode && root.kind != nullNode {
+			errs = values[0].own(&Error{Line: root.line, Cause: "shared values must be a map, not " + root.describe()})
+		} else if root != nil {
+			common.values = overlay(common.values, root, &errs)
+			values[0].own(errs...)
+		}
+		all = append(all, errs...)
+	}
+	if len(helpers) > 0 {
+		var errs Errors
+		common.origin = place{file: helpers[0].path(), line: helpers[0].Line + 1}
+		if helperText, errs = helpers[0].text(); errs == nil {
+			common.helpers, errs = common.helpers.compile(&source{text: helperText, start: common.origin})
+		}
+		all = append(all, errs...)
+	}
+	common.digest = digest(common.values, strings.TrimSpace(helperText))
+	return common, all
+}
+
+// loadKey is all that a loaded template depends on.
+type loadKey struct {
+	text            [sha256.Size]byte
+	shared          string
+	start, helperAt place
+}
+
+// load returns a template, or nil and its faults. Without common it only checks the header.
+func load(name string, f File, common *shared, current *Template) (*Template, Errors) {
+	key := loadKey{text: sha256.Sum256(f.Text), start: place{file: f.path(), line: f.Line}}
+	var values map[string]any
+	if common != nil {
+		key.shared, key.helperAt, values = common.digest, common.origin, common.values
+		if current != nil && current.loadedAs == key {
+			return current, nil
+		}
+	}
+	root, errs := f.yaml()
+	if errs != nil {
+		return nil, errs
+	}
+	reader := headerReader{root: root}
+	if cause := dnsLabel(name); cause != "" {
+		reader.errs = Errors{{Cause: "the template's name is " + cause}}
+	}
+	t, h := reader.read(name, values)
+	errs = f.own(reader.errs...)
+	text := root.get("template")
+	if common == nil || text == nil || text.kind != scalarNode {
+		return nil, errs
+	}
+	src := &source{text: text.text, start: place{file: f.path(), line: f.Line + text.line}, folded: text.style != literalStyle}
+	if text.style >= foldedStyle {
+		src.start.line++
+	}
+	t.File, t.Line, t.loadedAs = src.start.file, src.start.line, key
+	for i := range t.Params {
+		t.Params[i].at = place{file: f.path(), line: f.Line + t.Params[i].at.line}
+	}
+	if errs = append(errs, t.compile(src, common.helpers)...); len(errs) > 0 {
+		return nil, errs
+	}
+	t.digest = digest(common.digest, canonical(h, t))
+	t.defaults, _ = t.resolve(nil) // with a required parameter there are none
+	return t, nil
+}
+
+func (t *Template) compile(src *source, helpers *program) Errors {
+	p, errs := helpers.compile(src)
+	if p == nil {
+		return errs
+	}
+	found := analyse(p)
+	t.engine = &engine{program: p, schema: podSchema(), uses: found.uses, comparisons: found.comparisons, reads: readsOf(found.uses)}
+	if t.match.others {
+		t.schema = otherSchema()
+	}
+	return slices.Concat(errs, found.errs, t.try())
+}

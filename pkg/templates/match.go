@@ -1,0 +1,154 @@
+package templates
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/injector/injector/internal/jsontree"
+)
+
+// Subject is what a template's match is held against.
+type Subject struct {
+	Group, Kind, Operation string
+	Namespace              Namespace
+	Labels                 *jsontree.Node
+	HostNetwork            bool
+	OS                     string // of a pod
+}
+
+type match struct {
+	kinds, operations []string
+	pods, others      bool // which of the two the kinds include
+	namespaces        []string
+	namespaceSelector labels.Selector // nil selects everything
+	selector          labels.Selector
+	hostNetwork       bool
+	os                []string // empty for all
+}
+
+func splitKind(entry string) (group, kind string) {
+	slash := strings.LastIndexByte(entry, '/')
+	return entry[:max(slash, 0)], entry[slash+1:]
+}
+
+func (r *headerReader) match(h header) match {
+	m := match{
+		kinds: h.Match.Kinds, operations: h.Match.Operations, namespaces: h.Match.Namespaces, os: h.Match.OS,
+		namespaceSelector: r.selector("namespaceSelector", h.Match.NamespaceSelector),
+		selector:          r.selector("selector", h.Match.Selector),
+		// A pod's author chooses the network and the OS, so for a required template the defaults exclude nothing.
+		hostNetwork: h.Required,
+	}
+	if len(m.kinds) == 0 {
+		m.kinds = []string{"Pod"}
+	}
+	if len(m.operations) == 0 {
+		m.operations = []string{"CREATE"}
+	}
+	if len(m.os) == 0 && !h.Required {
+		m.os = []string{"linux"}
+	}
+	if h.Match.HostNetwork != nil {
+		m.hostNetwork = *h.Match.HostNetwork
+	}
+	m.pods = slices.Contains(m.kinds, "Pod")
+	m.others = slices.ContainsFunc(m.kinds, func(kind string) bool { return kind != "Pod" })
+	if !m.others && slices.Contains(m.operations, "UPDATE") {
+		r.errorf([]string{"match", "operations"}, "UPDATE is for other kinds only: a pod is injected when it is created")
+	}
+	return m
+}
+
+func (r *headerReader) selector(key string, written metav1.LabelSelector) labels.Selector {
+	if len(written.MatchLabels)+len(written.MatchExpressions) == 0 {
+		return nil
+	}
+	selector, err := metav1.LabelSelectorAsSelector(&written)
+	if err != nil {
+		r.errorf([]string{"match", key}, "%v", err)
+		return nil
+	}
+	return selector
+}
+
+// Kinds returns the kinds that the template is for, each as Kind or group/Kind.
+func (t *Template) Kinds() []string { return slices.Clone(t.match.kinds) }
+
+// Mismatch returns the key of the first condition under match that does not hold, or "".
+func (t *Template) Mismatch(s *Subject) string {
+	m := &t.match
+	isPod := s.Kind == "Pod" && s.Group == ""
+	switch {
+	case !m.hasKind(s.Group, s.Kind):
+		return "kinds"
+	case !slices.Contains(m.operations, s.Operation):
+		return "operations"
+	case len(m.namespaces) > 0 && (s.Namespace.Name == "" || !MatchesGlob(m.namespaces, s.Namespace.Name)):
+		return "namespaces"
+	case m.namespaceSelector != nil && (s.Namespace.Name == "" || !m.namespaceSelector.Matches(namespaceLabels{&s.Namespace})):
+		return "namespaceSelector"
+	case m.selector != nil && !m.selector.Matches(objectLabels{s.Labels}):
+		return "selector"
+	case isPod && s.HostNetwork && !m.hostNetwork:
+		return "hostNetwork"
+	case isPod && len(m.os) > 0 && !slices.Contains(m.os, s.OS):
+		return "os"
+	}
+	return ""
+}
+
+// hasKind takes a kind with no group for that kind in any group, except Pod.
+func (m *match) hasKind(group, kind string) bool {
+	for _, entry := range m.kinds {
+		if g, k := splitKind(entry); k == kind && (g == group || (g == "" && k != "Pod")) {
+			return true
+		}
+	}
+	return false
+}
+
+// MatchesGlob reports whether a name matches one of a template's globs.
+func MatchesGlob(globs []string, name string) bool {
+	return slices.ContainsFunc(globs, func(glob string) bool {
+		matches, _ := path.Match(glob, name) // globs are checked where they are read
+		return matches
+	})
+}
+
+type objectLabels struct{ node *jsontree.Node }
+
+func (l objectLabels) Has(key string) bool   { return l.node.Get(key) != nil }
+func (l objectLabels) Get(key string) string { return l.node.Get(key).Text() }
+
+func (l objectLabels) Lookup(key string) (string, bool) {
+	value := l.node.Get(key)
+	return value.Text(), value != nil
+}
+
+// namespaceLabels has the name label that the API server gives every namespace,
+// so that selectors hold the same without a cluster.
+type namespaceLabels struct{ *Namespace }
+
+const nameLabel = "kubernetes.io/metadata.name"
+
+func (l namespaceLabels) Has(key string) bool {
+	_, ok := l.Lookup(key)
+	return ok
+}
+
+func (l namespaceLabels) Get(key string) string {
+	value, _ := l.Lookup(key)
+	return value
+}
+
+func (l namespaceLabels) Lookup(key string) (string, bool) {
+	if key == nameLabel {
+		return l.Name, true
+	}
+	value, ok := l.Labels[key]
+	return value, ok
+}

@@ -1,0 +1,69 @@
+package templates
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+)
+
+// Set is the templates that are in force. It never changes, and a nil Set is empty.
+type Set struct {
+	all    []*Template
+	byName map[string]*Template
+	kinds  map[string][]*Template
+	index  matchIndex
+}
+
+func inOrder(a, b *Template) int {
+	return cmp.Or(cmp.Compare(a.Priority, b.Priority), cmp.Compare(a.Name, b.Name))
+}
+
+func newSet(byName map[string]*Template) *Set {
+	s := &Set{all: slices.SortedFunc(maps.Values(byName), inOrder), byName: byName, kinds: map[string][]*Template{}}
+	s.index = newIndex(s.all)
+	for _, t := range s.all {
+		for _, entry := range t.match.kinds {
+			_, kind := splitKind(entry)
+			s.kinds[kind] = append(s.kinds[kind], t)
+		}
+	}
+	return s
+}
+
+// All returns the templates in the order in which they apply: by priority, then by name.
+func (s *Set) All() []*Template {
+	if s == nil {
+		return nil
+	}
+	return slices.Clone(s.all)
+}
+
+// Get returns the template of a name, or nil.
+func (s *Set) Get(name string) *Template {
+	if s == nil {
+		return nil
+	}
+	return s.byName[name]
+}
+
+// Covers reports whether any template is for a kind and an operation.
+func (s *Set) Covers(group, kind, operation string) bool {
+	return s != nil && slices.ContainsFunc(s.kinds[kind], func(t *Template) bool {
+		return t.match.hasKind(group, kind) && slices.Contains(t.match.operations, operation)
+	})
+}
+
+// Forced returns a set of the named templates alone, in which each applies to
+// every object of its kinds, unasked. It is for trying templates on samples.
+func (s *Set) Forced(names ...string) *Set {
+	byName := map[string]*Template{}
+	for _, name := range names {
+		if t := s.Get(name); t != nil {
+			forced := *t
+			forced.OnRequest, forced.OptOut = false, nil
+			forced.match = match{kinds: t.match.kinds, pods: t.match.pods, operations: []string{"CREATE", "UPDATE"}, hostNetwork: true}
+			byName[name] = &forced
+		}
+	}
+	return newSet(byName)
+}

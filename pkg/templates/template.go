@@ -1,0 +1,158 @@
+// Package templates loads, checks and renders injection templates.
+//
+// What an action prints is data. Rendering writes a token in its place, parses
+// that skeleton as YAML, and then fills each value into the scalar where its
+// token landed, with the type of the Kubernetes field. No value is ever parsed
+// as YAML, so none can change the structure, however it is quoted.
+package templates
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+	"sync"
+	"text/template"
+
+	"github.com/injector/injector/internal/jsontree"
+)
+
+// Template is one loaded template. It must not be changed, and is safe for concurrent use.
+type Template struct {
+	Name        string
+	Description string
+	File        string // where it was read from, as errors name it
+	Line        int    // where its Go template text starts
+
+	OnRequest   bool
+	Required    bool
+	SkipOnError bool
+	Priority    int
+	OptOut      []string // annotation keys
+	Override    []string // paths
+	Params      []Param  // by name
+	LintAccept  []string
+
+	InitContainersLast bool
+	ContainersFirst    bool
+
+	match    match
+	values   map[string]any
+	digest   string // of all that the hash covers but the parameters
+	defaults resolved
+	loadedAs loadKey
+	*engine
+}
+
+// engine is a template's compiled text.
+type engine struct {
+	program     *program
+	schema      *schema
+	uses        []Use
+	comparisons []comparison
+	reads       *reads
+	renderers   sync.Pool
+	skeletons   skeletons
+}
+
+// Rendered is what a template gives for one object.
+type Rendered struct {
+	// Body has metadata, spec and appContainers, checked and typed, and belongs
+	// to the caller. It is nil if the template renders to nothing.
+	Body *jsontree.Node
+	// Hash identifies the template with its helpers, values and parameters.
+	Hash string
+}
+
+// Render runs the template. Its error is an *Error, a panic included.
+func (t *Template) Render(ctx context.Context, in Input) (Rendered, error) {
+	params, fault := t.resolve(in.Settings)
+	if fault != nil {
+		return Rendered{}, Errors{fault}.of(t.Name)[0]
+	}
+	body, _, errs := t.render(ctx, t.data(in, params.values), mode{})
+	if len(errs) > 0 {
+		return Rendered{}, errs[:1].of(t.Name)[0]
+	}
+	return Rendered{Body: body, Hash: params.hash}, nil
+}
+
+// render also reports whether a trial left structure out.
+func (t *Template) render(ctx context.Context, data map[string]any, m mode) (body *jsontree.Node, vague bool, errs Errors) {
+	r := t.renderer()
+	defer func() {
+		if cause := recover(); cause != nil {
+			body, errs = nil, Errors{{File: t.File, Fault: FaultInternal, Cause: "internal error", Detail: clip(fmt.Sprint(cause), 200)}}
+			return
+		}
+		r.reset()
+		t.renderers.Put(r)
+	}()
+	if fault := r.render(ctx, data, m); fault != nil {
+		return nil, false, Errors{fault}
+	}
+	if root, fault := t.skeletons.parse(r.out); fault != nil {
+		errs = Errors{fault}
+	} else {
+		f := filler{slots: r.slots, path: r.path[:0]}
+		body = f.fill(root, t.schema)
+		errs, r.path = f.errs, f.path
+	}
+	if vague = r.vague; len(errs) > 0 {
+		placeOf := t.trace(ctx, r, data, m)
+		for _, e := range errs {
+			at := placeOf(e.Line)
+			e.File, e.Line = at.file, at.line
+		}
+	}
+	return body, vague, errs
+}
+
+func (t *Template) renderer() *renderer {
+	if r, ok := t.renderers.Get().(*renderer); ok {
+		return r
+	}
+	return &renderer{program: t.program, bound: map[string]*template.Template{}}
+}
+
+// trace renders again, to learn the source of each rendered line.
+func (t *Template) trace(ctx context.Context, r *renderer, data map[string]any, m mode) func(line int) place {
+	start := place{file: t.File, line: t.Line}
+	m.trace = true
+	if fault := r.render(ctx, data, m); fault != nil {
+		return func(int) place { return start }
+	}
+	return r.places(start)
+}
+
+// Locate returns the source of a rendered field, given as keys and list
+// indexes, or of the nearest field above it that was rendered.
+func (t *Template) Locate(ctx context.Context, in Input, path ...string) (file string, line int) {
+	params, fault := t.resolve(in.Settings)
+	if fault != nil {
+		return t.File, t.Line
+	}
+	r := t.renderer()
+	placeOf := t.trace(ctx, r, t.data(in, params.values), mode{})
+	n, fault := t.skeletons.parse(r.out)
+	if fault != nil {
+		return t.File, t.Line
+	}
+	at := placeOf(n.line)
+	for _, step := range path {
+		if i, err := strconv.Atoi(step); err == nil && n.kind == listNode && i >= 0 && i < len(n.items) {
+			n, at = n.items[i], placeOf(n.items[i].line)
+		} else if value := n.get(step); value != nil {
+			n, at = value, placeOf(n.lineOf(step))
+		} else {
+			break
+		}
+	}
+	return at.file, at.line
+}
+
+// Uses lists where the template, and the helpers that it passes its data to, read that data.
+func (t *Template) Uses() []Use { return slices.Clone(t.uses) }
+
+// ReadsSpec reports whether the template may read the object's spec.
+func (t *Template) ReadsSpec() bool { return t.reads.of("Object").of("spec") != nil }

@@ -1,0 +1,184 @@
+package templates
+
+import (
+	"maps"
+	"slices"
+	"strings"
+	"text/template/parse"
+
+	"github.com/injector/injector/internal/suggest"
+)
+
+// Use is a place where a template reads its data.
+type Use struct {
+	// Path is such as Pod, metadata, name. All that is under it may be read. It
+	// is empty where the template passes all of its data on.
+	Path []string
+	File string
+	Line int
+}
+
+// A comparison is an eq or ne of data with a literal: a branch worth trying.
+type comparison struct {
+	path    []string
+	literal string
+}
+
+// An analysis finds what a program reads, so that a request decodes no more
+// than that, and the mistakes that show without running it.
+type analysis struct {
+	program     *program
+	uses        []Use
+	comparisons []comparison
+	errs        Errors
+	visited     map[visit]bool
+}
+
+type visit struct {
+	name string
+	root bool
+}
+
+// A frame says whether . and $ are the whole of the template's data. Whatever
+// else they are was reached through a path that is already a Use.
+type frame struct {
+	source      *source
+	dot, dollar bool
+}
+
+func analyse(p *program) *analysis {
+	a := &analysis{program: p, visited: map[visit]bool{}}
+	a.tree(mainTree, true)
+	return a
+}
+
+func (a *analysis) tree(name string, root bool) {
+	if t := a.program.trees[name]; t != nil && !a.visited[visit{name, root}] {
+		a.visited[visit{name, root}] = true
+		a.node(t.written.Root, frame{source: t.source, dot: root, dollar: root})
+	}
+}
+
+func (a *analysis) node(n parse.Node, in frame) {
+	switch n := n.(type) {
+	case *parse.ListNode:
+		for i := 0; n != nil && i < len(n.Nodes); i++ {
+			a.node(n.Nodes[i], in)
+		}
+	case *parse.ActionNode:
+		a.node(n.Pipe, in)
+	case *parse.IfNode:
+		a.branch(&n.BranchNode, in, in.dot)
+	case *parse.WithNode:
+		a.branch(&n.BranchNode, in, false)
+	case *parse.RangeNode:
+		a.branch(&n.BranchNode, in, false)
+	case *parse.TemplateNode:
+		a.include(n, n.Name, n.Pipe, in)
+	case *parse.PipeNode:
+		for i := 0; n != nil && i < len(n.Cmds); i++ {
+			a.node(n.Cmds[i], in)
+		}
+	case *parse.CommandNode:
+		a.command(n, in)
+	case *parse.ChainNode:
+		a.node(n.Node, in)
+	default:
+		if path, ok := pathOf(n, in); ok {
+			a.use(n, path, in)
+		}
+	}
+}
+
+func (a *analysis) branch(n *parse.BranchNode, in frame, dot bool) {
+	a.node(n.Pipe, in)
+	a.node(n.ElseList, in)
+	in.dot = dot
+	a.node(n.List, in)
+}
+
+func (a *analysis) command(n *parse.CommandNode, in frame) {
+	if path, ok := pathOf(n, in); ok {
+		a.use(n, path, in)
+		return
+	}
+	name := calledName(n)
+	if name == "include" && len(n.Args) == 3 {
+		if helper, ok := n.Args[1].(*parse.StringNode); ok {
+			a.include(n, helper.Text, n.Args[2], in)
+			return
+		}
+	}
+	for _, arg := range n.Args {
+		a.node(arg, in)
+		path, isData := pathOf(arg, in)
+		for _, other := range n.Args {
+			if literal, ok := other.(*parse.StringNode); ok && isData && (name == "eq" || name == "ne") {
+				a.comparisons = append(a.comparisons, comparison{path: path, literal: literal.Text})
+			}
+		}
+	}
+}
+
+func (a *analysis) include(at parse.Node, name string, data parse.Node, in frame) {
+	if a.program.trees[name] == nil {
+		hint := suggest.Hint(name, slices.Collect(maps.Keys(a.program.trees)))
+		a.errs = append(a.errs, in.source.placeOf(at.Position()).errorf("no helper is named %q%s", name, hint))
+	}
+	path, ok := pathOf(data, in)
+	root := ok && len(path) == 0
+	if !root {
+		a.node(data, in)
+	}
+	a.tree(name, root)
+}
+
+// pathOf returns the path from the template's data that n spells out, if it does.
+func pathOf(n parse.Node, in frame) ([]string, bool) {
+	switch n := n.(type) {
+	case *parse.DotNode:
+		return nil, in.dot
+	case *parse.FieldNode:
+		return n.Ident, in.dot
+	case *parse.VariableNode:
+		return n.Ident[1:], in.dollar && n.Ident[0] == "$"
+	case *parse.PipeNode:
+		if n != nil && len(n.Decl) == 0 && len(n.Cmds) == 1 {
+			return pathOf(n.Cmds[0], in)
+		}
+	case *parse.CommandNode:
+		if len(n.Args) == 1 {
+			return pathOf(n.Args[0], in)
+		}
+		if calledName(n) != "index" {
+			return nil, false
+		}
+		path, ok := pathOf(n.Args[1], in)
+		for _, arg := range n.Args[2:] {
+			key, isLiteral := arg.(*parse.StringNode)
+			if !isLiteral {
+				return nil, false
+			}
+			path = append(slices.Clip(path), key.Text)
+		}
+		return path, ok
+	}
+	return nil, false
+}
+
+func (a *analysis) use(n parse.Node, path []string, in frame) {
+	at := in.source.placeOf(n.Position())
+	a.uses = append(a.uses, Use{Path: path, File: at.file, Line: at.line})
+	// A misspelling here would be a missing value for ever, which default and if hide.
+	known := map[string][]string{
+		"":          {"Pod", "Object", "Namespace", "Workload", "Params", "Values"},
+		"Pod":       {"apiVersion", "kind", "metadata", "spec", "status"},
+		"Namespace": {"name", "labels", "annotations"},
+		"Workload":  {"kind", "name"},
+	}
+	for i, parent := 0, ""; i < min(len(path), 2); i, parent = i+1, path[0] {
+		if hint := suggest.Hint(path[i], known[parent]); hint != "" && !slices.Contains(known[parent], path[i]) {
+			a.errs = append(a.errs, at.errorf(".%s: unknown field%s", strings.Join(path[:i+1], "."), hint))
+		}
+	}
+}
