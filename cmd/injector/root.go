@@ -38,6 +38,8 @@ func newRootCommand() *cobra.Command {
 	root.SetVersionTemplate(versionLine())
 	root.PersistentFlags().String(configFlag, "", "YAML or JSON `file` of settings, keyed by flag name")
 	root.AddCommand(
+		newInjectCommand(),
+		newUninjectCommand(),
 		newVersionCommand(),
 	)
 	return root

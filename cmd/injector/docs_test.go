@@ -1,0 +1,53 @@
+package main
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+)
+
+func TestCLIPage(t *testing.T) { runExamples(t, "cli.md") }
+
+var fencedBlock = regexp.MustCompile("(?ms)^```(\\w+)(?: title=\"([^\"]+)\")?\n(.*?)^```$")
+
+// runExamples follows a page of the docs in an empty folder. A block with
+// title="NAME" is a file. In a console block each "$ " line goes to the shell,
+// and must print the lines below it.
+func runExamples(t *testing.T, page string) {
+	t.Helper()
+	text, err := os.ReadFile(filepath.Join("../../docs", page))
+	if err != nil {
+		t.Fatal(err)
+	}
+	dir, commands := t.TempDir(), 0
+	for _, block := range fencedBlock.FindAllStringSubmatch(string(text), -1) {
+		language, title, body := block[1], block[2], block[3]
+		if title != "" {
+			if err := os.MkdirAll(filepath.Join(dir, filepath.Dir(title)), 0o700); err != nil {
+				t.Fatal(err)
+			}
+			writeTestFile(t, filepath.Join(dir, title), body)
+		}
+		if language != "console" {
+			continue
+		}
+		for _, example := range strings.Split("\n"+strings.TrimSuffix(body, "\n"), "\n$ ")[1:] {
+			command, want, _ := strings.Cut(example+"\n", "\n")
+			shell := exec.CommandContext(t.Context(), "sh", "-c", command)
+			shell.Dir = dir
+			got, err := shell.CombinedOutput()
+			if diff := cmp.Diff(want, string(got)); diff != "" || err != nil && want == "" {
+				t.Errorf("$ %s (%v)\n%s", command, err, diff)
+			}
+			commands++
+		}
+	}
+	if commands == 0 {
+		t.Errorf("%s has no example", page)
+	}
+}

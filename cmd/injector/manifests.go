@@ -1,0 +1,68 @@
+package main
+
+import (
+	"io"
+	"strings"
+
+	"github.com/aymanbagabas/go-udiff"
+	"github.com/spf13/cobra"
+
+	"github.com/injector/injector/internal/source"
+	"github.com/injector/injector/pkg/manifest"
+)
+
+// manifestOptions are the flags of a command that rewrites manifests.
+type manifestOptions struct {
+	paths  []string
+	output string
+}
+
+func (o *manifestOptions) bind(cmd *cobra.Command) {
+	cmd.Flags().StringSliceVarP(&o.paths, "filename", "f", nil, "manifest `file`, folder, or - for standard input; may be repeated")
+	cobra.CheckErr(cmd.MarkFlagRequired("filename"))
+	cobra.CheckErr(cmd.MarkFlagFilename("filename", "yaml", "yml", "json"))
+	bindChoice(cmd, &o.output, "output", "o", "output `format`", "yaml", "json", "diff")
+}
+
+// rewrite reads the manifests, has them edited and prints the result. If
+// anything fails it prints nothing, since the next in a pipe may be kubectl.
+func (o *manifestOptions) rewrite(cmd *cobra.Command, edit func([]*manifest.Object) error) error {
+	if len(o.paths) == 0 {
+		return usageErrorf("--filename names no file")
+	}
+	inputs, objects, err := source.Manifests(o.paths, cmd.InOrStdin())
+	if err != nil {
+		return err
+	}
+	files, before := make([]*manifest.File, len(inputs)), make([]string, len(inputs))
+	for i, input := range inputs {
+		files[i], before[i] = input.File, input.Text()
+	}
+	if err := edit(objects); err != nil {
+		return err
+	}
+
+	var out string
+	switch {
+	case o.output == "json":
+		out = manifest.JSON(objects)
+	case o.output == "diff":
+		out = unifiedDiff(files, before)
+	case len(files) > 1, files[0].IsJSON() && (o.output == "yaml" || len(files[0].Documents()) > 1):
+		out = manifest.YAML(files...)
+	case files[0].Changed():
+		out = files[0].Text()
+	default:
+		out = string(inputs[0].Data)
+	}
+	_, err = io.WriteString(cmd.OutOrStdout(), out)
+	return err
+}
+
+func unifiedDiff(files []*manifest.File, before []string) string {
+	var out strings.Builder
+	for i, file := range files {
+		out.WriteString(udiff.Unified(file.Name, file.Name, before[i], file.Text()))
+	}
+	return out.String()
+}

@@ -1,0 +1,95 @@
+// Package source reads what commands are pointed at: templates, namespaces and
+// manifests. Every error names the user's own file and line.
+package source
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/injector/injector/pkg/manifest"
+	"github.com/injector/injector/pkg/templates"
+)
+
+const (
+	valuesFile  = "_values.yaml"
+	helpersFile = "_helpers.tpl"
+)
+
+// Read returns the template files at path, which is a folder, one template, a
+// manifest with ConfigMaps or a Helm values file.
+func Read(path string) ([]templates.File, error) {
+	info, err := os.Stat(path)
+	if err != nil {
+		return nil, err
+	}
+	if info.IsDir() {
+		return readFolder(path, templates.IsFile)
+	}
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	file, err := manifest.Parse(path, data)
+	if err != nil {
+		return nil, err
+	}
+	switch {
+	case hasKey(file, "kind"):
+		return fromConfigMaps(file)
+	case hasKey(file, "template", "description", "apply", "match", "params"):
+		return withSharedFiles(templates.File{Name: filepath.Base(path), Path: path, Text: data})
+	case hasKey(file, "templates", "recipes", "sharedValues", "helpers"):
+		return fromHelmValues(file)
+	}
+	return nil, fmt.Errorf(`%s: expected a template (with a "template" key), a ConfigMap, or Helm values (with "templates" or "recipes")`, path)
+}
+
+// Load reads and compiles the templates at path. It fails if any is broken.
+func Load(path string) (*templates.Set, error) {
+	files, err := Read(path)
+	if err != nil {
+		return nil, err
+	}
+	return templates.Load(files)
+}
+
+func hasKey(file *manifest.File, keys ...string) bool {
+	return slices.ContainsFunc(file.Documents(), func(document *manifest.Node) bool {
+		return slices.ContainsFunc(keys, func(key string) bool { return document.Get(key) != nil })
+	})
+}
+
+// withSharedFiles gives a single template the values and helpers beside it.
+func withSharedFiles(template templates.File) ([]templates.File, error) {
+	if !templates.IsFile(template.Name) {
+		return nil, fmt.Errorf("%s: a template takes its name from its file, which must be NAME.yaml", template.Path)
+	}
+	files, err := readFolder(filepath.Dir(template.Path), func(name string) bool {
+		return name == valuesFile || name == helpersFile
+	})
+	return append(files, template), err
+}
+
+// embedded is a file that a string in another file holds.
+func embedded(name, path string, text *manifest.Node) templates.File {
+	lines := make([]int, strings.Count(strings.TrimSuffix(text.Str(), "\n"), "\n")+1)
+	for i := range lines {
+		lines[i] = sourceLine(text, i)
+	}
+	return templates.File{Name: name, Path: path, Text: []byte(text.Str()), Lines: lines}
+}
+
+// sourceLine returns the line of the file that holds line i of a string.
+func sourceLine(text *manifest.Node, i int) int {
+	if first := text.TextLine(); first > 0 {
+		return first + i
+	}
+	return text.Line()
+}
+
+func errorAt(path string, at *manifest.Node, format string, args ...any) error {
+	return &manifest.Error{File: path, Line: at.Line(), Cause: fmt.Sprintf(format, args...)}
+}

@@ -1,0 +1,34 @@
+# Values that Helm respells on their way into the ConfigMap.
+replicas: 3
+sharedValues: &shared
+  switch: on
+  word: "on"
+  version: 1.10
+  mode: 0755
+  uid: 1000650000
+  big: 1e15
+  date: 2026-01-02
+  nothing: null
+  empty: {}
+  list: [null, "", 0.5]
+  10: ten
+  text: "café <b> & 😀"
+  long: a sentence that goes on for long enough to be folded when Helm writes it out as YAML again
+helpers: |
+  {{ define "image" }}example.com/shipper:3{{ end }}
+templates:
+  removed: null
+  as-map:
+    template: |
+      spec:
+        containers:
+        - name: shipper
+          image: {{ include "image" . }}
+    values:
+      <<: *shared
+      switch: off
+    description: Keys out of order
+  as-text: |
+    # Comments stay.
+    template: |
+      metadata: {labels: {a: b}}
