@@ -40,6 +40,7 @@ func newRootCommand() *cobra.Command {
 	root.AddCommand(
 		newInjectCommand(),
 		newUninjectCommand(),
+		newServeCommand(),
 		newVersionCommand(),
 	)
 	return root

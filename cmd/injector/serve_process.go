@@ -1,0 +1,48 @@
+package main
+
+import (
+	"io"
+	"log/slog"
+	"os"
+	"runtime/debug"
+
+	"github.com/go-logr/logr"
+	"k8s.io/klog/v2"
+	runtimelog "sigs.k8s.io/controller-runtime/pkg/log"
+)
+
+// startLogging returns the server's logger, and sends the libraries' logs the
+// same way. Their routine lines show only at the level debug.
+func startLogging(out io.Writer, level slog.Level, format string) *slog.Logger {
+	handler := func(level slog.Level) slog.Handler {
+		if format == "text" {
+			return slog.NewTextHandler(out, &slog.HandlerOptions{Level: level})
+		}
+		return slog.NewJSONHandler(out, &slog.HandlerOptions{Level: level})
+	}
+	libraryLevel := max(level, slog.LevelWarn)
+	if level < slog.LevelInfo {
+		libraryLevel = slog.LevelInfo
+	}
+	libraries := logr.FromSlogHandler(handler(libraryLevel))
+	runtimelog.SetLogger(libraries)
+	klog.SetLoggerWithOptions(libraries, klog.ContextualLogger(true))
+
+	log := slog.New(handler(level))
+	slog.SetDefault(log) // net/http reports failed handshakes through the default.
+	return log
+}
+
+// tuneGarbageCollector trades some memory for CPU, unless the environment says
+// otherwise. Almost all of the heap is the garbage of finished requests, so the
+// default would collect every few dozen of them. The limit keeps a burst of
+// large reviews from being multiplied too.
+func tuneGarbageCollector(maxInflight int64) {
+	if os.Getenv("GOGC") != "" {
+		return
+	}
+	debug.SetGCPercent(400)
+	if os.Getenv("GOMEMLIMIT") == "" {
+		debug.SetMemoryLimit(128<<20 + 4*maxInflight)
+	}
+}

@@ -1,0 +1,71 @@
+package reload
+
+import (
+	"strings"
+	"testing"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+const (
+	label = "example.com/templates"
+
+	good       = "template: |\n  spec:\n    containers:\n    - {name: one, image: one}\n"
+	better     = "description: better\n" + good
+	broken     = "template: |\n  spec:\n    containers:\n    - {name: one, image: one, arg: [x]}\n"
+	usesHelper = "template: |\n  spec:\n    containers:\n    - {name: two, image: {{ include \"image\" . }} }\n"
+	helper     = `{{ define "image" }}two{{ end }}`
+	badHelper  = `{{ define "image" }}two`
+)
+
+type data = map[string]string
+
+func configMap(name string, files data) *corev1.ConfigMap {
+	return &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: name, Labels: data{label: "true"}}, Data: files}
+}
+
+func TestCheck(t *testing.T) {
+	for name, c := range map[string]struct {
+		other, old, proposed data
+		want                 string
+	}{
+		"new and good":                    {proposed: data{"a.yaml": good, "README.md": "{{"}},
+		"new and broken":                  {proposed: data{"a.yaml": broken}, want: "mine/a.yaml:4: spec.containers[0].arg"},
+		"edit that breaks":                {old: data{"a.yaml": good}, proposed: data{"a.yaml": broken}, want: "mine/a.yaml:4"},
+		"edit that stays broken":          {old: data{"a.yaml": broken}, proposed: data{"a.yaml": "priority: 1\n" + broken}, want: "mine/a.yaml:5"},
+		"helper from the other":           {other: data{"_helpers.tpl": helper}, proposed: data{"a.yaml": usesHelper}},
+		"helper that the other needs":     {other: data{"a.yaml": usesHelper}, old: data{"_helpers.tpl": helper}, proposed: data{}, want: "other/a.yaml:4"},
+		"broken helper":                   {old: data{"_helpers.tpl": helper}, proposed: data{"_helpers.tpl": badHelper}, want: "mine/_helpers.tpl:1"},
+		"name that the other has":         {other: data{"a.yaml": good}, proposed: data{"a.yml": good}, want: "other/a.yaml"},
+		"shared file that the other has":  {other: data{"_values.yaml": "a: 1"}, proposed: data{"_values.yaml": "b: 1"}, want: "_values.yaml"},
+		"the other is broken":             {other: data{"b.yaml": broken}, proposed: data{"a.yaml": good}},
+		"repair of one file of two":       {old: data{"a.yaml": broken, "b.yaml": broken}, proposed: data{"a.yaml": good, "b.yaml": broken}},
+		"repair of a duplicate":           {other: data{"a.yaml": good}, old: data{"a.yaml": good}, proposed: data{}},
+		"repair that shows another fault": {other: data{"b.yaml": broken}, old: data{"_helpers.tpl": badHelper}, proposed: data{"_helpers.tpl": helper}},
+		"only the metadata changes":       {old: data{"a.yaml": broken, "_values.yaml": "["}, proposed: data{"a.yaml": broken, "_values.yaml": "["}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			var old *corev1.ConfigMap
+			if c.old != nil {
+				old = configMap("mine", c.old)
+			}
+			err := check(configMap("mine", c.proposed), old, []*corev1.ConfigMap{configMap("other", c.other)})
+			if (err == nil) != (c.want == "") || err != nil && !strings.Contains(err.Error(), c.want) {
+				t.Errorf("got %v, want %q", err, c.want)
+			}
+		})
+	}
+}
+
+func TestFilesInBinaryDataAreChecked(t *testing.T) {
+	utf16 := []byte{0xff, 0xfe}
+	for _, b := range []byte(broken) {
+		utf16 = append(utf16, b, 0)
+	}
+	proposed := configMap("mine", nil)
+	proposed.BinaryData = map[string][]byte{"a.yaml": utf16}
+	if err := new(Path).Check(proposed, nil); err == nil || !strings.Contains(err.Error(), "mine/a.yaml:4") {
+		t.Errorf("got %v", err)
+	}
+}

@@ -1,0 +1,136 @@
+// Package reload keeps a server's templates up to date, from labelled
+// ConfigMaps or from a path. A broken edit leaves the last good version of
+// that template in use.
+package reload
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"log/slog"
+	"slices"
+	"strings"
+	"sync/atomic"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+
+	"github.com/injector/injector/pkg/templates"
+)
+
+// Observers are told of every load.
+type Observers struct {
+	Log     *slog.Logger
+	Metrics prometheus.Registerer
+	// Loaded, if set, is called with each set as it goes into use.
+	Loaded func(*templates.Set)
+}
+
+// current is the set in use. One goroutine updates it and any number read it.
+type current struct {
+	Observers
+	set     atomic.Pointer[templates.Set]
+	problem atomic.Pointer[error] // why there is no set
+
+	files []templates.File // of the last update
+	fresh bool             // whether files is what the source last gave
+
+	loaded, faults prometheus.Gauge
+	good, bad      prometheus.Counter
+}
+
+func newCurrent(observers Observers) *current {
+	metrics := promauto.With(observers.Metrics)
+	reloads := metrics.NewCounterVec(prometheus.CounterOpts{
+		Name: "injector_template_reloads_total", Help: "Loads of changed templates.",
+	}, []string{"result"})
+	c := &current{
+		Observers: observers,
+		loaded:    metrics.NewGauge(prometheus.GaugeOpts{Name: "injector_templates_loaded", Help: "Templates in use."}),
+		faults:    metrics.NewGauge(prometheus.GaugeOpts{Name: "injector_template_errors", Help: "Errors in the templates as they are now written."}),
+		good:      reloads.WithLabelValues("ok"),
+		bad:       reloads.WithLabelValues("error"),
+	}
+	c.problem.Store(new(errors.New("not loaded yet")))
+	return c
+}
+
+// Templates returns the set in use, or nil until every template has loaded once.
+func (c *current) Templates() *templates.Set { return c.set.Load() }
+
+// Ready returns nil if there is a set in use, and otherwise why not.
+func (c *current) Ready() error {
+	if c.Templates() != nil {
+		return nil
+	}
+	return *c.problem.Load()
+}
+
+// update loads files if they have changed, and returns their errors.
+func (c *current) update(files []templates.File) templates.Errors {
+	if c.fresh && slices.EqualFunc(files, c.files, sameFile) {
+		return nil
+	}
+	c.files, c.fresh = files, true
+	last := c.Templates()
+	set, faults := load(last, files)
+	for _, fault := range faults {
+		c.Log.Error("a template does not load", "template", fault.Template, "error", describe(fault))
+	}
+	c.record(len(faults))
+	if last == nil && len(faults) > 0 {
+		// With no last good version, serving would admit pods without it.
+		c.problem.Store(new(errors.New(describe(faults...))))
+		return faults
+	}
+	c.set.Store(set)
+	c.loaded.Set(float64(len(set.All())))
+	c.Log.Info("loaded templates", "templates", len(set.All()), "errors", len(faults))
+	if c.Loaded != nil {
+		c.Loaded(set)
+	}
+	return faults
+}
+
+func (c *current) record(faults int) {
+	c.faults.Set(float64(faults))
+	if faults > 0 {
+		c.bad.Inc()
+	} else {
+		c.good.Inc()
+	}
+}
+
+// load falls back on the templates of last, if there is one.
+func load(last *templates.Set, files []templates.File) (set *templates.Set, faults templates.Errors) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			set, faults = last, templates.Errors{{Cause: fmt.Sprintf("internal error while loading (%T)", cause)}}
+		}
+	}()
+	var err error
+	if last == nil {
+		set, err = templates.Load(files)
+	} else {
+		set, err = last.Reload(files)
+	}
+	if err != nil && !errors.As(err, &faults) {
+		faults = templates.Errors{{Cause: err.Error()}}
+	}
+	return set, faults
+}
+
+func sameFile(a, b templates.File) bool {
+	return a.Name == b.Name && a.Path == b.Path && a.Line == b.Line && bytes.Equal(a.Text, b.Text)
+}
+
+// describe leaves out the errors' details, which may quote values.
+func describe(faults ...*templates.Error) string {
+	lines := make([]string, len(faults))
+	for i, fault := range faults {
+		bare := *fault
+		bare.Detail = ""
+		lines[i] = bare.Error()
+	}
+	return strings.Join(lines, "; ")
+}

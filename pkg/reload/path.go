@@ -1,0 +1,99 @@
+package reload
+
+import (
+	"context"
+	"path/filepath"
+	"time"
+
+	"github.com/fsnotify/fsnotify"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/injector/injector/pkg/templates"
+)
+
+const (
+	// settleTime lets an editor finish replacing a file.
+	settleTime = 100 * time.Millisecond
+	// pollInterval catches what the file system does not announce, such as an
+	// edit behind a link or on a network mount.
+	pollInterval = 5 * time.Second
+)
+
+// Path is the templates in a folder or file.
+type Path struct {
+	*current
+	path       string
+	read       func(path string) ([]templates.File, error)
+	unreadable string // the last error of read, so that it is reported once
+}
+
+// NewPath follows what read finds at path, once started.
+func NewPath(path string, read func(path string) ([]templates.File, error), observers Observers) *Path {
+	return &Path{current: newCurrent(observers), path: filepath.Clean(path), read: read}
+}
+
+// Start loads the templates at every change, until ctx ends.
+func (p *Path) Start(ctx context.Context) error {
+	watcher, err := fsnotify.NewWatcher()
+	if err != nil {
+		p.Log.Warn("cannot watch the templates, and will poll", "error", err)
+		watcher = new(fsnotify.Watcher)
+	} else {
+		defer watcher.Close()
+	}
+	for {
+		if err == nil {
+			// Added at every pass, since the path may be new. The poll covers a failure.
+			_ = watcher.Add(p.path)
+			_ = watcher.Add(filepath.Dir(p.path))
+		}
+		_ = p.Load() // It has been logged and counted.
+		if !p.await(ctx, watcher) {
+			return nil
+		}
+	}
+}
+
+// await returns true when it is time to read the path again.
+func (p *Path) await(ctx context.Context, watcher *fsnotify.Watcher) bool {
+	due, noticed := time.After(pollInterval), false
+	for {
+		select {
+		case <-ctx.Done():
+			return false
+		case <-due:
+			return true
+		case <-watcher.Errors: // Events were lost.
+			return true
+		case event := <-watcher.Events:
+			name := filepath.Clean(event.Name)
+			if !noticed && (name == p.path || filepath.Dir(name) == p.path) {
+				due, noticed = time.After(settleTime), true
+			}
+		}
+	}
+}
+
+// Load reads the path now and returns the errors of what has changed. Call it
+// only before Start.
+func (p *Path) Load() error {
+	files, err := p.read(p.path)
+	if err != nil {
+		if err.Error() != p.unreadable {
+			p.unreadable, p.fresh = err.Error(), false
+			p.problem.Store(&err)
+			p.record(1)
+			p.Log.Error("cannot read the templates", "error", err)
+		}
+		return err
+	}
+	p.unreadable = ""
+	if faults := p.update(files); len(faults) > 0 {
+		return faults
+	}
+	return nil
+}
+
+// Check returns the errors that replacing old, which may be nil, with proposed
+// would bring about. It knows of no other ConfigMaps.
+func (*Path) Check(proposed, old *corev1.ConfigMap) error { return check(proposed, old, nil) }

@@ -1,0 +1,108 @@
+package webhook
+
+import (
+	"context"
+	"net/http"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/json"
+
+	"github.com/injector/injector/internal/jsontree"
+	"github.com/injector/injector/pkg/inject"
+	"github.com/injector/injector/pkg/policy"
+)
+
+const reasonBrokenTemplates inject.Reason = "broken-templates"
+
+func (h *Handler) mutate(ctx context.Context, r *review) (verdict, *refusal) {
+	current, refused := h.policy()
+	if refused != nil {
+		return verdict{}, refused
+	}
+	if reason := current.Injector.Passes(r.Request); reason != "" {
+		return verdict{skipped: reason}, nil
+	}
+	if refused := h.lookUpNamespace(ctx, r); refused != nil {
+		return verdict{}, refused
+	}
+	result := current.Injector.Inject(ctx, r.Request)
+	v := verdict{skipped: result.Skipped, warnings: result.Warnings, decisions: result.Decisions, patch: result.Patch}
+	if result.Denial != nil {
+		v.denials = []inject.Problem{*result.Denial}
+	}
+	return v, nil
+}
+
+func (h *Handler) validate(ctx context.Context, r *review) (verdict, *refusal) {
+	// This comes first, as it must work while broken templates keep us unready.
+	if r.is("ConfigMap") && (h.holdsTemplates(r.Object) || h.holdsTemplates(r.old)) {
+		return verdict{denials: h.checkTemplates(r)}, nil
+	}
+	current, refused := h.policy()
+	if refused != nil {
+		return verdict{}, refused
+	}
+	if refused := h.lookUpNamespace(ctx, r); refused != nil {
+		return verdict{}, refused
+	}
+	found := current.Validate(ctx, r.Request, r.old)
+	return verdict{denials: found.Denials, warnings: found.Warnings}, nil
+}
+
+// policy returns the settings with the templates that one review is to see.
+func (h *Handler) policy() (policy.Policy, *refusal) {
+	current := h.options.Policy
+	if current.Injector.Templates = h.options.Source.Templates(); current.Injector.Templates == nil {
+		return current, &refusal{http.StatusServiceUnavailable, "not-ready", "the templates are not loaded; see /readyz"}
+	}
+	h.metrics.follow(current.Injector.Templates)
+	return current, nil
+}
+
+func (h *Handler) lookUpNamespace(ctx context.Context, r *review) *refusal {
+	switch {
+	case r.is("Namespace"):
+		// It is its own namespace, as for the API server's namespaceSelector.
+		r.Namespace.Labels = stringMap(r.Object.Get("metadata", "labels"))
+		r.Namespace.Annotations = stringMap(r.Object.Get("metadata", "annotations"))
+	case r.Namespace.Name != "":
+		namespace, err := h.options.Namespaces.Get(ctx, r.Namespace.Name)
+		if err != nil {
+			return &refusal{http.StatusServiceUnavailable, "namespace-unavailable", err.Error()}
+		}
+		r.Namespace = namespace
+	}
+	return nil
+}
+
+func stringMap(object *jsontree.Node) map[string]string {
+	values := make(map[string]string, object.Len())
+	for _, member := range object.Items() {
+		values[member.Key()] = member.Str()
+	}
+	return values
+}
+
+func (h *Handler) holdsTemplates(configMap *jsontree.Node) bool {
+	return configMap.Get("metadata", "labels", h.options.TemplatesLabel).Str() == "true"
+}
+
+func (h *Handler) checkTemplates(r *review) []inject.Problem {
+	if !h.holdsTemplates(r.Object) {
+		return nil // It is being deleted, or losing its label.
+	}
+	proposed := new(corev1.ConfigMap)
+	var old *corev1.ConfigMap
+	err := json.Unmarshal(r.Object.JSON(), proposed)
+	if err == nil && h.holdsTemplates(r.old) {
+		err = json.Unmarshal(r.old.JSON(), &old)
+	}
+	if err != nil {
+		return []inject.Problem{{Reason: inject.ReasonMalformed, Message: "the object is not a valid ConfigMap", Detail: err.Error()}}
+	}
+	proposed.Namespace = r.Namespace.Name
+	if err := h.options.Source.Check(proposed, old); err != nil {
+		return []inject.Problem{{Reason: reasonBrokenTemplates, Message: "the templates would not load", Detail: err.Error()}}
+	}
+	return nil
+}

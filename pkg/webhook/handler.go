@@ -1,0 +1,159 @@
+// Package webhook answers the API server's admission reviews, and turns the
+// decisions of the pure packages into responses, metrics, logs and Events.
+package webhook
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"runtime"
+	"runtime/debug"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/client-go/tools/record"
+
+	"github.com/injector/injector/internal/jsontree"
+	"github.com/injector/injector/pkg/policy"
+	"github.com/injector/injector/pkg/templates"
+)
+
+// Source is where the templates come from.
+type Source interface {
+	// Templates returns the set in use, or nil if there is none yet.
+	Templates() *templates.Set
+	// Check returns why a template ConfigMap must be refused. old may be nil.
+	Check(proposed, old *corev1.ConfigMap) error
+}
+
+// Namespaces looks up a namespace's labels and annotations.
+type Namespaces interface {
+	Get(ctx context.Context, name string) (templates.Namespace, error)
+}
+
+// Options configure a Handler.
+type Options struct {
+	// Policy is used with the templates of Source.
+	Policy     policy.Policy
+	Source     Source
+	Namespaces Namespaces
+	// TemplatesLabel is "true" on the ConfigMaps that hold templates.
+	TemplatesLabel string
+	// MaxInflightBytes bounds the total size of the reviews being worked on.
+	MaxInflightBytes int64
+	Log              *slog.Logger
+	Metrics          prometheus.Registerer
+	// Events is nil where there is no cluster. It must not block.
+	Events record.EventRecorder
+}
+
+// Handler serves /mutate and /validate.
+type Handler struct {
+	options  Options
+	shape    jsontree.Shape
+	buffers  sync.Pool
+	budget   *budget
+	metrics  *metrics
+	events   *events
+	draining atomic.Bool
+}
+
+// New returns a Handler and registers its metrics.
+func New(options Options) *Handler {
+	metrics := newMetrics(options.Metrics)
+	return &Handler{
+		options: options,
+		shape:   reviewShape(),
+		budget:  newBudget(options.MaxInflightBytes, metrics.inflight),
+		metrics: metrics,
+		events:  newEvents(options.Events, metrics.dropped),
+	}
+}
+
+// Register adds the routes to mux.
+func (h *Handler) Register(mux *http.ServeMux) {
+	mux.Handle("POST /mutate", h.route("mutate", h.mutate))
+	mux.Handle("POST /validate", h.route("validate", h.validate))
+}
+
+// Drain makes every later answer close its connection, so that the API server
+// moves on to other replicas.
+func (h *Handler) Drain() { h.draining.Store(true) }
+
+// A decider judges a review.
+type decider func(ctx context.Context, review *review) (verdict, *refusal)
+
+// A refusal is an HTTP error in place of a verdict, which leaves the outcome to
+// the webhook's failurePolicy.
+type refusal struct {
+	status          int
+	reason, message string
+}
+
+func (h *Handler) route(name string, decide decider) http.HandlerFunc {
+	duration := h.metrics.duration.WithLabelValues(name)
+	h.metrics.startRoute(name)
+	return func(w http.ResponseWriter, r *http.Request) {
+		start := time.Now()
+		if h.draining.Load() {
+			w.Header().Set("Connection", "close")
+		}
+		// The request's own context ends at shutdown, when its answer still counts.
+		ctx, cancel := context.WithDeadline(context.Background(), start.Add(timeAllowed(r.URL.RawQuery)))
+		defer cancel()
+		if refused := h.answer(ctx, w, r, name, decide); refused != nil {
+			h.metrics.requests.WithLabelValues(name, outcomeError, refused.reason).Inc()
+			h.options.Log.Warn("gave no verdict", "route", name, "status", refused.status, "reason", refused.reason, "error", refused.message)
+			refuse(w, r, refused)
+		}
+		duration.Observe(time.Since(start).Seconds())
+	}
+}
+
+// answer writes a verdict, or returns why there is none.
+func (h *Handler) answer(ctx context.Context, w http.ResponseWriter, r *http.Request, route string, decide decider) (refused *refusal) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			h.options.Log.Error("panic", "route", route, "cause", describePanic(cause), "stack", string(debug.Stack()))
+			refused = &refusal{http.StatusInternalServerError, "panic", "internal error; see the injector's log"}
+		}
+	}()
+	if deadline, ok := ctx.Deadline(); ok {
+		// Only a ResponseWriter without a connection has no deadlines.
+		_ = http.NewResponseController(w).SetReadDeadline(deadline)
+	}
+	share, refused := h.budget.acquire(ctx, r.ContentLength)
+	if refused != nil {
+		return refused
+	}
+	defer share.release()
+	buffer := h.buffer()
+	defer h.recycle(buffer)
+
+	if refused := readBody(buffer, r); refused != nil {
+		return refused
+	}
+	review, err := readReview(buffer.Bytes(), h.shape)
+	if err != nil {
+		return &refusal{http.StatusBadRequest, "not-a-review", err.Error()}
+	}
+	verdict, refused := decide(ctx, review)
+	if refused != nil {
+		return refused
+	}
+	h.report(ctx, route, review, &verdict)
+	respond(w, buffer, review.uid, &verdict)
+	return nil
+}
+
+// describePanic gives no text that could hold a value from the review.
+func describePanic(cause any) string {
+	if err, ok := cause.(runtime.Error); ok {
+		return err.Error()
+	}
+	return fmt.Sprintf("%T", cause)
+}

@@ -1,0 +1,63 @@
+package webhook
+
+import (
+	"context"
+	"fmt"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/metadata"
+
+	"github.com/injector/injector/internal/mirror"
+	"github.com/injector/injector/pkg/templates"
+)
+
+// ClusterNamespaces is a cache of the metadata of a cluster's namespaces.
+type ClusterNamespaces struct {
+	client metadata.ResourceInterface
+	mirror *mirror.Mirror[*metav1.PartialObjectMetadata]
+}
+
+// NewClusterNamespaces returns a cache that Start fills.
+func NewClusterNamespaces(client metadata.Interface) *ClusterNamespaces {
+	namespaces := client.Resource(corev1.SchemeGroupVersion.WithResource("namespaces"))
+	return &ClusterNamespaces{namespaces, mirror.New(namespaces, &metav1.PartialObjectMetadata{}, mirror.Options{})}
+}
+
+// Start keeps the cache current until ctx ends.
+func (n *ClusterNamespaces) Start(ctx context.Context) error { return n.mirror.Start(ctx) }
+
+// Ready returns nil once the cache has been filled, and until then why not.
+func (n *ClusterNamespaces) Ready() error { return n.mirror.Ready() }
+
+// Get asks the API server about a namespace that is not in the cache, since a
+// pod can arrive before the watch tells of its namespace.
+func (n *ClusterNamespaces) Get(ctx context.Context, name string) (templates.Namespace, error) {
+	found, ok := n.mirror.Get(name)
+	if !ok {
+		var err error
+		if found, err = n.client.Get(ctx, name, metav1.GetOptions{}); apierrors.IsNotFound(err) {
+			return bareNamespace(name), nil
+		} else if err != nil {
+			return templates.Namespace{}, fmt.Errorf("read the namespace: %w", err)
+		}
+	}
+	return templates.Namespace{Name: found.Name, Labels: found.Labels, Annotations: found.Annotations}, nil
+}
+
+// FixedNamespaces stands in for a cluster's namespaces, by name.
+type FixedNamespaces map[string]templates.Namespace
+
+// Get takes an unknown namespace for one that nobody has labelled.
+func (n FixedNamespaces) Get(_ context.Context, name string) (templates.Namespace, error) {
+	if found, ok := n[name]; ok {
+		return found, nil
+	}
+	return bareNamespace(name), nil
+}
+
+// bareNamespace has only the label that the API server gives to every namespace.
+func bareNamespace(name string) templates.Namespace {
+	return templates.Namespace{Name: name, Labels: map[string]string{corev1.LabelMetadataName: name}}
+}

@@ -1,0 +1,74 @@
+package webhook
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"strings"
+
+	"github.com/injector/injector/pkg/inject"
+)
+
+// maxText bounds a name or message in a log line or Event.
+const maxText = 1000
+
+// report counts and logs a verdict, and posts its warnings as Events.
+func (h *Handler) report(ctx context.Context, route string, r *review, v *verdict) {
+	outcome, reason := v.outcome()
+	h.metrics.count(route, outcome, string(reason), v)
+	h.events.post(r, v)
+
+	level := slog.LevelDebug
+	if len(v.denials)+len(v.warnings) > 0 {
+		level = slog.LevelInfo
+	}
+	if !h.options.Log.Enabled(ctx, level) {
+		return
+	}
+	attributes := []slog.Attr{
+		slog.String("route", route), slog.String("outcome", outcome), slog.String("reason", string(reason)),
+		slog.String("uid", clip(r.uid)), slog.String("kind", clip(r.Kind)),
+		slog.String("namespace", clip(r.Namespace.Name)), slog.String("name", clip(r.name())), slog.Bool("dryRun", r.dryRun),
+	}
+	for _, list := range [...][2]string{{"applied", v.applied()}, {"denials", summary(v.denials...)}, {"warnings", summary(v.warnings...)}} {
+		if list[1] != "" {
+			attributes = append(attributes, slog.String(list[0], list[1]))
+		}
+	}
+	h.options.Log.LogAttrs(ctx, level, "review", attributes...)
+}
+
+func (v *verdict) outcome() (string, inject.Reason) {
+	switch {
+	case len(v.denials) > 0:
+		return outcomeDenied, v.denials[0].Reason
+	case len(v.patch) > 0:
+		return outcomePatched, ""
+	case v.skipped != "":
+		return outcomeSkipped, v.skipped
+	}
+	return outcomeAllowed, ""
+}
+
+func (v *verdict) applied() string {
+	var names []string
+	for _, decision := range v.decisions {
+		if decision.Outcome == inject.OutcomeApplied {
+			names = append(names, decision.Template)
+		}
+	}
+	return strings.Join(names, ",")
+}
+
+// summary leaves out the problems' details, which may quote values.
+func summary(problems ...inject.Problem) string {
+	texts := make([]string, len(problems))
+	for i, problem := range problems {
+		problem.Detail = ""
+		texts[i] = problem.String()
+	}
+	return clip(strings.Join(texts, "; "))
+}
+
+// clip returns a copy of the start of text, which holds no review in memory.
+func clip(text string) string { return fmt.Sprintf("%.*s", maxText, text) }
