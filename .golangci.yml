@@ -56,7 +56,7 @@ linters:
             - {pkg: k8s.io/client-go/kubernetes/fake, desc: test against internal/controlplane}
             - {pkg: sigs.k8s.io/controller-runtime/pkg/client/fake, desc: test against internal/controlplane}
         pure:
-          files: ["**/pkg/{templates,inject,policy,manifest}/**", "**/internal/{jsontree,suggest,textfile}/**", "!$test"]
+          files: ["**/pkg/{templates,inject,policy,manifest}/**", "**/internal/{apitype,jsontree,suggest,textfile}/**", "!$test"]
           list-mode: lax
           deny:
             - {pkg: k8s.io/client-go, desc: a pure package has no client}
@@ -70,11 +70,12 @@ linters:
             - {pkg: github.com/prometheus, desc: a pure package returns data for its caller to count}
             - {pkg: k8s.io/utils/clock, desc: a pure package has no clock}
         foundations:
-          files: ["**/pkg/{templates,manifest}/**", "**/internal/{jsontree,suggest,textfile}/**", "!$test"]
+          files: ["**/pkg/{templates,manifest}/**", "**/internal/{apitype,jsontree,suggest,textfile}/**", "!$test"]
           list-mode: lax
           deny:
-            - {pkg: github.com/injector/injector/, desc: "only internal/jsontree, suggest and textfile lie below this package"}
+            - {pkg: github.com/injector/injector/, desc: "only internal/apitype, jsontree, suggest and textfile lie below this package"}
           allow:
+            - github.com/injector/injector/internal/apitype
             - github.com/injector/injector/internal/jsontree
             - github.com/injector/injector/internal/suggest
             - github.com/injector/injector/internal/textfile
@@ -84,6 +85,7 @@ linters:
           deny:
             - {pkg: github.com/injector/injector/, desc: "policy builds on inject, and inject on templates"}
           allow:
+            - github.com/injector/injector/internal/apitype
             - github.com/injector/injector/internal/jsontree
             - github.com/injector/injector/internal/suggest
             - github.com/injector/injector/internal/textfile
@@ -95,6 +97,7 @@ linters:
           deny:
             - {pkg: github.com/injector/injector/, desc: "an edge imports only pure packages; cmd/injector joins the edges"}
           allow:
+            - github.com/injector/injector/internal/apitype
             - github.com/injector/injector/internal/jsontree
             - github.com/injector/injector/internal/suggest
             - github.com/injector/injector/internal/textfile
@@ -118,7 +121,7 @@ linters:
     rules:
       - linters: [forbidigo]
         text: a pure package
-        path-except: ^(pkg/(templates|inject|policy|manifest)|internal/(jsontree|suggest|textfile))/
+        path-except: ^(pkg/(templates|inject|policy|manifest)|internal/(apitype|jsontree|suggest|textfile))/
       - linters: [forbidigo]
         text: a pure package
         path: _test\.go$

@@ -54,6 +54,34 @@ func (n *Node) Copy() *Node {
 	return &Node{key: n.key, kind: n.kind, raw: n.raw, kids: n.kids, flags: n.flags & borrowed}
 }
 
+// Clone is Copy for a value that will be read again: what is open stays open.
+// It must not be the root of a patch.
+func (n *Node) Clone() *Node {
+	clone := *n
+	clone.detach()
+	return &clone
+}
+
+// detach gives an open node items of its own.
+func (n *Node) detach() {
+	if n.flags&opened == 0 {
+		return
+	}
+	n.copyItems()
+	for _, kid := range n.kids {
+		kid.detach()
+	}
+}
+
+func (n *Node) copyItems() {
+	copies, kids := make([]Node, len(n.kids)), make([]*Node, len(n.kids))
+	for i, kid := range n.kids {
+		copies[i] = *kid
+		kids[i] = &copies[i]
+	}
+	n.kids = kids
+}
+
 // Set adds a member to an object, or replaces it where it stands.
 func (n *Node) Set(key string, value *Node) {
 	if at := n.position(key); at >= 0 {

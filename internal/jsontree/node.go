@@ -135,6 +135,15 @@ func (n *Node) MayHold(text string) bool {
 	return n.flags&opened != 0 || strings.Contains(n.raw, text) || strings.IndexByte(n.raw, '\\') >= 0
 }
 
+// SameText reports whether two closed values are spelt alike. It is a way to
+// skip a comparison: true is certain, false is not.
+func SameText(a, b *Node) bool {
+	return a != nil && b != nil && (a.flags|b.flags)&opened == 0 && a.raw == b.raw
+}
+
+// Size returns the length of the value's JSON as it was parsed, sealed or copied.
+func (n *Node) Size() int { return len(n.raw) }
+
 // JSON returns the value with its edits.
 func (n *Node) JSON() []byte {
 	if n == nil {

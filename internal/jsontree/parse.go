@@ -16,7 +16,13 @@ type Shape map[string]Shape
 
 // Parse checks the syntax of data and returns its value. It does not keep data.
 func Parse(data []byte, shape Shape) (*Node, error) {
-	p := newParser(string(data), data, false)
+	return newParser(string(data), data, false).document(shape)
+}
+
+// ParseAll is Parse for a caller that is about to read the whole value.
+func ParseAll(text string) (*Node, error) { return newParser(text, nil, true).document(nil) }
+
+func (p *parser) document(shape Shape) (*Node, error) {
 	defer p.release()
 	root := new(Node)
 	if err := p.value(root, shape, true); err != nil {
@@ -41,12 +47,8 @@ func (n *Node) OpenAll() {
 
 func (n *Node) open(deep bool) {
 	if n.flags&borrowed != 0 {
-		copies, kids := make([]Node, len(n.kids)), make([]*Node, len(n.kids))
-		for i, kid := range n.kids {
-			copies[i] = *kid
-			kids[i] = &copies[i]
-		}
-		n.kids, n.flags = kids, n.flags&^borrowed|opened
+		n.copyItems()
+		n.flags = n.flags&^borrowed | opened
 		return
 	}
 	p := newParser(n.raw, nil, deep)

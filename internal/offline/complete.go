@@ -4,8 +4,8 @@ import (
 	"bytes"
 	"cmp"
 	"slices"
-	"strings"
 
+	"github.com/injector/injector/internal/apitype"
 	"github.com/injector/injector/internal/jsontree"
 	"github.com/injector/injector/pkg/manifest"
 )
@@ -50,7 +50,7 @@ func completeAsAPIServer(pod *jsontree.Node) {
 	fill(spec, "serviceAccount", jsontree.String(spec.Get("serviceAccountName").Str()))
 	fill(spec, "terminationGracePeriodSeconds", jsontree.Int(30))
 	for _, container := range slices.Concat(spec.Get("initContainers").Items(), spec.Get("containers").Items()) {
-		fill(container, "imagePullPolicy", jsontree.String(pullPolicy(container.Get("image").Str())))
+		fill(container, "imagePullPolicy", jsontree.String(apitype.PullPolicy(container.Get("image").Str())))
 		fill(container, "terminationMessagePath", jsontree.String("/dev/termination-log"))
 		fill(container, "terminationMessagePolicy", jsontree.String("File"))
 		fill(container, "resources", jsontree.Object())
@@ -66,15 +66,6 @@ func completeResources(resources *jsontree.Node) {
 		fill(resources, "requests", jsontree.Object())
 		fill(resources.Get("requests"), limit.Key(), limit.Copy())
 	}
-}
-
-func pullPolicy(image string) string {
-	name, _, hasDigest := strings.Cut(image, "@")
-	_, tag, _ := strings.Cut(name[strings.LastIndex(name, "/")+1:], ":")
-	if tag == "latest" || tag == "" && !hasDigest {
-		return "Always"
-	}
-	return "IfNotPresent"
 }
 
 // fill sets a member that is absent. What is malformed is the injector's to refuse.

@@ -15,12 +15,15 @@ const mainTree = "\x00"
 // A source is Go template text and where it stands in its file.
 type source struct {
 	text   string
-	start  place
+	file   File
+	first  int // the line of the file's text at which it starts
 	folded bool // its lines are not the file's, as in a quoted YAML string
 	breaks []int
 }
 
-func (s *source) placeOf(position parse.Pos) place {
+func (s *source) placeOf(position parse.Pos) place { return s.line(s.lineOf(position)) }
+
+func (s *source) lineOf(position parse.Pos) int {
 	if s.breaks == nil {
 		s.breaks = []int{}
 		for i := range len(s.text) {
@@ -30,15 +33,15 @@ func (s *source) placeOf(position parse.Pos) place {
 		}
 	}
 	line, _ := slices.BinarySearch(s.breaks, int(position))
-	return s.line(line)
+	return line
 }
 
 // line returns the place of a line of the text, counted from 0.
 func (s *source) line(index int) place {
 	if s.folded {
-		return s.start
+		index = 0
 	}
-	return place{file: s.start.file, line: s.start.line + index}
+	return s.file.place(s.first + index)
 }
 
 // A tree is a template's text or one define.
@@ -58,8 +61,8 @@ type program struct {
 }
 
 type textOrigin struct {
-	place  place
-	folded bool
+	source *source
+	line   int // of the source's text, counted from 0
 }
 
 // A site is a function call or a printing action.
@@ -96,6 +99,7 @@ func (helpers *program) compile(src *source) (*program, Errors) {
 	if at := strings.IndexAny(src.text, tokenStart+tokenEnd); at >= 0 {
 		return nil, Errors{src.placeOf(parse.Pos(at)).errorf(causeReserved)}
 	}
+	src.lineOf(0) // Requests share the source, so its line breaks are found now.
 	written := map[string]*parse.Tree{}
 	parser := parse.New(mainTree)
 	parser.Mode = parse.SkipFuncCheck
@@ -120,7 +124,7 @@ func (helpers *program) compile(src *source) (*program, Errors) {
 func syntaxError(src *source, err error) *Error {
 	match := parseError.FindStringSubmatch(err.Error())
 	if match == nil {
-		return src.start.errorf("%v", err)
+		return src.line(0).errorf("%v", err)
 	}
 	line, _ := strconv.Atoi(match[1])
 	cause := match[2]

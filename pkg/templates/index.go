@@ -113,6 +113,9 @@ func globAnchors(globs []string) []anchor {
 // Candidates returns, in the order in which they apply, the requested templates
 // and every other that may match. Mismatch says which of them do.
 func (s *Set) Candidates(subject *Subject, requested []*Template) []*Template {
+	if s == nil {
+		return nil
+	}
 	x, found := &s.index, slices.Clone(requested)
 	look := func(kind anchorKind, key, value string) {
 		if x.used[kind] {

@@ -22,7 +22,8 @@ type File struct {
 	Name string // NAME.yaml, _values.yaml or _helpers.tpl
 	Text []byte
 	Path string // what errors call it; Name if empty
-	Line int    // how many lines of Path come before Text
+	// Lines gives, for a text within a larger file, the line of Path that holds each of its lines.
+	Lines []int
 }
 
 // IsFile reports whether Load reads a file of this name. It passes over the others.
@@ -41,12 +42,20 @@ func (f File) key() string {
 
 func (f File) path() string { return cmp.Or(f.Path, f.Name) }
 
+func (f File) origin() string { return digest(f.path(), f.Lines) }
+
+// place returns where a line of the text, counted from 1, stands.
+func (f File) place(line int) place {
+	if len(f.Lines) > 0 {
+		line = f.Lines[min(max(line, 1), len(f.Lines))-1]
+	}
+	return place{file: f.path(), line: line}
+}
+
 // own puts errors that have a line of the text in their place in the file.
 func (f File) own(errs ...*Error) Errors {
 	for _, e := range errs {
-		if e.File = f.path(); e.Line > 0 {
-			e.Line += f.Line
-		}
+		e.File, e.Line = f.path(), f.place(e.Line).line
 	}
 	return errs
 }
@@ -142,7 +151,7 @@ type shared struct {
 	values  map[string]any
 	helpers *program
 	digest  string
-	origin  place // of the helpers, which their errors name
+	origin  string // where the helpers stand, which their errors name
 }
 
 func loadShared(values, helpers []File) (*shared, Errors) {
@@ -160,9 +169,9 @@ func loadShared(values, helpers []File) (*shared, Errors) {
 	}
 	if len(helpers) > 0 {
 		var errs Errors
-		common.origin = place{file: helpers[0].path(), line: helpers[0].Line + 1}
+		common.origin = helpers[0].origin()
 		if helperText, errs = helpers[0].text(); errs == nil {
-			common.helpers, errs = common.helpers.compile(&source{text: helperText, start: common.origin})
+			common.helpers, errs = common.helpers.compile(&source{text: helperText, file: helpers[0], first: 1})
 		}
 		all = append(all, errs...)
 	}
@@ -174,12 +183,12 @@ func loadShared(values, helpers []File) (*shared, Errors) {
 type loadKey struct {
 	text            [sha256.Size]byte
 	shared          string
-	start, helperAt place
+	start, helperAt string
 }
 
 // load returns a template, or nil and its faults. Without common it only checks the header.
 func load(name string, f File, common *shared, current *Template) (*Template, Errors) {
-	key := loadKey{text: sha256.Sum256(f.Text), start: place{file: f.path(), line: f.Line}}
+	key := loadKey{text: sha256.Sum256(f.Text), start: f.origin()}
 	var values map[string]any
 	if common != nil {
 		key.shared, key.helperAt, values = common.digest, common.origin, common.values
@@ -201,13 +210,13 @@ func load(name string, f File, common *shared, current *Template) (*Template, Er
 	if common == nil || text == nil || text.kind != scalarNode {
 		return nil, errs
 	}
-	src := &source{text: text.text, start: place{file: f.path(), line: f.Line + text.line}, folded: text.style != literalStyle}
+	src := &source{text: text.text, file: f, first: text.line, folded: text.style != literalStyle}
 	if text.style >= foldedStyle {
-		src.start.line++
+		src.first++
 	}
-	t.File, t.Line, t.loadedAs = src.start.file, src.start.line, key
+	t.File, t.Line, t.loadedAs = f.path(), src.line(0).line, key
 	for i := range t.Params {
-		t.Params[i].at = place{file: f.path(), line: f.Line + t.Params[i].at.line}
+		t.Params[i].at = f.place(t.Params[i].at.line)
 	}
 	if errs = append(errs, t.compile(src, common.helpers)...); len(errs) > 0 {
 		return nil, errs

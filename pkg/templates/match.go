@@ -152,3 +152,18 @@ func (l namespaceLabels) Lookup(key string) (string, bool) {
 	value, ok := l.Labels[key]
 	return value, ok
 }
+
+// Describe says in words how a subject fails a condition that Mismatch returned.
+func (t *Template) Describe(condition string, s *Subject) string {
+	m := &t.match
+	fact := map[string]func() string{
+		"kinds":             func() string { return "is " + oneOf(m.kinds) + ", not " + s.Kind },
+		"operations":        func() string { return "is " + oneOf(m.operations) + ", not " + s.Operation },
+		"namespaces":        func() string { return "is " + oneOf(m.namespaces) + ", not " + excerpt(s.Namespace.Name) },
+		"namespaceSelector": func() string { return "needs namespace labels with " + m.namespaceSelector.String() },
+		"selector":          func() string { return "needs labels with " + m.selector.String() },
+		"hostNetwork":       func() string { return "is false, and the pod uses the host's network" },
+		"os":                func() string { return "is " + oneOf(m.os) + ", not " + excerpt(s.OS) },
+	}
+	return "match." + condition + " " + fact[condition]()
+}

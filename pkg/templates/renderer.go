@@ -100,7 +100,7 @@ func (r *renderer) execute(name string, data any) *Error {
 
 // executionError reads text/template's own complaints, such as a range over text.
 func executionError(src *source, err error) *Error {
-	fault := src.start.errorf("an action cannot be evaluated")
+	fault := src.line(0).errorf("an action cannot be evaluated")
 	fault.Fault, fault.origin, fault.Detail = FaultFunction, fromObject, err.Error()
 	if match := parseError.FindStringSubmatch(err.Error()); match != nil {
 		line, _ := strconv.Atoi(match[1])

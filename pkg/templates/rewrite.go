@@ -39,7 +39,7 @@ func (w *rewriter) list(list *parse.ListNode, in scope) {
 		switch n := n.(type) {
 		case *parse.TextNode:
 			if len(n.Text) > 0 {
-				w.program.texts[&n.Text[0]] = textOrigin{place: w.source.placeOf(n.Pos), folded: w.source.folded}
+				w.program.texts[&n.Text[0]] = textOrigin{source: w.source, line: w.source.lineOf(n.Pos)}
 			}
 		case *parse.ActionNode:
 			w.action(n.Pipe, in)

@@ -12,6 +12,8 @@ type Set struct {
 	byName map[string]*Template
 	kinds  map[string][]*Template
 	index  matchIndex
+
+	hasRequired bool
 }
 
 func inOrder(a, b *Template) int {
@@ -22,6 +24,7 @@ func newSet(byName map[string]*Template) *Set {
 	s := &Set{all: slices.SortedFunc(maps.Values(byName), inOrder), byName: byName, kinds: map[string][]*Template{}}
 	s.index = newIndex(s.all)
 	for _, t := range s.all {
+		s.hasRequired = s.hasRequired || t.Required
 		for _, entry := range t.match.kinds {
 			_, kind := splitKind(entry)
 			s.kinds[kind] = append(s.kinds[kind], t)
@@ -45,6 +48,9 @@ func (s *Set) Get(name string) *Template {
 	}
 	return s.byName[name]
 }
+
+// HasRequired reports whether any template is required.
+func (s *Set) HasRequired() bool { return s != nil && s.hasRequired }
 
 // Covers reports whether any template is for a kind and an operation.
 func (s *Set) Covers(group, kind, operation string) bool {

@@ -154,5 +154,8 @@ func (t *Template) Locate(ctx context.Context, in Input, path ...string) (file s
 // Uses lists where the template, and the helpers that it passes its data to, read that data.
 func (t *Template) Uses() []Use { return slices.Clone(t.uses) }
 
+// ReadsObject reports whether the template may read the object.
+func (t *Template) ReadsObject() bool { return t.reads.of("Object") != nil }
+
 // ReadsSpec reports whether the template may read the object's spec.
 func (t *Template) ReadsSpec() bool { return t.reads.of("Object").of("spec") != nil }

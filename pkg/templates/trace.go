@@ -20,11 +20,8 @@ func (r *renderer) startsLine() bool {
 func (r *renderer) traceText(text []byte) {
 	from := r.program.texts[&text[0]]
 	for i, line := range bytes.Split(text, []byte("\n")) {
-		if at := from.place; !isBlank(line) && (i > 0 || r.startsLine()) {
-			if !from.folded {
-				at.line += i
-			}
-			r.lines = append(r.lines, at)
+		if !isBlank(line) && (i > 0 || r.startsLine()) {
+			r.lines = append(r.lines, from.source.line(from.line+i))
 		}
 	}
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"maps"
 	"slices"
-	"time"
 
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/selection"
@@ -15,8 +14,6 @@ import (
 
 const (
 	maxTrials = 64
-	// trialTime only stops a template that no request would ever finish.
-	trialTime = 30 * time.Second
 
 	plainSample = `{"apiVersion":"v1","kind":"Pod","metadata":{"generateName":"sample-"},
 		"spec":{"containers":[{"name":"app","image":"example.com/app:1"}],"restartPolicy":"Always","serviceAccountName":"default"}}`
@@ -45,8 +42,6 @@ type trial struct {
 // try renders the template on samples and returns the faults that are its own.
 // A sample that lacks some data, or has unsuitable data, proves nothing.
 func (t *Template) try() Errors {
-	ctx, cancel := context.WithTimeout(context.Background(), trialTime)
-	defer cancel()
 	excused := fromObject
 	if slices.ContainsFunc(t.Params, func(p Param) bool { return p.fallback == nil }) ||
 		slices.ContainsFunc(t.uses, func(u Use) bool { return len(u.Path) > 1 && u.Path[0] == "Params" && t.param(u.Path[1]) == nil }) {
@@ -54,7 +49,7 @@ func (t *Template) try() Errors {
 	}
 	var errs, absent Errors
 	for i, sample := range t.trials() {
-		_, vague, faults := t.render(ctx, t.data(sample.in, sample.params), mode{trial: true})
+		_, vague, faults := t.render(context.Background(), t.data(sample.in, sample.params), mode{trial: true})
 		var lacking Errors
 		for _, e := range faults {
 			switch {
@@ -73,7 +68,7 @@ func (t *Template) try() Errors {
 				return !slices.ContainsFunc(lacking, func(other *Error) bool { return other.Line == e.Line && other.Cause == e.Cause })
 			})
 		}
-		if slices.ContainsFunc(errs, func(e *Error) bool { return e.Fault == FaultLimit || e.Fault == FaultDeadline }) {
+		if slices.ContainsFunc(errs, func(e *Error) bool { return e.Fault == FaultLimit }) {
 			break
 		}
 	}

@@ -1,0 +1,156 @@
+package inject
+
+import (
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/injector/injector/internal/jsontree"
+	"github.com/injector/injector/pkg/templates"
+)
+
+// Shape names the parts of an object that most injections read, for a caller
+// that parses it as part of a larger document.
+func Shape() jsontree.Shape {
+	container := jsontree.Shape{"env": nil, "volumeMounts": nil}
+	return jsontree.Shape{
+		"metadata": {"labels": nil, "annotations": nil, "ownerReferences": {}},
+		"spec":     {"containers": container, "initContainers": container, "volumes": nil},
+	}
+}
+
+// Parse reads an object from JSON.
+func Parse(object []byte) (*jsontree.Node, error) {
+	root, err := jsontree.Parse(object, Shape())
+	if err != nil {
+		return nil, fmt.Errorf("not valid JSON: %w", err)
+	}
+	if root.Kind() != jsontree.KindObject {
+		return nil, errors.New("not a JSON object")
+	}
+	return root, nil
+}
+
+func malformed(field, expected string) *Problem {
+	return problemf("", ReasonMalformed, "the object does not decode: %s must be %s", field, expected)
+}
+
+func is(n *jsontree.Node, kind jsontree.Kind) bool { return n == nil || n.Kind() == kind }
+
+// allAre reports whether n is absent, or is of one kind with items of another.
+func allAre(n *jsontree.Node, kind, items jsontree.Kind) bool {
+	if !is(n, kind) {
+		return false
+	}
+	for _, item := range n.Items() {
+		if item.Kind() != items && (item.Kind() != jsontree.KindNull || items != jsontree.KindString) {
+			return false
+		}
+	}
+	return true
+}
+
+// checkObject refuses an object in which what every injection reads has the
+// wrong type. The other lists and maps are checked when a template touches them.
+func checkObject(object *jsontree.Node, isPod bool) *Problem {
+	metadata := object.Get("metadata")
+	switch {
+	case object.Kind() != jsontree.KindObject:
+		return malformed("it", "a map")
+	case !is(metadata, jsontree.KindObject):
+		return malformed("metadata", "a map")
+	case !allAre(metadata.Get("labels"), jsontree.KindObject, jsontree.KindString):
+		return malformed("metadata.labels", "a map of strings")
+	case !allAre(metadata.Get("annotations"), jsontree.KindObject, jsontree.KindString):
+		return malformed("metadata.annotations", "a map of strings")
+	case isPod:
+		return checkSpec(object.Get("spec"))
+	}
+	return nil
+}
+
+func checkSpec(spec *jsontree.Node) *Problem {
+	if !is(spec, jsontree.KindObject) {
+		return malformed("spec", "a map")
+	}
+	for _, list := range [...]string{"initContainers", "containers", "volumes"} {
+		if !allAre(spec.Get(list), jsontree.KindArray, jsontree.KindObject) {
+			return malformed("spec."+list, "a list of maps")
+		}
+	}
+	for _, list := range [...]string{"initContainers", "containers"} {
+		for i, container := range spec.Get(list).Items() {
+			for _, field := range container.Items() {
+				if expected := expectedInContainer(field); expected != "" {
+					return malformed(fmt.Sprintf("spec.%s[%d].%s", list, i, field.Key()), expected)
+				}
+			}
+		}
+	}
+	return nil
+}
+
+// expectedInContainer returns what a field must be, if it is not.
+func expectedInContainer(field *jsontree.Node) string {
+	switch key := field.Key(); {
+	case field.Kind() == jsontree.KindNull:
+	case (key == "name" || key == "image") && field.Kind() != jsontree.KindString:
+		return "a string"
+	case (key == "env" || key == "envFrom" || key == "volumeMounts") && !allAre(field, jsontree.KindArray, jsontree.KindObject):
+		return "a list of maps"
+	}
+	return ""
+}
+
+func isMirrorPod(req *Request) bool {
+	return req.IsPod() && req.Object.Get("metadata", "annotations", "kubernetes.io/config.mirror") != nil
+}
+
+// workloadOf names what an object belongs to, from its direct owner alone.
+func workloadOf(req *Request) templates.Workload {
+	metadata := req.Object.Get("metadata")
+	var owner *jsontree.Node
+	for _, reference := range metadata.Get("ownerReferences").Items() {
+		if req.IsPod() && (owner == nil || reference.Get("controller").Bool()) {
+			owner = reference
+		}
+	}
+	if owner == nil {
+		name := metadata.Get("name").Str()
+		if name == "" || isGenerated(metadata) {
+			name = strings.TrimRight(metadata.Get("generateName").Str(), "-.")
+		}
+		return templates.Workload{Kind: req.Kind, Name: name}
+	}
+	direct := templates.Workload{Kind: owner.Get("kind").Str(), Name: owner.Get("name").Str()}
+	dash := strings.LastIndexByte(direct.Name, '-')
+	if dash <= 0 {
+		return direct
+	}
+	switch stem, suffix := direct.Name[:dash], direct.Name[dash+1:]; {
+	case suffix == "":
+	case direct.Kind == "ReplicaSet" && suffix == metadata.Get("labels", "pod-template-hash").Str():
+		return templates.Workload{Kind: "Deployment", Name: stem}
+	case direct.Kind == "ReplicaSet" && suffix == metadata.Get("labels", "rollouts-pod-template-hash").Str():
+		return templates.Workload{Kind: "Rollout", Name: stem}
+	case direct.Kind == "Job" && isSchedule(suffix):
+		return templates.Workload{Kind: "CronJob", Name: stem}
+	}
+	return direct
+}
+
+// isSchedule reports whether text is a time since 2019 in minutes, as a CronJob
+// appends to its Jobs' names. A date such as 20261225 is below that.
+func isSchedule(text string) bool {
+	minutes, err := strconv.Atoi(text)
+	return err == nil && len(text) == 8 && minutes >= 26_000_000
+}
+
+// isGenerated reports whether a name is one that the API server makes of generateName.
+func isGenerated(metadata *jsontree.Node) bool {
+	const maxStem, letters = 58, "bcdfghjklmnpqrstvwxz2456789"
+	stem := metadata.Get("generateName").Str()
+	suffix, found := strings.CutPrefix(metadata.Get("name").Str(), stem[:min(len(stem), maxStem)])
+	return stem != "" && found && len(suffix) == 5 && strings.Trim(suffix, letters) == ""
+}

@@ -1,0 +1,181 @@
+package inject
+
+import (
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/injector/injector/pkg/templates"
+)
+
+// Result is the account of one injection.
+type Result struct {
+	// Skipped says why no template was considered, if none was.
+	Skipped Reason `json:"skipped,omitempty"`
+	// Denial is why the object must be refused. The object is then unchanged.
+	Denial *Problem `json:"denial,omitempty"`
+	// Decisions are in the order in which templates apply. Templates that do
+	// not match are listed only with Request.Explain.
+	Decisions []Decision `json:"decisions,omitempty"`
+	Warnings  []Problem  `json:"warnings,omitempty"`
+	// Patch is a JSON patch, or empty if nothing changed.
+	Patch []byte `json:"-"`
+}
+
+// Outcome is what became of a template.
+type Outcome string
+
+// The outcomes.
+const (
+	OutcomeApplied   Outcome = "applied"
+	OutcomeUnchanged Outcome = "unchanged" // it applies, and had nothing to add
+	OutcomeSkipped   Outcome = "skipped"
+	OutcomeFailed    Outcome = "failed"
+)
+
+// Decision is what became of one template. Note, Params and Changes are filled
+// only with Request.Explain.
+type Decision struct {
+	Template string              `json:"template"`
+	Outcome  Outcome             `json:"outcome"`
+	Reason   Reason              `json:"reason,omitempty"`
+	Note     string              `json:"note,omitempty"`
+	Hash     string              `json:"hash,omitempty"`
+	Params   []templates.Setting `json:"params,omitempty"`
+	Changes  []Change            `json:"changes,omitempty"`
+}
+
+// Action is what was done with one item of a template.
+type Action string
+
+// The actions.
+const (
+	ActionAdded    Action = "added"
+	ActionReplaced Action = "replaced"
+	ActionExtended Action = "extended"
+	ActionPresent  Action = "present" // the object has it already
+	ActionKept     Action = "kept"    // the object has another value, which stays
+)
+
+// Change is one item of a template and what was done with it.
+type Change struct {
+	Action Action `json:"action"`
+	// Item is such as spec.volumes[logs] or spec.containers[app].env[TZ].
+	Item string `json:"item"`
+	// By names the template whose value was kept, if it was not the object's own.
+	By string `json:"by,omitempty"`
+}
+
+// Reason is one of a small closed set, fit for a metric's label.
+type Reason string
+
+// Why an object or a template was skipped, or had nothing to add.
+const (
+	ReasonSubresource       Reason = "subresource"
+	ReasonOperation         Reason = "operation"
+	ReasonExcludedNamespace Reason = "excluded-namespace"
+	ReasonNoTemplate        Reason = "no-template"
+	ReasonBeingDeleted      Reason = "being-deleted"
+	ReasonMirrorPod         Reason = "mirror-pod"
+	ReasonNamespaceDisabled Reason = "namespace-disabled"
+	ReasonOptedOut          Reason = "opted-out"
+	ReasonSkipAnnotation    Reason = "skip-annotation"
+	ReasonNotRequested      Reason = "not-requested"
+	ReasonNoMatch           Reason = "no-match"
+	ReasonEmpty             Reason = "empty"
+	ReasonPresent           Reason = "present"
+)
+
+// Why an object was denied, a template failed or a warning was given.
+const (
+	ReasonMalformed       Reason = "malformed"
+	ReasonUnknownTemplate Reason = "unknown-template"
+	ReasonAnnotation      Reason = "annotation"
+	ReasonParameter       Reason = "parameter"
+	ReasonRender          Reason = "render"
+	ReasonRefused         Reason = "refused"
+	ReasonConflict        Reason = "conflict"
+	ReasonRequired        Reason = "required"
+	ReasonEnv             Reason = "env"
+	ReasonResources       Reason = "resources"
+	ReasonPlainSidecar    Reason = "plain-sidecar"
+	ReasonLimit           Reason = "limit"
+	ReasonDeadline        Reason = "deadline"
+	ReasonInternal        Reason = "internal"
+)
+
+// Problem is a denial or a warning.
+type Problem struct {
+	Template string `json:"template,omitempty"`
+	Reason   Reason `json:"reason"`
+	// Message has names and no values, so it may be logged.
+	Message string `json:"message"`
+	// Detail may quote values, so it is for the requester alone.
+	Detail string `json:"detail,omitempty"`
+}
+
+func (p Problem) String() string {
+	text := p.Message
+	if p.Template != "" {
+		text = "template " + strconv.Quote(p.Template) + ": " + text
+	}
+	if p.Detail != "" {
+		text += ": " + p.Detail
+	}
+	return text
+}
+
+func problemf(template string, reason Reason, format string, args ...any) *Problem {
+	return &Problem{Template: template, Reason: reason, Message: fmt.Sprintf(format, args...)}
+}
+
+func renderProblem(template string, err error) *Problem {
+	fault, ok := errors.AsType[*templates.Error](err)
+	if !ok {
+		return internalProblem(template, err)
+	}
+	reason := ReasonRender
+	switch fault.Fault {
+	case templates.FaultParameter:
+		reason = ReasonParameter
+	case templates.FaultRefusal:
+		reason = ReasonRefused
+	case templates.FaultLimit:
+		reason = ReasonLimit
+	case templates.FaultDeadline:
+		reason = ReasonDeadline
+	case templates.FaultInternal:
+		reason = ReasonInternal
+	default:
+	}
+	public := *fault
+	public.Template, public.Detail = "", ""
+	return &Problem{Template: template, Reason: reason, Message: public.Error(), Detail: fault.Detail}
+}
+
+func internalProblem(template string, cause any) *Problem {
+	return &Problem{Template: template, Reason: ReasonInternal, Message: "internal error", Detail: clip(fmt.Sprint(cause))}
+}
+
+// maxWarnings is about what the API server passes on before it starts to cut them.
+const maxWarnings = 32
+
+type warnings []Problem
+
+func (w *warnings) add(p *Problem) {
+	if len(*w) < maxWarnings {
+		*w = append(*w, *p)
+	}
+}
+
+// quote gives a name or value from the object on one line and at a readable length.
+func quote(text string) string { return strconv.Quote(clip(text)) }
+
+func clip(text string) string {
+	const size = 200
+	if len(text) <= size {
+		return text
+	}
+	return strings.ToValidUTF8(text[:size], "") + "..."
+}
