@@ -26,7 +26,7 @@ func newDocument(root *jsontree.Node, isPod bool) *document {
 	if !isPod {
 		return d
 	}
-	lists := [...]*place{places().initContainers, places().containers}
+	lists := containerLists()
 	count := root.Get(lists[0].path...).Len() + root.Get(lists[1].path...).Len()
 	all := make([]container, count)
 	d.containers, d.byName = make([]*container, 0, count+1), make(map[string]*container, count+1)

@@ -78,6 +78,8 @@ func (i Injector) Inject(ctx context.Context, req Request) Result {
 type call struct {
 	Injector
 	Request
+	// auditing means that only the required templates count, and that nothing is kept.
+	auditing  bool
 	statusKey string
 	record    record  // what the status annotation claims
 	plans     []*plan // the templates that apply, in their order
@@ -163,7 +165,7 @@ func (c *call) survives(p *plan, problem *Problem) bool {
 	if c.Explain {
 		decision.Note = Problem{Message: problem.Message, Detail: problem.Detail}.String()
 	}
-	if !p.SkipOnError || problem.Reason == ReasonMalformed {
+	if skips := p.SkipOnError || (c.auditing && !p.Required); !skips || problem.Reason == ReasonMalformed {
 		return false
 	}
 	warning := *problem

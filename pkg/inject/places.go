@@ -66,7 +66,9 @@ func (p *place) within(key string) *place {
 	return places().byName[string(append(append(append(name[:0], p.name...), '.'), key...))]
 }
 
-func (p *place) holdsContainers() bool { return p == places().containers || p == places().initContainers }
+func (p *place) holdsContainers() bool {
+	return p == places().containers || p == places().initContainers
+}
 
 // keyOf returns what tells an item from the others in its place.
 func (p *place) keyOf(n *jsontree.Node) string {

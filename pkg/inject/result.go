@@ -61,7 +61,7 @@ const (
 // Change is one item of a template and what was done with it.
 type Change struct {
 	Action Action `json:"action"`
-	// Item is such as spec.volumes[logs] or spec.containers[app].env[TZ].
+	// Item is such as spec.volumes[logs] or containers[app].env[TZ].
 	Item string `json:"item"`
 	// By names the template whose value was kept, if it was not the object's own.
 	By string `json:"by,omitempty"`

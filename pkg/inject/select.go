@@ -106,7 +106,7 @@ func (s *selection) requested() ([]*templates.Template, *Problem) {
 		switch t := s.Templates.Get(w.name); {
 		case t != nil:
 			requested = append(requested, t)
-		case skipped[w.name]:
+		case skipped[w.name] || s.auditing:
 		case s.IsPod():
 			return nil, s.unknown("templates", w)
 		case s.concerns(w) && len(s.warnings) < maxWarnings:

@@ -64,12 +64,9 @@ func (v *view) undone(object *jsontree.Node, part string) *jsontree.Node {
 // asCreated hides what the API server adds to a pod between its mutating and
 // its validating webhooks, so that a required template renders the same for both.
 func asCreated(pod *jsontree.Node) *jsontree.Node {
-	without := func(n *jsontree.Node, keys ...string) []*jsontree.Node {
-		return slices.DeleteFunc(slices.Clone(n.Items()), func(member *jsontree.Node) bool { return slices.Contains(keys, member.Key()) })
-	}
 	metadata, hidden := pod.Get("metadata"), []string{"uid", "creationTimestamp", "generation", "resourceVersion"}
 	if isGenerated(metadata) {
 		hidden = append(hidden, "name")
 	}
-	return jsontree.Object(append(without(pod, "metadata", "status"), jsontree.Object(without(metadata, hidden...)...).As("metadata"))...)
+	return jsontree.Object(append(without(pod, "metadata", "status").Items(), without(metadata, hidden...).As("metadata"))...)
 }
