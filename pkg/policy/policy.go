@@ -1,0 +1,80 @@
+// Package policy judges a pod as it is about to be stored, after every mutating
+// webhook: its images must be on the allow-list, and it must have what the
+// required templates add.
+package policy
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/injector/injector/internal/apitype"
+	"github.com/injector/injector/internal/jsontree"
+	"github.com/injector/injector/pkg/inject"
+)
+
+// ReasonImage is the reason of a problem with the allow-list.
+const ReasonImage inject.Reason = "image"
+
+// Policy is what an installation enforces. It is safe for concurrent use.
+type Policy struct {
+	Injector inject.Injector
+	Images   AllowList
+	// WarnOnly admits an image that is not allowed, with a warning.
+	WarnOnly bool
+}
+
+// Verdict admits an object if it has no denials.
+type Verdict struct {
+	Denials, Warnings []inject.Problem
+}
+
+// Validate judges a request. old is the stored object of an update.
+func (p Policy) Validate(ctx context.Context, req inject.Request, old *jsontree.Node) Verdict {
+	var v Verdict
+	isWrite := req.Operation == "CREATE" || req.Operation == "UPDATE"
+	if !req.IsPod() || !isWrite || slices.Contains(p.Injector.ExcludeNamespaces, req.Namespace.Name) {
+		return v
+	}
+	if !hasContainers(req.Object) {
+		v.Denials = []inject.Problem{{Reason: inject.ReasonMalformed, Message: "the object does not decode: spec.containers must be a list"}}
+		return v
+	}
+	// An old pod must be able to lose its finalizers, whatever it runs.
+	changed := imagesOf(req.Object)
+	if req.Operation == "UPDATE" {
+		changed = changedSince(changed, imagesOf(old))
+	}
+	if problem := p.Images.check(changed); problem != nil && p.WarnOnly {
+		v.Warnings = append(v.Warnings, *problem)
+	} else if problem != nil {
+		v.Denials = append(v.Denials, *problem)
+	}
+	if req.Operation == "CREATE" {
+		v.Denials = append(v.Denials, p.Injector.Unmet(ctx, req)...)
+	} else if len(changed) > 0 {
+		req.Object, req.Subresource = old, ""
+		v.Denials = append(v.Denials, p.swapped(ctx, req, changed)...)
+	}
+	return v
+}
+
+func hasContainers(pod *jsontree.Node) bool {
+	return pod.Get("spec", "containers").Kind() == jsontree.KindArray
+}
+
+// swapped refuses each change to the image of one of a stored pod's required containers.
+func (p Policy) swapped(ctx context.Context, stored inject.Request, changed []use) []inject.Problem {
+	var denials []inject.Problem
+	owners := p.Injector.RequiredContainers(ctx, stored)
+	for _, u := range changed {
+		if owner := owners[u.name]; owner != "" && strings.HasSuffix(u.what, "container") && u.was != "" && !apitype.SameImage(u.was, u.image) {
+			denials = append(denials, inject.Problem{
+				Template: owner, Reason: inject.ReasonRequired,
+				Message: fmt.Sprintf("it is required, so the image of %s cannot change; replace the pod", u.user),
+			})
+		}
+	}
+	return denials
+}
