@@ -121,7 +121,7 @@ func load(last *templates.Set, files []templates.File) (set *templates.Set, faul
 }
 
 func sameFile(a, b templates.File) bool {
-	return a.Name == b.Name && a.Path == b.Path && a.Line == b.Line && bytes.Equal(a.Text, b.Text)
+	return a.Name == b.Name && a.Path == b.Path && slices.Equal(a.Lines, b.Lines) && bytes.Equal(a.Text, b.Text)
 }
 
 // describe leaves out the errors' details, which may quote values.
