@@ -107,7 +107,7 @@ func (m *merger) isTokenMount(mount *jsontree.Node) bool {
 	name := mount.Get("name").Str()
 	if !strings.HasPrefix(name, "kube-api-access-") || !mount.Get("readOnly").Bool() ||
 		mount.Get("mountPath").Str() != "/var/run/secrets/kubernetes.io/serviceaccount" ||
-		!places().mounts.typ.At("").IsZero(without(mount, "name", "readOnly", "mountPath")) {
+		!sameMount(without(mount, "name", "readOnly"), jsontree.Object()) {
 		return false
 	}
 	sources := m.in(places().volumes).find(name).Get("projected", "sources").Items()

@@ -41,7 +41,7 @@ func TestInjectsOnceAndCounts(t *testing.T) {
 	r.wantIn(r.scrape(),
 		`injector_requests_total{outcome="patched",reason="",route="mutate"} 1`,
 		`injector_template_decisions_total{outcome="applied",reason="",template="logs"} 1`,
-		`injector_template_decisions_total{outcome="unchanged",reason="",template="logs"} 1`,
+		`injector_template_decisions_total{outcome="unchanged",reason="present",template="logs"} 1`,
 		`injector_request_duration_seconds_count{route="mutate"} 2`,
 		"injector_inflight_bytes 0\n")
 	r.wantIn(r.logs(), `"namespace":"shop","name":"web-","dryRun":false,"applied":"logs"`)
