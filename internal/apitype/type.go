@@ -7,6 +7,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
+
+	"github.com/injector/injector/internal/jsontree"
 )
 
 type shape uint8
@@ -114,3 +116,16 @@ func (t *Type) Names() []string { return t.names }
 
 // IsList reports whether a value of the type is a list.
 func (t *Type) IsList() bool { return t != nil && t.shape == list }
+
+// SpecDefaults returns the fields that the API server gives every pod's spec, with their values.
+func SpecDefaults() *jsontree.Node {
+	return jsontree.Object(
+		jsontree.String("ClusterFirst").As("dnsPolicy"),
+		jsontree.Bool(true).As("enableServiceLinks"),
+		jsontree.String("PreemptLowerPriority").As("preemptionPolicy"),
+		jsontree.String("Always").As("restartPolicy"),
+		jsontree.String("default-scheduler").As("schedulerName"),
+		jsontree.String("default").As("serviceAccountName"),
+		jsontree.Int(30).As("terminationGracePeriodSeconds"),
+	)
+}

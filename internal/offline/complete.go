@@ -2,7 +2,6 @@ package offline
 
 import (
 	"bytes"
-	"cmp"
 	"slices"
 
 	"github.com/injector/injector/internal/apitype"
@@ -40,15 +39,14 @@ func completeAsController(pod *jsontree.Node, workload *manifest.Object) {
 // completeAsAPIServer sets the defaults that are the same in every cluster.
 func completeAsAPIServer(pod *jsontree.Node) {
 	spec := pod.Get("spec")
-	fill(spec, "dnsPolicy", jsontree.String("ClusterFirst"))
-	fill(spec, "enableServiceLinks", jsontree.Bool(true))
-	fill(spec, "preemptionPolicy", jsontree.String("PreemptLowerPriority"))
-	fill(spec, "restartPolicy", jsontree.String("Always"))
-	fill(spec, "schedulerName", jsontree.String("default-scheduler"))
-	fill(spec, "securityContext", jsontree.Object())
-	fill(spec, "serviceAccountName", jsontree.String(cmp.Or(spec.Get("serviceAccount").Str(), "default")))
+	if alias := spec.Get("serviceAccount").Str(); alias != "" {
+		fill(spec, "serviceAccountName", jsontree.String(alias))
+	}
+	for _, field := range apitype.SpecDefaults().Items() {
+		fill(spec, field.Key(), field)
+	}
 	fill(spec, "serviceAccount", jsontree.String(spec.Get("serviceAccountName").Str()))
-	fill(spec, "terminationGracePeriodSeconds", jsontree.Int(30))
+	fill(spec, "securityContext", jsontree.Object())
 	for _, container := range slices.Concat(spec.Get("initContainers").Items(), spec.Get("containers").Items()) {
 		fill(container, "imagePullPolicy", jsontree.String(apitype.PullPolicy(container.Get("image").Str())))
 		fill(container, "terminationMessagePath", jsontree.String("/dev/termination-log"))

@@ -3,6 +3,7 @@ package inject
 import (
 	"slices"
 
+	"github.com/injector/injector/internal/apitype"
 	"github.com/injector/injector/internal/jsontree"
 )
 
@@ -55,7 +56,7 @@ func (u *undoer) undo(r record, statusKey string) {
 	for _, m := range marks {
 		if m.added() {
 			u.remove(m.item)
-		} else if m.text == nil {
+		} else if m.text == nil && !u.restoreDefault(m) {
 			left = append(left, m)
 		}
 	}
@@ -84,6 +85,22 @@ func (u *undoer) remove(i item) {
 		}
 		c.parent.Get(path[:len(path)-1]...).Delete(last)
 	}
+}
+
+// restoreDefault undoes an override of one of the API server's defaults, and reports whether it was that.
+func (u *undoer) restoreDefault(m mark) bool {
+	defaults, spec := apitype.SpecDefaults(), u.root.Get("spec")
+	value := defaults.Get(m.key)
+	if m.place != places().spec || value == nil || spec.Get(m.key) == nil || m.replaced != replacedDigest(m.item, value) {
+		return false
+	}
+	// A stored pod has these; a manifest that leaves them out had left this one out.
+	if spec.Get("dnsPolicy") != nil && spec.Get("schedulerName") != nil && spec.Get("terminationGracePeriodSeconds") != nil {
+		spec.Set(m.key, value)
+	} else {
+		spec.Delete(m.key)
+	}
+	return true
 }
 
 // cut takes our text out of a variable, and reports whether none is left there.

@@ -204,9 +204,12 @@ func load(name string, f File, common *shared, current *Template) (*Template, Er
 	if cause := dnsLabel(name); cause != "" {
 		reader.errs = Errors{{Cause: "the template's name is " + cause}}
 	}
+	text := root.get("template")
+	if text != nil && text.style == literalStyle && text.text != "" && !strings.HasSuffix(text.text, "\n") {
+		text.text += "\n" // A file's last line break must not change the result or the hash.
+	}
 	t, h := reader.read(name, values)
 	errs = f.own(reader.errs...)
-	text := root.get("template")
 	if common == nil || text == nil || text.kind != scalarNode {
 		return nil, errs
 	}
