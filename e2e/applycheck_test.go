@@ -12,7 +12,7 @@ func TestBrokenTemplatesAreRefusedAtApplyTime(t *testing.T) {
 	r := sharedCluster(t).installRelease(t, templateFlag(t, "logs", sidecarNamed("shipper")))
 	apply := func(namespace, label, file, text string) error {
 		_, err := r.try(t, programs.Kubectl, "apply", "-f", tempFile(t, "configmap.yaml", fmt.Sprintf(
-			`{apiVersion: v1, kind: ConfigMap, metadata: {name: extra, namespace: %s, labels: {%s: "true"}}, data: {%s: %q}}`,
+			"---\n"+`{apiVersion: v1, kind: ConfigMap, metadata: {name: extra, namespace: %s, labels: {%s: "true"}}, data: {%s: %q}}`,
 			namespace, label, file, text)))
 		return err
 	}

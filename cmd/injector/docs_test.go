@@ -11,7 +11,11 @@ import (
 	"github.com/google/go-cmp/cmp"
 )
 
-func TestCLIPage(t *testing.T) { runExamples(t, "cli.md") }
+func TestPages(t *testing.T) {
+	for _, page := range []string{"annotations.md", "cli.md", "templates.md"} {
+		t.Run(page, func(t *testing.T) { runExamples(t, page) })
+	}
+}
 
 var fencedBlock = regexp.MustCompile("(?ms)^```(\\w+)(?: title=\"([^\"]+)\")?\n(.*?)^```$")
 
