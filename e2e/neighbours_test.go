@@ -120,7 +120,7 @@ func (c *cluster) addLimitRange(t *testing.T, namespace string) {
 	eventually(t, "the LimitRange", func() error {
 		pod := plainPod(namespace)
 		_, err := c.tryCreate(t, pod, client.DryRunAll)
-		return errors.Join(err, contains(pod.Annotations["kubernetes.io/limit-ranger"], "container app"))
+		return errors.Join(err, contains(pod.Spec.Containers[0].Resources.Limits.Cpu().String(), "500m"))
 	})
 }
 

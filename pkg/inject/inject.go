@@ -57,8 +57,8 @@ func (i Injector) Passes(req Request) Reason {
 		return ReasonOperation
 	case slices.Contains(i.ExcludeNamespaces, req.Namespace.Name):
 		return ReasonExcludedNamespace
-	case !i.Templates.Covers(req.Group, req.Kind, req.Operation):
-		return ReasonNoTemplate
+	case !req.IsPod() && !i.Templates.Covers(req.Group, req.Kind, req.Operation):
+		return ReasonNoTemplate // A pod goes on, since it may ask for a template that is gone.
 	case req.Operation == "UPDATE" && req.Object.Get("metadata", "deletionTimestamp") != nil:
 		return ReasonBeingDeleted // Nothing may keep a finalizer from being removed.
 	case req.FromNode && isMirrorPod(&req):
