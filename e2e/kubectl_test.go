@@ -12,7 +12,7 @@ import (
 func TestServerDryRunShowsTheInjectionAndLeavesNoTrace(t *testing.T) {
 	t.Parallel()
 	in := sharedCluster(t).install(t, files{"logs.yaml": shipperTemplate})
-	shown := in.kubectl(t, "-n", in.apps, "apply", "--dry-run=server", "-o=json", "-f", tempFile(t, "pod.yaml", ownPod))
+	shown := in.kubectl(t, "-n", in.apps, "apply", "--dry-run=server", "-o=json", "-f", tempFile(t, "pod.yaml", "---\n"+ownPod))
 	same(t, "pod", outline(decode[corev1.Pod](t, shown)), ownSpecInjected)
 	same(t, "stored pods", in.kubectl(t, "-n", in.apps, "get", "pods", "-o=name"), "")
 
@@ -50,7 +50,7 @@ func TestManifestInjectedOfflineIsNotInjectedTwice(t *testing.T) {
 	t.Parallel()
 	in := sharedCluster(t).install(t, files{"logs.yaml": shipperTemplate})
 	folder := filepath.Dir(tempFile(t, "logs.yaml", shipperTemplate))
-	offline, err := in.tryInjector(t, "inject", "--templates", folder, "-n", in.apps, "-f", tempFile(t, "pod.yaml", ownPod))
+	offline, err := in.tryInjector(t, "inject", "--templates", folder, "-n", in.apps, "-f", tempFile(t, "pod.yaml", "---\n"+ownPod))
 	must(t, err)
 	pod := decode[corev1.Pod](t, offline.stdout)
 	status := pod.Annotations["sidecar.injector/status"]

@@ -148,7 +148,7 @@ func (m *merger) extend(c *container, v *variable, have *jsontree.Node) *Problem
 	}
 	value, over := baseOf(v.key, have)
 	text := v.addition(value)
-	if text == "" || m.extendedBefore(i, value) {
+	if text == "" || m.extendedBefore(i, value) || m.hiddenByOurText(i, v, value) {
 		m.claim(i, nil)
 		m.note(ActionPresent, i, nil)
 		return nil
@@ -206,6 +206,26 @@ func (m *merger) extendedBefore(i item, value string) bool {
 	return !m.step.Required && !m.rewrote(i) && slices.ContainsFunc(m.step.recorded.about(i), func(listed *mark) bool {
 		return listed.text != nil && listed.text.find(value) >= 0
 	})
+}
+
+// hiddenByOurText reports whether a value had a template's text as a whole run,
+// until an earlier call joined more to it with another separator.
+func (m *merger) hiddenByOurText(i item, v *variable, value string) bool {
+	for _, s := range slices.Backward(m.steps) {
+		for _, listed := range slices.Backward(s.recorded.about(i)) {
+			if listed.text == nil {
+				continue
+			}
+			at := listed.text.find(value)
+			if at < 0 || (m.step.Required && (!s.Required || !joins(s.Body, i.key, value[at:at+listed.text.length]))) {
+				continue
+			}
+			if value = value[:at] + value[at+listed.text.length:]; v.addition(value) == "" {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // moveSource gives a variable's valueFrom to NAME_ORIGINAL, or says why it cannot.

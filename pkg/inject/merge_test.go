@@ -169,6 +169,10 @@ func TestVariables(t *testing.T) {
 			templates: set{"a": give("{name: A, value: a, mode: append}"), "b": give("{name: A, value: b, mode: append, separator: ':'}"), "c": give("{name: A, value: c, mode: prepend}")},
 			want:      paths{appEnv: "[{name: A, value: 'c a:b'}]"},
 		},
+		"another separator hides what the pod had": {
+			templates: set{"a": give("{name: A, value: a, mode: append}"), "b": give("{name: A, value: b, mode: union}")},
+			app:       "env: [{name: A, value: a}]", want: paths{appEnv + " * value": "['a,b']"},
+		},
 		"replace, then extend": {
 			templates: set{"a": give("{name: A, value: a, mode: replace}"), "b": give("{name: A, value: b, mode: append}")},
 			app:       "env: [{name: A, value: own}]", want: paths{appEnv + " * value": "[a b]"}, replaces: true,

@@ -138,5 +138,23 @@ func explains(want *jsontree.Node, m mark, have *jsontree.Node) bool {
 		return m.equal(have, v.want)
 	}
 	at := m.text.find(value)
-	return at < 0 || !slices.ContainsFunc(v.items(value[at:at+m.text.length]), func(item string) bool { return !slices.Contains(v.items(v.value), item) })
+	return at < 0 || v.hasAll(value[at:at+m.text.length])
+}
+
+func (v *variable) hasAll(text string) bool {
+	own := v.items(v.value)
+	return !slices.ContainsFunc(v.items(text), func(item string) bool { return !slices.Contains(own, item) })
+}
+
+// joins reports whether a body could have joined a text, with its separator, to a variable.
+func joins(body *jsontree.Node, name, text string) bool {
+	for _, edit := range body.Get("appContainers").Items() {
+		for _, want := range edit.Get("env").Items() {
+			v := readVariable(want)
+			if v.key == name && v.extends() && v.hasAll(text) && (strings.HasPrefix(text, v.separator) || strings.HasSuffix(text, v.separator)) {
+				return true
+			}
+		}
+	}
+	return false
 }

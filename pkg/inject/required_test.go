@@ -56,6 +56,10 @@ func TestRequiredTemplates(t *testing.T) {
 			},
 			want: paths{"spec containers * env 0 value": "[a b, b]"},
 		},
+		"required templates use different separators": {
+			templates: set{"a": required + appendA, "b": required + "appContainers: [{env: [{name: A, value: b, mode: union}]}]"},
+			app:       ownA, want: paths{appEnv + " * value": "['own ours,b']"},
+		},
 		"required templates disagree": {
 			templates: set{"a": required + giveA, "b": required + replaceA}, denial: `template "a" sets it otherwise`,
 		},

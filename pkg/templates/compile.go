@@ -16,7 +16,7 @@ const mainTree = "\x00"
 type source struct {
 	text   string
 	file   File
-	first  int // the line of the file's text at which it starts
+	first  int  // the line of the file's text at which it starts
 	folded bool // its lines are not the file's, as in a quoted YAML string
 	breaks []int
 }

@@ -1,0 +1,198 @@
+package templates
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/Masterminds/sprig/v3"
+	"github.com/google/go-cmp/cmp"
+)
+
+func TestFaultsAtLoadTime(t *testing.T) {
+	for _, c := range []struct{ header, body, want string }{
+		{"prioirty: 1\n", "", `t.yaml:1: prioirty: unknown field; did you mean "priority"?`},
+		{"apply: always\napply: always\n", "", "t.yaml:2: apply: duplicate key"},
+		{"spec: {}\n", "", `belongs in the text under "template: |"`},
+		{"match: {operations: [UPDATE]}\n", "", "match.operations"},
+		{"match: {kinds: [Service]}\n", "spec: {hostname: a}", "takes a metadata body only"},
+		{"override: [spec.dnsPolcy]\n", "", `did you mean "dnsPolicy"`},
+		{"params: {p: {type: int, default: 5, max: 4}}\n", "", "params.p.default: must be at most 4"},
+		{"params: {p: {pattern: '('}}\n", "", "params.p.pattern"},
+		{"required: true\nmatch: {selector: {matchLabels: {a: b}}}\n", "", "match.selector"},
+		{"required: true\napply: onRequest\n", "", "apply"},
+		{"required: true\nonError: skip\n", "", "onError"},
+		{"required: true\noverride: [spec.hostname]\n", "", "override"},
+		{"", "spec:\n  containers:\n  - name: a\n    Image: a", `t.yaml:5: spec.containers[0].Image: unknown field; did you mean "image"?`},
+		{"", "spec: {containers: [{name: a}]}", "image is required"},
+		{"", "spec: {containers: [{name: A, image: a}]}", "not a valid name"},
+		{"", "spec: {containers: [{name: a, image: a}], initContainers: [{name: a, image: a}]}", "duplicate name"},
+		{"", "spec: {ephemeralContainers: [{name: a}]}", "admission cannot set"},
+		{"", "appContainers: [{image: a}]", "unknown field"},
+		{"", "appContainers: [{env: [{name: A, mode: apend}]}]", "must be keep, replace"},
+		{"", "spec:\n  hostname: a\n bad: [", "t.yaml:4"},
+		{"", "spec: {}\n{{ if }}", "t.yaml:3"},
+		{"", "{{ uper \"a\" }}", `did you mean "upper"`},
+		{"", "{{ now }}", "reads the clock"},
+		{"", "{{ include \"lables\" . }}", `did you mean "labels"`},
+		{"", "{{ if .Workload.Name }}{{ end }}", `did you mean "name"`},
+		{"", "spec: {hostname: {{ .Values.nothing }} }", ".Values.nothing has no value"},
+		{"", "{{ if .Pod.metadata.labels.rare }}\nspec: {hostnam: a}\n{{ end }}", `t.yaml:3: spec.hostnam`},
+		{"params: {p: {type: bool, default: false}}\n", "{{ if .Params.p }}spec: {hostnam: a}{{ end }}", "spec.hostnam"},
+	} {
+		if _, err := Load(withBody(c.header, c.body)); err == nil || !strings.Contains(err.Error(), c.want) {
+			t.Errorf("%s%s\ngives %v, want %q", c.header, c.body, err, c.want)
+		}
+	}
+}
+
+func TestDataThatASampleLacksIsNoFault(t *testing.T) {
+	for _, body := range []string{
+		"spec: {containers: [{name: {{ .Pod.metadata.labels.name }}, image: {{ .Namespace.annotations.image }} }]}",
+		"spec: {securityContext: {runAsUser: {{ .Pod.metadata.annotations.user }} }}",
+		"spec: {hostname: {{ (index .Pod.spec.containers 5).name }} }",
+		"spec: {affinity: {{ toJson .Pod.spec.affinity }} }",
+		"spec:\n  tolerations:\n  {{- toYaml .Pod.spec.tolerations | nindent 2 }}\n  - {key: a}",
+		"spec:\n  containers:\n  - name: a\n    image: a\n    resources:\n      {{- .Pod.metadata.annotations.resources | fromYaml | toYaml | nindent 6 }}",
+		`{{ fail "every pod is refused" }}`,
+	} {
+		mustLoad(t, "", body)
+	}
+}
+
+func TestAllFaultsComeAtOnce(t *testing.T) {
+	_, err := Load(append(withBody("apply: never\n", "spec:\n  hostnam: a\n  dnsPolicy: none"), file("U.yaml", "template: ''")))
+	var places []string
+	for line := range strings.Lines(err.Error()) {
+		place, _, _ := strings.Cut(line, ": ")
+		places = append(places, place)
+	}
+	if diff := cmp.Diff([]string{"U.yaml", "t.yaml:1", "t.yaml:4", "t.yaml:5"}, places); diff != "" {
+		t.Errorf("%v\n%s", err, diff)
+	}
+}
+
+func TestReloadKeepsTheLastGoodVersion(t *testing.T) {
+	named := func(name, hostname string) File { return file(name, "template: 'spec: {hostname: "+hostname+"}'") }
+	first, _ := Load([]File{named("a.yaml", "a1"), named("b.yaml", "b1"), named("c.yaml", "c1")})
+	for name, c := range map[string]struct {
+		files []File
+		want  string
+	}{
+		"one is broken":      {[]File{named("a.yaml", "A2"), named("b.yaml", "b2"), named("d.yaml", "D1")}, "a1 b2"},
+		"a name is repeated": {[]File{named("a.yaml", "a2"), named("a.yml", "a3"), named("b.yaml", "b2")}, "a1 b2"},
+		"a helper is broken": {[]File{named("a.yaml", "a2"), named("b.yaml", "b2"), file(helpersFile, "{{")}, "a1 b1"},
+	} {
+		next, err := first.Reload(c.files)
+		var got []string
+		for _, template := range next.All() {
+			rendered, _ := template.Render(t.Context(), podWith(""))
+			got = append(got, rendered.Body.Get("spec", "hostname").Str())
+		}
+		if err == nil || strings.Join(got, " ") != c.want {
+			t.Errorf("%s: got %v and %v, want %s", name, got, err, c.want)
+		}
+	}
+}
+
+func TestParameters(t *testing.T) {
+	for _, c := range []struct{ declared, given, want string }{
+		{"{}", " 1.10 ", `" 1.10 "`},
+		{"{pattern: 'a|b'}", "ab", "must match"},
+		{"{enum: [a, b]}", "c", "must be a or b"},
+		{"{required: true}", "", "a value is required"},
+		{"{type: int, min: 1}", " 010", "10"},
+		{"{type: int, min: 1}", "0", "at least 1"},
+		{"{type: int}", "1.5", "whole number"},
+		{"{type: bool}", "Disabled", "false"},
+		{"{type: bool}", "maybe", "true or false"},
+		{"{type: quantity, max: 1Gi}", "1024Mi", `"1024Mi"`},
+		{"{type: quantity, max: 1Gi}", "1.1G", "at most 1Gi"},
+		{"{type: quantity}", "1e999999999", "must be a quantity"},
+		{"{type: duration, min: 1m}", "59s", "at least 1m"},
+		{"{type: list}", "a, b,,", `["a","b"]`},
+		{"{type: list, enum: [a]}", "a,b", "each item"},
+	} {
+		in := podWith("")
+		in.Settings = []Setting{{Name: "p", Value: c.given, From: FromPod}}
+		got, err := mustLoad(t, "params: {p: "+c.declared+"}\n", "metadata: {annotations: {a: '={{ toJson .Params.p }}'}}").Render(t.Context(), in)
+		if value := got.Body.Get("metadata", "annotations", "a").Str(); value != "="+c.want && (err == nil || !strings.Contains(err.Error(), c.want)) {
+			t.Errorf("%s with %q gives %q, %v; want %s", c.declared, c.given, value, err, c.want)
+		}
+	}
+}
+
+// Running pods hold this hash. If it changes, an upgrade makes them all look outdated.
+func TestFormat1StillLoadsWithItsHash(t *testing.T) {
+	const want = "3566459a2d6da507"
+	hash := func(old, replacement string, settings ...Setting) string {
+		t.Helper()
+		paths, _ := filepath.Glob("testdata/format-1/*")
+		var files []File
+		for _, path := range paths {
+			text, err := os.ReadFile(path)
+			if err != nil {
+				t.Fatal(err)
+			}
+			files = append(files, file(filepath.Base(path), strings.ReplaceAll(string(text), old, replacement)))
+		}
+		set, err := Load(files)
+		if err != nil {
+			t.Fatal(err)
+		}
+		in := podWith("")
+		in.Settings = settings
+		rendered, err := set.Get("logs").Render(t.Context(), in)
+		if err != nil {
+			t.Fatal(err)
+		}
+		return rendered.Hash
+	}
+	for what, got := range map[string]string{
+		"nothing":          hash("", ""),
+		"line breaks":      hash("\n", "\r\n"),
+		"descriptions":     hash("description: ", "description: New "),
+		"another template": hash("other-host", "new-host"),
+		"a stated default": hash("", "", Setting{Name: "level", Value: "info"}),
+	} {
+		if got != want {
+			t.Errorf("with a change of %s the hash is %s, want %s", what, got, want)
+		}
+	}
+	for what, got := range map[string]string{
+		"the text":       hash("--level", "--log-level"),
+		"a helper":       hash("/shipper:", "/sender:"),
+		"a shared value": hash("registry: example.com", "registry: example.org"),
+		"a parameter":    hash("", "", Setting{Name: "level", Value: "debug"}),
+	} {
+		if got == want {
+			t.Errorf("a change of %s leaves the hash", what)
+		}
+	}
+}
+
+func TestEverySprigFunctionIsClassified(t *testing.T) {
+	for name := range sprig.TxtFuncMap() {
+		if allowed, refused := functions()[name] != nil, refusedFunctions()[name] != ""; allowed == refused {
+			t.Errorf("%s: allowed is %t and refused is %t", name, allowed, refused)
+		}
+	}
+}
+
+func TestFunctionsLeaveSharedDataAlone(t *testing.T) {
+	for name, f := range functions() {
+		for _, args := range [][]string{{"list"}, {"map"}, {"list", "list"}, {"map", "map"}, {"list", "million"}, {"map", "version", "million"}} {
+			if name == printName || len(args) < f.arity || (len(args) > f.arity && !f.variadic) {
+				continue
+			}
+			set, err := Load(withBody("", "{{ $x := "+name+" .Values."+strings.Join(args, " .Values.")+" }}"))
+			if err != nil {
+				continue // The arguments do not suit it.
+			}
+			if got, want := digest(set.Get("t").values), digest(mustLoad(t, "", "").values); got != want {
+				t.Errorf("%s changes %v", name, args)
+			}
+		}
+	}
+}

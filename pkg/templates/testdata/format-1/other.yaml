@@ -1,0 +1,2 @@
+required: true
+template: "spec: {hostname: other-host}"
