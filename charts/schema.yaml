@@ -26,9 +26,25 @@ properties:
     default: ""
     type: string
   recipes:
-    description: Ready-made templates by name.
+    description: "[Recipes](recipes.md) by name, each `true` or the keys of its header to change."
     default: {}
     type: object
+    additionalProperties:
+      if: {type: [boolean, "null"]}
+      else:
+        properties:
+          enabled: {type: boolean}
+          params: {type: object}
+          apply: {$ref: "#/definitions/template/properties/apply"}
+          match: {$ref: "#/definitions/template/properties/match"}
+          optOut: {$ref: "#/definitions/template/properties/optOut"}
+          required: {$ref: "#/definitions/template/properties/required"}
+          priority: {$ref: "#/definitions/template/properties/priority"}
+          onError: {$ref: "#/definitions/template/properties/onError"}
+          position: {$ref: "#/definitions/template/properties/position"}
+          override: {$ref: "#/definitions/template/properties/override"}
+          values: {$ref: "#/definitions/template/properties/values"}
+          lint: {$ref: "#/definitions/template/properties/lint"}
 
   namespaces:
     properties:

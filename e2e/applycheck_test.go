@@ -17,6 +17,7 @@ func TestBrokenTemplatesAreRefusedAtApplyTime(t *testing.T) {
 		return err
 	}
 	const label = "sidecar.injector/templates"
+	whole := t // A replica ends with the test that starts it.
 
 	t.Run("helm upgrade fails and the old templates keep serving", func(t *testing.T) {
 		must(t, refused(r.upgrade(t, templateFlag(t, "logs", misspeltTemplate)), "logs.yaml:5", "imag", `did you mean "image"`))
@@ -24,7 +25,7 @@ func TestBrokenTemplatesAreRefusedAtApplyTime(t *testing.T) {
 
 		// The broken text was never stored, so a process that starts now is ready.
 		r.killReplicas()
-		r.startReplicas(t, 1)
+		r.startReplicas(whole, 1)
 		r.awaitServing(t)
 		r.awaitContainers(t, r.apps, "app", "shipper")
 

@@ -97,13 +97,16 @@ func (o *operator) followSecondInstallation(t *testing.T) {
 func (o *operator) followKustomize(t *testing.T) {
 	o.unread["Without Helm"][0].text += fmt.Sprintf(`patches:
 - target: {kind: Service}
-  patch: '[{op: add, path: /spec/type, value: ExternalName}, {op: add, path: /spec/externalName, value: localhost}]'
+  patch: |
+    - {op: add, path: /spec/type, value: ExternalName}
+    - {op: add, path: /spec/externalName, value: localhost}
 - target: {kind: MutatingWebhookConfiguration}
   patch: |
     - {op: add, path: /webhooks/0/clientConfig/service/port, value: %[1]d}
     - {op: add, path: /webhooks/1/clientConfig/service/port, value: %[1]d}
 - target: {kind: ValidatingWebhookConfiguration}
-  patch: '[{op: add, path: /webhooks/0/clientConfig/service/port, value: %[1]d}]'
+  patch: |
+    - {op: add, path: /webhooks/0/clientConfig/service/port, value: %[1]d}
 `, o.Port)
 	o.follow(t, "Without Helm")
 	o.startReplicas(t, 1)

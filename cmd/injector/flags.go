@@ -14,6 +14,7 @@ import (
 	"github.com/injector/injector/internal/source"
 	"github.com/injector/injector/pkg/inject"
 	"github.com/injector/injector/pkg/manifest"
+	"github.com/injector/injector/pkg/templates"
 )
 
 // offlineOptions are the flags that describe a cluster where there is none.
@@ -23,30 +24,52 @@ type offlineOptions struct {
 }
 
 func (o *offlineOptions) bind(cmd *cobra.Command) {
-	flags, injector := cmd.Flags(), &o.cluster.Injector
-	flags.StringVar(&o.templates, "templates", "", "`path` of a folder of templates, one template, a ConfigMap manifest or Helm values")
-	cobra.CheckErr(cmd.MarkFlagRequired("templates"))
-	flags.StringVar(&o.namespaceFile, "namespace-file", "", "`file` of Namespace objects, for their labels and annotations")
-	o.cluster.Namespace, injector.Label = "default", inject.DefaultLabel
-	flags.VarP(checkedString{&o.cluster.Namespace, validation.IsDNS1123Label}, "namespace", "n", "namespace of the objects that name none")
-	flags.Var(checkedString{&injector.Label, validation.IsQualifiedName}, "label", "label that switches injection on or off")
-	flags.StringSliceVar(&injector.ExcludeNamespaces, "exclude-namespaces", []string{"kube-system", "kube-node-lease"}, "`namespaces` that are left alone")
-	bindPrefix(cmd, &injector.Prefix)
+	bindTemplates(cmd, &o.templates)
+	bindNamespaceFile(cmd, &o.namespaceFile)
+	o.cluster.Namespace = "default"
+	cmd.Flags().VarP(checkedString{&o.cluster.Namespace, validation.IsDNS1123Label}, "namespace", "n", "namespace of the objects that name none")
+	bindInjector(cmd, &o.cluster.Injector)
 }
 
-// build loads the templates. The cluster has the Namespaces among the objects,
-// and those of --namespace-file over them.
-func (o *offlineOptions) build(objects []*manifest.Object) (cluster offline.Cluster, err error) {
-	cluster = o.cluster
-	if cluster.Injector.Templates, err = source.Load(o.templates); err != nil {
-		return cluster, err
+func (o *offlineOptions) build(objects []*manifest.Object) (offline.Cluster, error) {
+	set, err := source.Load(o.templates)
+	if err != nil {
+		return offline.Cluster{}, err
 	}
+	return o.with(set, objects)
+}
+
+// with returns a cluster that has the Namespaces among the objects, and those of --namespace-file over them.
+func (o *offlineOptions) with(set *templates.Set, objects []*manifest.Object) (cluster offline.Cluster, err error) {
+	cluster = o.cluster
+	cluster.Injector.Templates = set
 	if cluster.Namespaces, err = source.NamespacesAmong(objects); err != nil || o.namespaceFile == "" {
 		return cluster, err
 	}
 	namespaces, err := source.Namespaces(o.namespaceFile)
 	maps.Copy(cluster.Namespaces, namespaces)
 	return cluster, err
+}
+
+func bindTemplates(cmd *cobra.Command, path *string) {
+	cmd.Flags().StringVar(path, "templates", "", "`path` of a folder of templates, one template, a ConfigMap manifest or Helm values")
+}
+
+func bindNamespaceFile(cmd *cobra.Command, path *string) {
+	cmd.Flags().StringVar(path, "namespace-file", "", "`file` of Namespace objects, for their labels and annotations")
+}
+
+func bindFilenames(cmd *cobra.Command, paths *[]string) {
+	cmd.Flags().StringSliceVarP(paths, "filename", "f", nil, "manifest `file`, folder, or - for standard input; may be repeated")
+	cobra.CheckErr(cmd.MarkFlagFilename("filename", "yaml", "yml", "json"))
+}
+
+// bindInjector adds the settings that must be those of the installation.
+func bindInjector(cmd *cobra.Command, injector *inject.Injector) {
+	injector.Label = inject.DefaultLabel
+	cmd.Flags().Var(checkedString{&injector.Label, validation.IsQualifiedName}, "label", "label that switches injection on or off")
+	cmd.Flags().StringSliceVar(&injector.ExcludeNamespaces, "exclude-namespaces", []string{"kube-system", "kube-node-lease"}, "`namespaces` that are left alone")
+	bindPrefix(cmd, &injector.Prefix)
 }
 
 func bindPrefix(cmd *cobra.Command, prefix *string) {

@@ -34,6 +34,7 @@ were enabled. An older injection is replaced. Comments and layout are kept.`,
 	}
 	manifests.bind(cmd)
 	cluster.bind(cmd)
+	cobra.CheckErr(cmd.MarkFlagRequired("templates"))
 	return cmd
 }
 

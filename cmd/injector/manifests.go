@@ -18,9 +18,8 @@ type manifestOptions struct {
 }
 
 func (o *manifestOptions) bind(cmd *cobra.Command) {
-	cmd.Flags().StringSliceVarP(&o.paths, "filename", "f", nil, "manifest `file`, folder, or - for standard input; may be repeated")
+	bindFilenames(cmd, &o.paths)
 	cobra.CheckErr(cmd.MarkFlagRequired("filename"))
-	cobra.CheckErr(cmd.MarkFlagFilename("filename", "yaml", "yml", "json"))
 	bindChoice(cmd, &o.output, "output", "o", "output `format`", "yaml", "json", "diff")
 }
 

@@ -40,6 +40,9 @@ func newRootCommand() *cobra.Command {
 	root.AddCommand(
 		newInjectCommand(),
 		newUninjectCommand(),
+		newLintCommand(),
+		newTestCommand(),
+		newRecipesCommand(),
 		newServeCommand(),
 		newVersionCommand(),
 	)

@@ -81,6 +81,15 @@ func (c Cluster) sameInjection(before, after *jsontree.Node, result inject.Resul
 	return bytes.Equal(before.Get("spec").JSON(), after.Get("spec").JSON())
 }
 
+// Request returns what the webhook would be asked about a target as it now stands.
+func (c Cluster) Request(target Target) (inject.Request, error) {
+	written, err := target.read()
+	if err != nil {
+		return inject.Request{}, err
+	}
+	return c.request(target, written), nil
+}
+
 // admit returns what injection makes of a target's value.
 func (c Cluster) admit(ctx context.Context, target Target, written *jsontree.Node) (*jsontree.Node, inject.Result) {
 	request := c.request(target, written)
@@ -98,7 +107,7 @@ func (c Cluster) request(target Target, written *jsontree.Node) inject.Request {
 		Group:     o.Group(),
 		Kind:      o.Kind,
 		Operation: "CREATE",
-		Namespace: c.namespaceOf(o),
+		Namespace: c.NamespaceOf(o),
 		Explain:   c.Explain,
 	}
 	if len(target.Path) > 0 {
@@ -113,8 +122,8 @@ func (c Cluster) request(target Target, written *jsontree.Node) inject.Request {
 	return request
 }
 
-// namespaceOf counts a namespace as enabled unless it says otherwise.
-func (c Cluster) namespaceOf(o *manifest.Object) templates.Namespace {
+// NamespaceOf counts a namespace as enabled unless it says otherwise.
+func (c Cluster) NamespaceOf(o *manifest.Object) templates.Namespace {
 	name := cmp.Or(o.Namespace, c.Namespace, "default")
 	switch {
 	case o.Kind == "Namespace" && o.Group() == "":

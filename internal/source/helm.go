@@ -41,12 +41,16 @@ func fromHelmValues(file *manifest.File) ([]templates.File, error) {
 		}
 	}
 
-	files := make([]templates.File, len(parts))
-	for i, p := range parts {
-		var err error
-		if files[i], err = helmFile(p.file, file.Name, p.value); err != nil {
+	files, err := recipeFiles(file.Name, values.Get("recipes"))
+	if err != nil {
+		return nil, err
+	}
+	for _, p := range parts {
+		next, err := helmFile(p.file, file.Name, p.value)
+		if err != nil {
 			return nil, err
 		}
+		files = append(files, next)
 	}
 	return files, nil
 }

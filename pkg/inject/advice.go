@@ -45,7 +45,12 @@ func (m *merger) adviseOnQoS(own, fresh []*container) {
 		}
 		before = class
 	}
+	// A LimitRange that gave the pod's containers defaults will give them to ours, after this call.
+	defaulted := m.root.Get("metadata", "annotations", "kubernetes.io/limit-ranger") != nil
 	for _, c := range fresh {
+		if defaulted && qos(c.wanted) == bestEffort {
+			continue
+		}
 		if m.step = c.owner; before != "" && qos(c.wanted) != before {
 			m.warn(ReasonResources, "container %s changes the pod's QoS class from %s to %s", quote(c.name), before, burstable)
 			return

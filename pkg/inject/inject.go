@@ -74,6 +74,12 @@ func (i Injector) Inject(ctx context.Context, req Request) Result {
 	return c.result
 }
 
+// Input returns what a request's templates are rendered with, given a decision's parameters.
+func (r *Request) Input(params []templates.Setting) templates.Input {
+	given := slices.DeleteFunc(slices.Clone(params), func(s templates.Setting) bool { return s.From == "" || s.From == templates.FromDefault })
+	return templates.Input{Object: r.Object, Namespace: r.Namespace, Workload: cmp.Or(r.Workload, workloadOf(r)), Settings: given}
+}
+
 // A call is one pass over one object.
 type call struct {
 	Injector
@@ -111,7 +117,7 @@ func (c *call) run(ctx context.Context, finish func(context.Context) *Problem) {
 	if c.result.Skipped = c.Passes(c.Request); c.result.Skipped != "" {
 		return
 	}
-	c.Prefix, c.Label, c.statusKey = c.prefix(), cmp.Or(c.Label, DefaultLabel), c.Injector.statusKey()
+	c.Prefix, c.Label, c.statusKey = c.prefix(), cmp.Or(c.Label, DefaultLabel), c.StatusKey()
 	if c.Object != nil {
 		c.Object.Settle()
 	}
@@ -128,8 +134,10 @@ func (c *call) run(ctx context.Context, finish func(context.Context) *Problem) {
 	}
 }
 
-func (i Injector) prefix() string    { return cmp.Or(i.Prefix, DefaultPrefix) }
-func (i Injector) statusKey() string { return i.prefix() + "/status" }
+func (i Injector) prefix() string { return cmp.Or(i.Prefix, DefaultPrefix) }
+
+// StatusKey returns the key of the status annotation.
+func (i Injector) StatusKey() string { return i.prefix() + "/status" }
 
 // render gives each plan its body. Every template sees the same object.
 func (c *call) render(ctx context.Context, view *view) *Problem {

@@ -36,7 +36,7 @@ type Recorded struct {
 // Status returns the templates that an object's status annotation lists, as far
 // as the object has anything of theirs.
 func (i Injector) Status(object *jsontree.Node) []Recorded {
-	r, _ := readRecord(object, i.statusKey())
+	r, _ := readRecord(object, i.StatusKey())
 	d := newDocument(object, true)
 	var listed []Recorded
 	for _, e := range r {

@@ -19,7 +19,7 @@ type Undone struct {
 
 // Undo removes from an object what its status annotation lists, and the annotation.
 func (i Injector) Undo(object *jsontree.Node) Undone {
-	key := i.statusKey()
+	key := i.StatusKey()
 	r, unreadable := readRecord(object, key)
 	if unreadable || object.Get("metadata", "annotations", key) == nil {
 		return Undone{Unreadable: unreadable}

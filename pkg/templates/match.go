@@ -7,6 +7,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/selection"
 
 	"github.com/injector/injector/internal/jsontree"
 )
@@ -166,4 +167,50 @@ func (t *Template) Describe(condition string, s *Subject) string {
 		"os":                func() string { return "is " + oneOf(m.os) + ", not " + excerpt(s.OS) },
 	}
 	return "match." + condition + " " + fact[condition]()
+}
+
+// Overlaps reports whether two templates may match one object. It says so unless they plainly cannot.
+func (t *Template) Overlaps(other *Template) bool {
+	a, b := &t.match, &other.match
+	return meet(a.kinds, b.kinds, func(x, y string) bool { return path.Base(x) == path.Base(y) }) &&
+		meet(a.os, b.os, func(x, y string) bool { return x == y }) && meet(a.namespaces, b.namespaces, globsMeet) &&
+		!excludes(a.selector, b.selector) && !excludes(b.selector, a.selector) &&
+		!excludes(a.namespaceSelector, b.namespaceSelector) && !excludes(b.namespaceSelector, a.namespaceSelector)
+}
+
+// meet takes an empty list for everything.
+func meet(a, b []string, same func(x, y string) bool) bool {
+	return len(a) == 0 || len(b) == 0 || slices.ContainsFunc(a, func(x string) bool {
+		return slices.ContainsFunc(b, func(y string) bool { return same(x, y) })
+	})
+}
+
+func globsMeet(a, b string) bool {
+	const wildcards = `*?[\`
+	x, y := strings.IndexAny(a, wildcards), strings.IndexAny(b, wildcards)
+	if x < 0 || y < 0 {
+		return MatchesGlob([]string{a}, b) || MatchesGlob([]string{b}, a)
+	}
+	return strings.HasPrefix(a[:x], b[:y]) || strings.HasPrefix(b[:y], a[:x])
+}
+
+// excludes reports whether a needs a label that b refuses, whichever of its values it has.
+func excludes(a, b labels.Selector) bool {
+	if a == nil || b == nil {
+		return false
+	}
+	needs, _ := a.Requirements()
+	others, _ := b.Requirements()
+	for _, need := range needs {
+		for _, other := range others {
+			accepts := func(value string) bool { return other.Matches(labels.Set{need.Key(): value}) }
+			switch operator := need.Operator(); {
+			case other.Key() != need.Key():
+			case operator == selection.Exists && other.Operator() == selection.DoesNotExist,
+				(operator == selection.In || operator == selection.Equals) && !slices.ContainsFunc(need.ValuesUnsorted(), accepts):
+				return true
+			}
+		}
+	}
+	return false
 }

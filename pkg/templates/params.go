@@ -30,6 +30,9 @@ type Param struct {
 	at       place
 }
 
+// Place returns where the parameter is declared.
+func (p *Param) Place() (file string, line int) { return p.at.file, p.at.line }
+
 // Source says where a parameter's value came from.
 type Source string
 

@@ -58,18 +58,3 @@ func (s *Set) Covers(group, kind, operation string) bool {
 		return t.match.hasKind(group, kind) && slices.Contains(t.match.operations, operation)
 	})
 }
-
-// Forced returns a set of the named templates alone, in which each applies to
-// every object of its kinds, unasked. It is for trying templates on samples.
-func (s *Set) Forced(names ...string) *Set {
-	byName := map[string]*Template{}
-	for _, name := range names {
-		if t := s.Get(name); t != nil {
-			forced := *t
-			forced.OnRequest, forced.OptOut = false, nil
-			forced.match = match{kinds: t.match.kinds, pods: t.match.pods, operations: []string{"CREATE", "UPDATE"}, hostNetwork: true}
-			byName[name] = &forced
-		}
-	}
-	return newSet(byName)
-}

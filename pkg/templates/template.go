@@ -10,7 +10,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strconv"
 	"sync"
 	"text/template"
 
@@ -49,6 +48,7 @@ type engine struct {
 	program     *program
 	schema      *schema
 	uses        []Use
+	parses      []Use
 	comparisons []comparison
 	reads       *reads
 	renderers   sync.Pool
@@ -125,34 +125,11 @@ func (t *Template) trace(ctx context.Context, r *renderer, data map[string]any, 
 	return r.places(start)
 }
 
-// Locate returns the source of a rendered field, given as keys and list
-// indexes, or of the nearest field above it that was rendered.
-func (t *Template) Locate(ctx context.Context, in Input, path ...string) (file string, line int) {
-	params, fault := t.resolve(in.Settings)
-	if fault != nil {
-		return t.File, t.Line
-	}
-	r := t.renderer()
-	placeOf := t.trace(ctx, r, t.data(in, params.values), mode{})
-	n, fault := t.skeletons.parse(r.out)
-	if fault != nil {
-		return t.File, t.Line
-	}
-	at := placeOf(n.line)
-	for _, step := range path {
-		if i, err := strconv.Atoi(step); err == nil && n.kind == listNode && i >= 0 && i < len(n.items) {
-			n, at = n.items[i], placeOf(n.items[i].line)
-		} else if value := n.get(step); value != nil {
-			n, at = value, placeOf(n.lineOf(step))
-		} else {
-			break
-		}
-	}
-	return at.file, at.line
-}
-
 // Uses lists where the template, and the helpers that it passes its data to, read that data.
 func (t *Template) Uses() []Use { return slices.Clone(t.uses) }
+
+// Parses lists where the template gives fromYaml or fromJson a text that may come from the object or a parameter.
+func (t *Template) Parses() []Use { return slices.Clone(t.parses) }
 
 // ReadsObject reports whether the template may read the object.
 func (t *Template) ReadsObject() bool { return t.reads.of("Object") != nil }

@@ -29,6 +29,7 @@ type comparison struct {
 type analysis struct {
 	program     *program
 	uses        []Use
+	parses      []Use
 	comparisons []comparison
 	errs        Errors
 	visited     map[visit]bool
@@ -103,6 +104,9 @@ func (a *analysis) command(n *parse.CommandNode, in frame) {
 		return
 	}
 	name := calledName(n)
+	if name == "fromYaml" || name == "fromJson" || name == "mustFromJson" {
+		a.parse(name, in.source.placeOf(n.Position()))
+	}
 	if name == "include" && len(n.Args) == 3 {
 		if helper, ok := n.Args[1].(*parse.StringNode); ok {
 			a.include(n, helper.Text, n.Args[2], in)
@@ -117,6 +121,14 @@ func (a *analysis) command(n *parse.CommandNode, in frame) {
 				a.comparisons = append(a.comparisons, comparison{path: path, literal: literal.Text})
 			}
 		}
+	}
+}
+
+func (a *analysis) parse(function string, at place) {
+	if slices.ContainsFunc(a.program.sites, func(s *site) bool {
+		return s.name == function && s.place == at && len(s.args) > 0 && s.args[0].origin&(fromObject|fromParams) != 0
+	}) {
+		a.parses = append(a.parses, Use{File: at.file, Line: at.line})
 	}
 }
 

@@ -1,4 +1,57 @@
-{{/* The recipes that are switched on, as a JSON object of file name to text. */}}
+{{/* The recipes that are switched on, as a JSON object of file name to text. internal/source/recipes.go must give the same bytes. */}}
 {{- define "injector.recipes" -}}
-{}
+{{- $files := dict -}}
+{{- range $name, $given := .Values.recipes -}}
+  {{- $text := $.Files.Get (printf "recipes/%s.yaml" $name) -}}
+  {{- if not $text -}}
+    {{- $names := list -}}
+    {{- range $path, $_ := $.Files.Glob "recipes/*.yaml" }}{{ $names = append $names (base $path | trimSuffix ".yaml") }}{{ end -}}
+    {{- fail (printf "recipes: no recipe is named %q (there are: %s)" $name (join ", " $names)) -}}
+  {{- end -}}
+  {{- $changes := ternary $given (dict "enabled" (not (not $given))) (kindIs "map" $given) | deepCopy -}}
+  {{- if ne (toString $changes.enabled) "false" -}}
+    {{- $changes = omit $changes "enabled" -}}
+    {{- $recipe := fromYaml $text -}}
+    {{- include "injector.adjustRecipe" (list $name $recipe $changes) -}}
+    {{- $_ := set $files (printf "%s.yaml" $name) (include "injector.text" (list (printf "recipes.%s" $name) (ternary $text $recipe (empty $changes)))) -}}
+  {{- end -}}
+{{- end -}}
+{{- toJson $files -}}
+{{- end -}}
+
+{{/* Lays changes over a recipe, from (list NAME RECIPE CHANGES). A bare value under params is a new default. */}}
+{{- define "injector.adjustRecipe" -}}
+{{- $name := index . 0 -}}
+{{- $recipe := index . 1 -}}
+{{- $changes := index . 2 -}}
+{{- range $section := list "params" "values" -}}
+  {{- $known := get $recipe $section | default dict -}}
+  {{- $given := get $changes $section | default dict -}}
+  {{- range $key, $value := $given -}}
+    {{- if not (hasKey $known $key) -}}
+      {{- fail (printf "recipes.%s.%s.%s is unknown; there are: %s" $name $section $key (keys $known | sortAlpha | join ", ")) -}}
+    {{- end -}}
+    {{- if and (eq $section "params") (not (kindIs "map" $value)) -}}
+      {{- $_ := set $given $key (dict "default" $value) -}}
+    {{- end -}}
+  {{- end -}}
+{{- end -}}
+{{- include "injector.overlay" (list $recipe $changes) -}}
+{{- range $key, $param := $recipe.params -}}
+  {{- if and (ne (toString $recipe.apply) "onRequest") $param.required (kindIs "invalid" $param.default) -}}
+    {{- fail (printf "recipes.%s applies to every pod, so it needs params.%s" $name $key) -}}
+  {{- end -}}
+{{- end -}}
+{{- end -}}
+
+{{/* From (list BASE CHANGES), edits BASE: maps merge, anything else is replaced, and null is passed over. */}}
+{{- define "injector.overlay" -}}
+{{- $base := first . -}}
+{{- range $key, $change := last . -}}
+  {{- if and (kindIs "map" (get $base $key)) (kindIs "map" $change) -}}
+    {{- include "injector.overlay" (list (get $base $key) $change) -}}
+  {{- else if not (kindIs "invalid" $change) -}}
+    {{- $_ := set $base $key $change -}}
+  {{- end -}}
+{{- end -}}
 {{- end -}}

@@ -1,0 +1,7 @@
+description: Set the time zone, for images that have the zone database
+params:
+  zone: {default: UTC, pattern: "[A-Za-z][-+_A-Za-z0-9]*(/[-+_A-Za-z0-9]+){0,2}", description: A name such as Europe/Berlin}
+template: |
+  appContainers:
+  - include: [init]
+    env: [{name: TZ, value: {{ .Params.zone }} }]

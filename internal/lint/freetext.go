@@ -1,0 +1,62 @@
+package lint
+
+import (
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/injector/injector/internal/jsontree"
+)
+
+const constrain = "; use a parameter with an enum or a pattern"
+
+// checkFreeText finds where a text that a pod's author chooses is more than data.
+func (s *sample) checkFreeText() {
+	for at, c := range s.containers() {
+		if source := s.FreeText(c.Get("image").Str()); source != "" {
+			s.warnAt(ruleUnconstrained, under(at, "image"), "%s lets a pod's author choose the image"+constrain, source)
+		}
+		s.checkCommand(at, c, "command", "args")
+		for _, hook := range [][]string{{"livenessProbe"}, {"readinessProbe"}, {"startupProbe"}, {"lifecycle", "postStart"}, {"lifecycle", "preStop"}} {
+			s.checkCommand(under(under(at, hook...), "exec"), c.Get(hook...).Get("exec"), "command")
+		}
+		if !hasSecrets(c) {
+			continue
+		}
+		for at, n := range chain(itemsAt(c, at, "command"), itemsAt(c, at, "args"), itemsAt(c, at, "env")) {
+			if source := s.FreeText(n.Str() + n.Get("value").Str()); source != "" {
+				s.warnAt(ruleExpansion, at, "%s can hold $(NAME), which the kubelet replaces with one of this container's secrets"+constrain, source)
+			}
+		}
+	}
+}
+
+var scriptFlag = regexp.MustCompile(`^-[a-z]*c[a-z]*$`)
+
+// checkCommand looks at the program and at a shell's script. The words after the script are only its arguments.
+func (s *sample) checkCommand(at []string, n *jsontree.Node, lists ...string) {
+	// With args alone, the image's entry point may be the shell.
+	inShell, isScript := n.Get("command") == nil, false
+	for _, list := range lists {
+		for at, word := range itemsAt(n, at, list) {
+			source := s.FreeText(word.Str())
+			if isScript && source != "" {
+				s.warnAt(ruleUnconstrained, at, "%s is part of a shell command, so a pod's author can run anything here"+constrain+", or pass it in a variable", source)
+			} else if source != "" && list == "command" && at[len(at)-1] == "0" {
+				s.warnAt(ruleUnconstrained, at, "%s lets a pod's author choose the program"+constrain, source)
+			}
+			if isScript && !strings.HasPrefix(word.Str(), "-") {
+				return
+			}
+			isScript = isScript || (inShell && scriptFlag.MatchString(word.Str()))
+			inShell = inShell || slices.Contains([]string{"sh", "bash", "ash", "dash", "zsh", "ksh"}, path.Base(word.Str()))
+		}
+	}
+}
+
+func hasSecrets(container *jsontree.Node) bool {
+	return slices.ContainsFunc(slices.Concat(container.Get("env").Items(), container.Get("envFrom").Items()), func(n *jsontree.Node) bool {
+		return n.Get("secretRef") != nil || n.Get("valueFrom", "secretKeyRef") != nil
+	})
+}

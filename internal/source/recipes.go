@@ -1,0 +1,89 @@
+package source
+
+import (
+	"encoding/json"
+	"maps"
+	"slices"
+	"strings"
+
+	helmyaml "sigs.k8s.io/yaml"
+
+	"github.com/injector/injector/charts"
+	"github.com/injector/injector/pkg/manifest"
+	"github.com/injector/injector/pkg/templates"
+)
+
+// helmMap is a map as Helm holds values.
+type helmMap = map[string]any
+
+// recipeFiles does what the chart's _recipes.tpl does, to the byte.
+func recipeFiles(path string, chosen *manifest.Node) ([]templates.File, error) {
+	if !chosen.IsNull() && !chosen.IsMap() {
+		return nil, errorAt(path, chosen, "recipes: expected a map of recipes by name")
+	}
+	var files []templates.File
+	for _, name := range chosen.Keys() {
+		at := chosen.Get(name)
+		text, err := charts.Recipe(name)
+		if err != nil {
+			return nil, errorAt(path, at, "recipes: %v", err)
+		}
+		changes := helmMap{}
+		switch switched := string(at.JSON()); {
+		case switched == "null" || switched == "false" || string(at.Get("enabled").JSON()) == "false":
+			continue
+		case switched != "true" && json.Unmarshal(at.JSON(), &changes) != nil:
+			return nil, errorAt(path, at, "recipes.%s: expected true, false or a map", name)
+		}
+		delete(changes, "enabled")
+		if text, err = adjust(text, changes, func(format string, args ...any) error {
+			return errorAt(path, at, "recipes."+name+format, args...)
+		}); err != nil {
+			return nil, err
+		}
+		files = append(files, templates.File{Name: name + ".yaml", Path: path, Text: text, Lines: []int{at.Line()}})
+	}
+	return files, nil
+}
+
+func adjust(text []byte, changes helmMap, fault func(format string, args ...any) error) ([]byte, error) {
+	var recipe helmMap
+	if err := helmyaml.Unmarshal(text, &recipe); err != nil {
+		return nil, err
+	}
+	for _, section := range []string{"params", "values"} {
+		known, _ := recipe[section].(helmMap)
+		given, _ := changes[section].(helmMap)
+		for _, key := range slices.Sorted(maps.Keys(given)) {
+			if _, found := known[key]; !found {
+				return nil, fault(".%s.%s is unknown; there are: %s", section, key, strings.Join(slices.Sorted(maps.Keys(known)), ", "))
+			}
+			if _, isMap := given[key].(helmMap); section == "params" && !isMap {
+				given[key] = helmMap{"default": given[key]}
+			}
+		}
+	}
+	overlay(recipe, changes)
+	params, _ := recipe["params"].(helmMap)
+	for _, name := range slices.Sorted(maps.Keys(params)) {
+		if param, _ := params[name].(helmMap); recipe["apply"] != "onRequest" && param["required"] == true && param["default"] == nil {
+			return nil, fault(" applies to every pod, so it needs params.%s", name)
+		}
+	}
+	if len(changes) == 0 {
+		return text, nil
+	}
+	return helmyaml.Marshal(recipe)
+}
+
+// overlay merges maps, replaces anything else, and passes over null.
+func overlay(base, changes helmMap) {
+	for key, change := range changes {
+		inner, wasMap := base[key].(helmMap)
+		if over, isMap := change.(helmMap); wasMap && isMap {
+			overlay(inner, over)
+		} else if change != nil {
+			base[key] = change
+		}
+	}
+}
