@@ -56,7 +56,7 @@ linters:
             - {pkg: k8s.io/client-go/kubernetes/fake, desc: test against internal/controlplane}
             - {pkg: sigs.k8s.io/controller-runtime/pkg/client/fake, desc: test against internal/controlplane}
         pure:
-          files: ["**/pkg/{templates,inject,policy,manifest}/**", "**/internal/{apitype,jsontree,suggest,textfile}/**", "!$test"]
+          files: ["**/pkg/{templates,inject,policy,manifest}/**", "**/internal/{apitype,jsontree,nextpod,suggest,textfile}/**", "!$test"]
           list-mode: lax
           deny:
             - {pkg: k8s.io/client-go, desc: a pure package has no client}
@@ -70,7 +70,7 @@ linters:
             - {pkg: github.com/prometheus, desc: a pure package returns data for its caller to count}
             - {pkg: k8s.io/utils/clock, desc: a pure package has no clock}
         foundations:
-          files: ["**/pkg/{templates,manifest}/**", "**/internal/{apitype,jsontree,suggest,textfile}/**", "!$test"]
+          files: ["**/pkg/{templates,manifest}/**", "**/internal/{apitype,jsontree,nextpod,suggest,textfile}/**", "!$test"]
           list-mode: lax
           deny:
             - {pkg: github.com/injector/injector/, desc: "only internal/apitype, jsontree, suggest and textfile lie below this package"}
@@ -99,6 +99,7 @@ linters:
           allow:
             - github.com/injector/injector/internal/apitype
             - github.com/injector/injector/internal/jsontree
+            - github.com/injector/injector/internal/nextpod
             - github.com/injector/injector/internal/suggest
             - github.com/injector/injector/internal/textfile
             - github.com/injector/injector/pkg/inject
@@ -121,7 +122,7 @@ linters:
     rules:
       - linters: [forbidigo]
         text: a pure package
-        path-except: ^(pkg/(templates|inject|policy|manifest)|internal/(apitype|jsontree|suggest|textfile))/
+        path-except: ^(pkg/(templates|inject|policy|manifest)|internal/(apitype|jsontree|nextpod|suggest|textfile))/
       - linters: [forbidigo]
         text: a pure package
         path: _test\.go$

@@ -68,8 +68,12 @@ func bindFilenames(cmd *cobra.Command, paths *[]string) {
 func bindInjector(cmd *cobra.Command, injector *inject.Injector) {
 	injector.Label = inject.DefaultLabel
 	cmd.Flags().Var(checkedString{&injector.Label, validation.IsQualifiedName}, "label", "label that switches injection on or off")
-	cmd.Flags().StringSliceVar(&injector.ExcludeNamespaces, "exclude-namespaces", []string{"kube-system", "kube-node-lease"}, "`namespaces` that are left alone")
+	bindExcluded(cmd, injector)
 	bindPrefix(cmd, &injector.Prefix)
+}
+
+func bindExcluded(cmd *cobra.Command, injector *inject.Injector) {
+	cmd.Flags().StringSliceVar(&injector.ExcludeNamespaces, "exclude-namespaces", []string{"kube-system", "kube-node-lease"}, "`namespaces` that are left alone")
 }
 
 func bindPrefix(cmd *cobra.Command, prefix *string) {

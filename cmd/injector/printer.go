@@ -78,6 +78,8 @@ type list[T any] struct {
 	Items []T `json:"items"`
 }
 
+func isEncoded(format string) bool { return format == "json" || format == "yaml" }
+
 // encode prints a value as json or yaml.
 func (p *printer) encode(format string, value any) {
 	if format == "yaml" {

@@ -42,7 +42,12 @@ func newRootCommand() *cobra.Command {
 		newUninjectCommand(),
 		newLintCommand(),
 		newTestCommand(),
+		newExplainCommand(),
 		newRecipesCommand(),
+		newStatusCommand(),
+		newDiffCommand(),
+		newRolloutCommand(),
+		newDoctorCommand(),
 		newServeCommand(),
 		newVersionCommand(),
 	)

@@ -135,6 +135,15 @@ func (n *Node) MayHold(text string) bool {
 	return n.flags&opened != 0 || strings.Contains(n.raw, text) || strings.IndexByte(n.raw, '\\') >= 0
 }
 
+// Strings returns an object of strings, such as labels, as a map.
+func (n *Node) Strings() map[string]string {
+	values := make(map[string]string, n.Len())
+	for _, member := range n.Items() {
+		values[member.Key()] = member.Str()
+	}
+	return values
+}
+
 // SameText reports whether two closed values are spelt alike. It is a way to
 // skip a comparison: true is certain, false is not.
 func SameText(a, b *Node) bool {

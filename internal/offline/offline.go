@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"github.com/injector/injector/internal/jsontree"
+	"github.com/injector/injector/internal/nextpod"
 	"github.com/injector/injector/internal/source"
 	"github.com/injector/injector/pkg/inject"
 	"github.com/injector/injector/pkg/manifest"
@@ -113,10 +114,11 @@ func (c Cluster) request(target Target, written *jsontree.Node) inject.Request {
 	if len(target.Path) > 0 {
 		request.Group, request.Kind = "", "Pod"
 		request.Workload = templates.Workload{Kind: o.Kind, Name: workloadName(o)}
-		completeAsController(request.Object, o)
+		claims, _ := jsontree.Parse(o.Get("spec", "volumeClaimTemplates").JSON(), nil) // It was parsed before.
+		nextpod.AsController(request.Object, o.Kind, workloadName(o), claims)
 	}
 	if target.IsPod {
-		completeAsAPIServer(request.Object)
+		nextpod.AsAPIServer(request.Object)
 	}
 	request.Object = request.Object.Copy() // So that the patch starts from here.
 	return request

@@ -63,8 +63,8 @@ func (h *Handler) lookUpNamespace(ctx context.Context, r *review) *refusal {
 	switch {
 	case r.is("Namespace"):
 		// It is its own namespace, as for the API server's namespaceSelector.
-		r.Namespace.Labels = stringMap(r.Object.Get("metadata", "labels"))
-		r.Namespace.Annotations = stringMap(r.Object.Get("metadata", "annotations"))
+		r.Namespace.Labels = r.Object.Get("metadata", "labels").Strings()
+		r.Namespace.Annotations = r.Object.Get("metadata", "annotations").Strings()
 	case r.Namespace.Name != "":
 		namespace, err := h.options.Namespaces.Get(ctx, r.Namespace.Name)
 		if err != nil {
@@ -73,14 +73,6 @@ func (h *Handler) lookUpNamespace(ctx context.Context, r *review) *refusal {
 		r.Namespace = namespace
 	}
 	return nil
-}
-
-func stringMap(object *jsontree.Node) map[string]string {
-	values := make(map[string]string, object.Len())
-	for _, member := range object.Items() {
-		values[member.Key()] = member.Str()
-	}
-	return values
 }
 
 func (h *Handler) holdsTemplates(configMap *jsontree.Node) bool {

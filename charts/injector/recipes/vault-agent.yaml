@@ -37,7 +37,7 @@ template: |
       env:
       - {name: HOME, value: /home/vault}
       - name: AGENT_CONFIG
-        value: {{ dict "vault" (dict "address" .Params.address) "auto_auth" (dict "method" $method) "template" $templates | toJson }}
+        value: {{ dict "vault" (dict "address" .Params.address) "auto_auth" (dict "method" (list $method)) "template" $templates | toJson }}
       # The containers after this one start only once every file is there.
       startupProbe:
         exec: {command: {{ concat (list "ls") $files | toJson }} }

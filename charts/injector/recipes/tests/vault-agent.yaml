@@ -50,7 +50,7 @@ expect:
         - name: HOME
           value: /home/vault
         - name: AGENT_CONFIG
-          value: '{"auto_auth":{"method":{"config":{"role":"shop"},"mount_path":"auth/kubernetes","type":"kubernetes"}},"template":[{"contents":"{{ with secret \"secret/data/shop/db\" }}{{ if index .Data \"metadata\" }}{{ toJSON .Data.data }}{{ else }}{{ toJSON .Data }}{{ end }}{{ end }}","destination":"/vault/secrets/db.json","perms":"0644"}],"vault":{"address":"https://vault.example.com:8200"}}'
+          value: '{"auto_auth":{"method":[{"config":{"role":"shop"},"mount_path":"auth/kubernetes","type":"kubernetes"}]},"template":[{"contents":"{{ with secret \"secret/data/shop/db\" }}{{ if index .Data \"metadata\" }}{{ toJSON .Data.data }}{{ else }}{{ toJSON .Data }}{{ end }}{{ end }}","destination":"/vault/secrets/db.json","perms":"0644"}],"vault":{"address":"https://vault.example.com:8200"}}'
         startupProbe:
           exec:
             command:
