@@ -89,7 +89,7 @@ func (o *operator) tryValues(t *testing.T, values string) {
 	o.write(t, "rendered.yaml", strings.Join(documents, "\n---\n"))
 	o.shell(t, "kubectl create --dry-run=server -f rendered.yaml")
 	if strings.Contains(values, "templates:") {
-		o.shell(t, "kubectl run probe --image=app --dry-run=client -o yaml | "+binary(t)+" inject --templates example.yaml -f - | grep sidecar.injector/status")
+		o.shell(t, "kubectl run probe --image=app --dry-run=client -o yaml | injector inject --templates example.yaml -f - | grep sidecar.injector/status")
 	}
 }
 
@@ -103,8 +103,9 @@ func (o *operator) shell(t *testing.T, commands string) string {
 	must(t, err)
 	preamble := fmt.Sprintf(`make() { command make --dry-run "$@"; }
 kubectl() { %[1]q "$@"; }
+injector() { %[5]q "$@"; }
 helm() { case $1 in install | upgrade) %[2]q "$@" %[3]s %[4]s ;; *) %[2]q "$@" ;; esac; }
-`, kubectl, helm, patientWebhooks, strings.Join(o.Flags(), " "))
+`, kubectl, helm, patientWebhooks, strings.Join(o.Flags(), " "), binary(t))
 	if !strings.HasPrefix(commands, "make ") {
 		preamble += fmt.Sprintf("cd %q\n", o.dir)
 	}
@@ -117,6 +118,7 @@ helm() { case $1 in install | upgrade) %[2]q "$@" %[3]s %[4]s ;; *) %[2]q "$@" ;
 
 func (o *operator) write(t *testing.T, name, text string) {
 	t.Helper()
+	must(t, os.MkdirAll(filepath.Join(o.dir, filepath.Dir(name)), 0o700))
 	must(t, os.WriteFile(filepath.Join(o.dir, name), []byte(text), 0o600))
 }
 

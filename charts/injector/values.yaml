@@ -9,7 +9,7 @@ sharedValues: {}
 # Text with the `define` blocks that templates share.
 helpers: ""
 
-# Ready-made templates by name.
+# [Recipes](recipes.md) by name, each `true` or the keys of its header to change.
 recipes: {}
 
 namespaces:

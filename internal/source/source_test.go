@@ -99,6 +99,10 @@ func TestErrorsNameTheRealLine(t *testing.T) {
 
 		{"templates:\n  a: [1]\n", "in.yaml:2: expected a map, or the text of a.yaml"},
 		{"templates:\n- a\n", "in.yaml:1: templates: expected a map"},
+		{"recipes:\n  timezon: true\n", `in.yaml:2: recipes: no recipe is named "timezon"`},
+		{"recipes:\n  timezone: {params: {zon: a}}\n", "in.yaml:2: recipes.timezone.params.zon is unknown; there are: zone"},
+		{"recipes:\n  http-proxy: true\n", "in.yaml:2: recipes.http-proxy applies to every pod, so it needs params.url"},
+		{"recipes:\n  timezone: {params: {zone: 'no zone'}}\n", `in.yaml:2: template "timezone": params.zone.default: must match`},
 		{"helpers: {a: b}\n", "in.yaml:1: helpers: expected text"},
 		{"sharedValues:\n  ids:\n  - 9007199254740993\n", "in.yaml:3: 9007199254740993 is too large for Helm"},
 		{"templates: {}\n---\nhelpers: x\n", "in.yaml:3: expected Helm values in one document"},

@@ -32,3 +32,15 @@ templates:
     # Comments stay.
     template: |
       metadata: {labels: {a: b}}
+recipes:
+  fluent-bit: true
+  datadog: {}
+  ca-bundle: false
+  otel-java: {enabled: false, apply: always}
+  nginx-exporter: null
+  timezone: {enabled: true, params: {zone: {default: Europe/Berlin, enum: [UTC, Europe/Berlin]}}}
+  http-proxy: {params: {url: "http://proxy:3128", noProxy: [a, b]}, values: {noProxy: []}}
+  cloud-sql-proxy:
+    priority: 0
+    params: {port: 3306, privateIP: false}
+    values: {resources: {limits: {memory: 1Gi}}, securityContext: {readOnlyRootFilesystem: false}}
