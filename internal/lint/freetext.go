@@ -25,11 +25,16 @@ func (s *sample) checkFreeText() {
 			continue
 		}
 		for at, n := range chain(itemsAt(c, at, "command"), itemsAt(c, at, "args"), itemsAt(c, at, "env")) {
-			if source := s.FreeText(n.Str() + n.Get("value").Str()); source != "" {
+			if source := s.FreeText(n.Str() + n.Get("value").Str()); hasAnyCharacter(source) {
 				s.warnAt(ruleExpansion, at, "%s can hold $(NAME), which the kubelet replaces with one of this container's secrets"+constrain, source)
 			}
 		}
 	}
+}
+
+// hasAnyCharacter is false for a label, whose value has only letters, digits and a few harmless signs.
+func hasAnyCharacter(source string) bool {
+	return source != "" && !strings.HasPrefix(source, "the pod's label ")
 }
 
 var scriptFlag = regexp.MustCompile(`^-[a-z]*c[a-z]*$`)
@@ -41,7 +46,7 @@ func (s *sample) checkCommand(at []string, n *jsontree.Node, lists ...string) {
 	for _, list := range lists {
 		for at, word := range itemsAt(n, at, list) {
 			source := s.FreeText(word.Str())
-			if isScript && source != "" {
+			if isScript && hasAnyCharacter(source) {
 				s.warnAt(ruleUnconstrained, at, "%s is part of a shell command, so a pod's author can run anything here"+constrain+", or pass it in a variable", source)
 			} else if source != "" && list == "command" && at[len(at)-1] == "0" {
 				s.warnAt(ruleUnconstrained, at, "%s lets a pod's author choose the program"+constrain, source)

@@ -70,8 +70,8 @@ func (t *Template) Samples(ctx context.Context) []*Sample {
 	for _, from := range append(t.trials(), job, numbers) {
 		add(from, "")
 	}
-	// One at a time, since another may have to be a number.
-	for _, base := range [...]string{sampleText, "1"} {
+	// One at a time, since the others may have to be absent, or there, or numbers.
+	for _, base := range [...]string{"", sampleText, "1"} {
 		t.eachFreeText(base, add)
 	}
 	return samples
@@ -81,7 +81,9 @@ func (t *Template) eachFreeText(base string, add func(trial, string)) {
 	filled := func() trial {
 		sample := t.sample(fullSample)
 		for _, use := range t.uses {
-			sample.set(use.Path, base, false)
+			if base != "" {
+				sample.set(use.Path, base, false)
+			}
 		}
 		return sample
 	}
