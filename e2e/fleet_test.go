@@ -159,7 +159,7 @@ func TestDiff(t *testing.T) {
 shop/deployment/debug would be denied by the injector: ...
 2 changed, 1 denied, 1 unchanged
 `)
-	privileged := diff(strings.Replace(shipperAt("1"), "restartPolicy", "securityContext: {privileged: true}, restartPolicy", 1))
+	privileged := diff(strings.Replace(shipperAt("1"), "restartPolicy", "securityContext: {capabilities: {add: [SYS_ADMIN]}}, restartPolicy", 1))
 	r.expect(t, 0, privileged, "3 changed, 0 denied")
 	r.expect(t, 1, privileged+" --server-dry-run -o json", `"by": "server"`, "violates PodSecurity")
 	r.kubectl(t, "-n", r.apps, "create", "quota", "pods", "--hard=pods=4")

@@ -104,8 +104,8 @@ func (a *analysis) command(n *parse.CommandNode, in frame) {
 		return
 	}
 	name := calledName(n)
-	if called, ok := n.Args[0].(*parse.IdentifierNode); ok && slices.Contains([]string{"fromYaml", "fromJson", "mustFromJson"}, called.Ident) {
-		a.parse(called.Ident, in.source.placeOf(n.Position()))
+	if name == "fromYaml" || name == "fromJson" || name == "mustFromJson" {
+		a.parse(name, in.source.placeOf(n.Position()))
 	}
 	if name == "include" && len(n.Args) == 3 {
 		if helper, ok := n.Args[1].(*parse.StringNode); ok {
