@@ -7,7 +7,7 @@ import (
 
 // String returns a new string.
 func String(text string) *Node {
-	var small [128]byte
+	var small [512]byte
 	return &Node{kind: KindString, raw: string(AppendString(small[:0], text))}
 }
 
@@ -27,22 +27,28 @@ func Object(members ...*Node) *Node {
 	return &Node{kind: KindObject, raw: "{}", kids: members, flags: opened}
 }
 
-// As names a node that is about to become a member of a new object.
+// As names a node that is about to become a member of a new object. Of a sealed node with another name it returns a copy.
 func (n *Node) As(key string) *Node {
-	n.key = key
+	if n.key != key {
+		if n.flags&sealed != 0 {
+			n = n.Copy()
+		}
+		n.key = key
+	}
 	return n
 }
 
-// Seal encodes the value once, so that Copy costs nothing. After this the node
-// must only be copied, which many goroutines may do at once.
+// Seal encodes the value once and opens all of it. After this many goroutines
+// may read it at once, and Copy costs next to nothing. Only a copy may be edited.
 func (n *Node) Seal() *Node {
-	if n.flags&opened != 0 {
-		for _, kid := range n.kids {
-			kid.Seal()
-		}
-		n.raw, n.flags = string(n.JSON()), borrowed
+	if n.flags&sealed != 0 {
+		return n
 	}
-	n.was, n.flags = nil, n.flags&borrowed
+	for _, kid := range n.Items() {
+		kid.Seal()
+	}
+	n.raw = string(n.JSON())
+	n.was, n.flags = nil, sealed
 	return n
 }
 
@@ -51,13 +57,38 @@ func (n *Node) Copy() *Node {
 	if n.flags&opened != 0 {
 		return &Node{key: n.key, kind: n.kind, raw: string(n.JSON())}
 	}
-	return &Node{key: n.key, kind: n.kind, raw: n.raw, kids: n.kids, flags: n.flags & borrowed}
+	return &Node{key: n.key, kind: n.kind, raw: n.raw, kids: n.kids, flags: n.copyFlags() & borrowed}
+}
+
+// copyFlags makes the copy of a sealed node borrow its items.
+func (n *Node) copyFlags() flags {
+	if n.flags&sealed != 0 {
+		return borrowed
+	}
+	return n.flags
+}
+
+// own returns a node that may become part of a document.
+func (n *Node) own() *Node {
+	if n.flags&sealed != 0 {
+		return n.Copy()
+	}
+	return n
+}
+
+// edited returns the items of a node that is about to change.
+func (n *Node) edited() []*Node {
+	if n.flags&sealed != 0 {
+		panic("jsontree: an edit of a sealed node")
+	}
+	return n.Items()
 }
 
 // Clone is Copy for a value that will be read again: what is open stays open.
 // It must not be the root of a patch.
 func (n *Node) Clone() *Node {
 	clone := *n
+	clone.flags = n.copyFlags()
 	clone.detach()
 	return &clone
 }
@@ -77,7 +108,7 @@ func (n *Node) copyItems() {
 	copies, kids := make([]Node, len(n.kids)), make([]*Node, len(n.kids))
 	for i, kid := range n.kids {
 		copies[i] = *kid
-		kids[i] = &copies[i]
+		copies[i].flags, kids[i] = kid.copyFlags(), &copies[i]
 	}
 	n.kids = kids
 }
@@ -93,7 +124,8 @@ func (n *Node) Set(key string, value *Node) {
 
 // Replace puts value in the place of one of the elements or members.
 func (n *Node) Replace(old, value *Node) {
-	n.kids[slices.Index(n.Items(), old)] = value.As(old.key)
+	value = value.own().As(old.key)
+	n.kids[slices.Index(n.edited(), old)] = value
 	switch {
 	case old.flags&added != 0 || old.kind == KindNull:
 		value.flags |= added
@@ -119,8 +151,9 @@ func (n *Node) Ensure(key string, kind Kind) *Node {
 
 // Insert puts an item before the one at an index, or last.
 func (n *Node) Insert(at int, item *Node) {
+	item = item.own()
 	item.flags |= added
-	n.kids = slices.Insert(n.Items(), at, item)
+	n.kids = slices.Insert(n.edited(), at, item)
 }
 
 // Delete removes an object's member, if it is there.
@@ -132,7 +165,7 @@ func (n *Node) Delete(key string) {
 
 // Remove takes an element or member out, if it is there.
 func (n *Node) Remove(item *Node) {
-	at := slices.Index(n.Items(), item)
+	at := slices.Index(n.edited(), item)
 	if at < 0 {
 		return
 	}

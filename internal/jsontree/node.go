@@ -3,7 +3,7 @@
 // be written out as a JSON patch.
 //
 // Reading a node may open it, so a tree is not safe for concurrent use. Share
-// a value by sealing it and handing out copies.
+// a value by sealing it.
 package jsontree
 
 import (
@@ -31,6 +31,7 @@ type flags uint8
 const (
 	opened   flags = 1 << iota // kids is the value; raw is what it was before any edit
 	borrowed                   // raw is the value; kids belongs to a sealed node and saves parsing it
+	sealed                     // raw and kids are both the value, and neither may change
 	added                      // not in the parsed document
 )
 
@@ -64,7 +65,7 @@ func (n *Node) Items() []*Node {
 	if n == nil {
 		return nil
 	}
-	if n.flags&opened == 0 && n.kind >= KindArray {
+	if n.flags&(opened|sealed) == 0 && n.kind >= KindArray {
 		n.open(false)
 	}
 	return n.kids
@@ -185,9 +186,22 @@ func (n *Node) AppendJSON(out []byte) []byte {
 
 // AppendString appends text as a JSON string.
 func AppendString(out []byte, text string) []byte {
+	if isPlain(text) {
+		return append(append(append(out, '"'), text...), '"')
+	}
 	// The only error is for invalid UTF-8, which is still written, as U+FFFD.
 	out, _ = jsontext.AppendQuote(out, text)
 	return out
+}
+
+// isPlain reports whether a text is spelt the same within JSON's quotes, as names are.
+func isPlain(text string) bool {
+	for i := range len(text) {
+		if c := text[i]; c < ' ' || c > '~' || c == '"' || c == '\\' {
+			return false
+		}
+	}
+	return true
 }
 
 func unquote(quoted string) string {

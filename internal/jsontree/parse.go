@@ -19,6 +19,27 @@ func Parse(data []byte, shape Shape) (*Node, error) {
 	return newParser(string(data), data, false).document(shape)
 }
 
+// Arena is memory for the nodes of one document at a time, for a caller that parses many.
+type Arena struct {
+	nodes [maxSlab]Node
+	lists [maxSlab]*Node
+	// The counts are of what the document has used.
+	nodeCount, listCount int
+}
+
+// Parse is the function Parse. Its result is valid until Clear.
+func (a *Arena) Parse(data []byte, shape Shape) (*Node, error) {
+	p := newParser(string(data), data, false)
+	p.arena, p.nodes, p.lists = a, a.nodes[:], a.lists[:]
+	return p.document(shape)
+}
+
+// Clear lets go of the document, and must come before the next Parse.
+func (a *Arena) Clear() {
+	clear(a.nodes[:a.nodeCount])
+	clear(a.lists[:a.listCount])
+}
+
 // ParseAll is Parse for a caller that is about to read the whole value.
 func ParseAll(text string) (*Node, error) { return newParser(text, nil, true).document(nil) }
 
@@ -40,7 +61,7 @@ func (p *parser) document(shape Shape) (*Node, error) {
 // OpenAll opens a closed value to every depth in one pass, for a caller that
 // is about to read all of it.
 func (n *Node) OpenAll() {
-	if n.Kind() >= KindArray && n.flags&(opened|borrowed) == 0 {
+	if n.Kind() >= KindArray && n.flags&(opened|borrowed|sealed) == 0 {
 		n.open(true)
 	}
 }
@@ -52,6 +73,9 @@ func (n *Node) open(deep bool) {
 		return
 	}
 	p := newParser(n.raw, nil, deep)
+	if deep {
+		p.slab = min(2+len(n.raw)/16, maxSlab)
+	}
 	defer p.release()
 	if err := p.value(n, nil, true); err != nil {
 		panic("jsontree: text that was valid does not parse: " + err.Error())
@@ -71,6 +95,9 @@ type parser struct {
 	nodes []Node
 	lists []*Node
 	slab  int
+	arena *Arena // has the first slabs, if it is set
+	// The counts are of what has been cut.
+	nodeCount, listCount int
 }
 
 var parsers = sync.Pool{New: func() any { return new(parser) }}
@@ -89,7 +116,7 @@ func newParser(text string, data []byte, deep bool) *parser {
 	}
 	p.input = *bytes.NewBuffer(data)
 	p.decoder.Reset(&p.input, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
-	p.text, p.deep, p.slab = text, deep, min(4+len(text)/128, maxSlab)
+	p.text, p.deep, p.slab = text, deep, min(3+len(text)/128, maxSlab)
 	return p
 }
 
@@ -97,8 +124,12 @@ func newParser(text string, data []byte, deep bool) *parser {
 func (p *parser) release() {
 	p.input = bytes.Buffer{}
 	p.decoder.Reset(&p.input)
+	if p.arena != nil {
+		p.arena.nodeCount, p.arena.listCount = min(p.nodeCount, maxSlab), min(p.listCount, maxSlab)
+	}
 	clear(p.pending)
 	p.text, p.pending, p.nodes, p.lists = "", p.pending[:0], nil, nil
+	p.arena, p.nodeCount, p.listCount = nil, 0, 0
 	if cap(p.scratch) > maxScratch {
 		p.scratch = nil
 	}
@@ -161,7 +192,7 @@ func (p *parser) node() *Node {
 		p.slab = min(2*p.slab, maxSlab)
 	}
 	n := &p.nodes[0]
-	p.nodes = p.nodes[1:]
+	p.nodes, p.nodeCount = p.nodes[1:], p.nodeCount+1
 	return n
 }
 
@@ -172,7 +203,7 @@ func (p *parser) list(first int) []*Node {
 		p.lists = make([]*Node, max(len(items), p.slab/2))
 	}
 	list := p.lists[:len(items):len(items)]
-	p.lists = p.lists[copy(list, items):]
+	p.lists, p.listCount = p.lists[copy(list, items):], p.listCount+len(items)
 	clear(items)
 	p.pending = p.pending[:first]
 	return list

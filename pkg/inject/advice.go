@@ -61,7 +61,7 @@ func (m *merger) adviseOnQoS(own, fresh []*container) {
 // qos returns the class of a pod that has only this container.
 func qos(container *jsontree.Node) string {
 	resources := container.Get("resources")
-	if resources.Len() == 0 {
+	if resources.OpenAll(); resources.Len() == 0 {
 		return bestEffort
 	}
 	some, all := false, true

@@ -19,14 +19,11 @@ type appEdit struct {
 // keyed is an item that many containers may be given.
 type keyed struct {
 	key  string
-	want *jsontree.Node
-	// text is want closed, so that a copy need not encode it again.
-	text *jsontree.Node
+	want *jsontree.Node // sealed, so that a copy need not encode it again
 }
 
 func newKeyed(p *place, want *jsontree.Node) keyed {
-	text := want.Copy()
-	return keyed{key: p.keyOf(want), want: want, text: text}
+	return keyed{key: p.keyOf(want), want: want.Seal()}
 }
 
 func texts(list *jsontree.Node) []string {
@@ -119,7 +116,7 @@ func (m *merger) editApp(ctx context.Context, e *appEdit, c *container) *Problem
 			m.note(ActionPresent, i, nil)
 			continue
 		}
-		c.envFrom.insert(c.sources, source.key, source.text.Copy())
+		c.envFrom.insert(c.sources, source.key, source.want.Copy())
 		c.sources++
 		m.did(ActionAdded, mark{item: i})
 	}
@@ -139,7 +136,7 @@ func (m *merger) mergeMount(c *container, mount keyed) *Problem {
 	have := c.mounts.find(mount.key)
 	switch {
 	case have == nil:
-		c.mounts.put(mount.key, nil, mount.text.Copy())
+		c.mounts.put(mount.key, nil, mount.want.Copy())
 		m.claim(i, nil)
 		m.did(ActionAdded, mark{item: i})
 		return nil

@@ -39,7 +39,7 @@ func (m *merger) nameContainers(context.Context) *Problem {
 
 func (m *merger) nameContainer(list *place, want *jsontree.Node) *Problem {
 	i := item{place: list, key: want.Get("name").Str()}
-	c := m.byName[i.key]
+	c := m.container(i.key)
 	switch {
 	case c == nil && m.idle():
 	case c == nil:
@@ -88,7 +88,7 @@ func (m *merger) placeContainers() {
 				first = !s.InitContainersLast
 			}
 			for _, want := range s.Body.Get(list.path...).Items() {
-				switch c := m.byName[want.Get("name").Str()]; {
+				switch c := m.container(want.Get("name").Str()); {
 				case c == nil || c.owner != s || c.list != list:
 				case c.fresh && first:
 					in.insert(front, c.name, c.node)
@@ -109,7 +109,7 @@ func (m *merger) keepDefaultContainer() {
 	if !m.IsPod() || m.auditing || len(containers) == 0 {
 		return
 	}
-	first := m.byName[containers[0].Get("name").Str()]
+	first := m.container(containers[0].Get("name").Str())
 	annotations := m.in(places().annotations)
 	if !first.fresh || annotations.find(defaultContainerKey) != nil {
 		return

@@ -1,15 +1,17 @@
 package inject
 
 import (
+	"slices"
+
 	"github.com/injector/injector/internal/jsontree"
 )
 
 // A document is an object with its items found by key.
 type document struct {
 	root       *jsontree.Node
-	places     map[*place]*collection
+	places     []*collection
 	containers []*container
-	byName     map[string]*container
+	byName     map[string]*container // once there are many
 }
 
 // A container is one of a pod's, from either list.
@@ -22,14 +24,16 @@ type container struct {
 }
 
 func newDocument(root *jsontree.Node, isPod bool) *document {
-	d := &document{root: root, places: map[*place]*collection{}}
+	d := &document{root: root, places: make([]*collection, 0, 8)}
 	if !isPod {
 		return d
 	}
 	lists := containerLists()
 	count := root.Get(lists[0].path...).Len() + root.Get(lists[1].path...).Len()
 	all := make([]container, count)
-	d.containers, d.byName = make([]*container, 0, count+1), make(map[string]*container, count+1)
+	if d.containers = make([]*container, 0, count+1); count > maxScans {
+		d.byName = make(map[string]*container, count+1)
+	}
 	for _, list := range lists {
 		for _, node := range root.Get(list.path...).Items() {
 			d.adopt(&all[len(d.containers)], list, node.Get("name").Str(), node)
@@ -41,7 +45,27 @@ func newDocument(root *jsontree.Node, isPod bool) *document {
 func (d *document) adopt(c *container, list *place, name string, node *jsontree.Node) {
 	c.name, c.list = name, list
 	c.edit(node)
-	d.containers, d.byName[name] = append(d.containers, c), c
+	if d.containers = append(d.containers, c); d.byName != nil {
+		d.byName[name] = c
+	} else if len(d.containers) > maxScans {
+		d.byName = map[string]*container{}
+		for _, c := range d.containers {
+			d.byName[c.name] = c
+		}
+	}
+}
+
+// container returns the one with a name, or nil.
+func (d *document) container(name string) *container {
+	if d.byName != nil {
+		return d.byName[name]
+	}
+	for _, c := range slices.Backward(d.containers) {
+		if c.name == name {
+			return c
+		}
+	}
+	return nil
 }
 
 // edit makes node the one that the container's collections read and change.
@@ -54,19 +78,22 @@ func (c *container) edit(node *jsontree.Node) {
 }
 
 func (d *document) in(p *place) *collection {
-	if d.places[p] == nil {
-		d.places[p] = &collection{place: p, parent: d.root}
+	for _, c := range d.places {
+		if c.place == p {
+			return c
+		}
 	}
-	return d.places[p]
+	d.places = append(d.places, &collection{place: p, parent: d.root})
+	return d.places[len(d.places)-1]
 }
 
 // holder returns the collection that an item belongs in, or nil if its container is gone.
 func (d *document) holder(i item) *collection {
 	t := places()
-	if t.inApp[i.place.name] == nil {
+	if i.place != t.env && i.place != t.envFrom && i.place != t.mounts {
 		return d.in(i.place)
 	}
-	switch c := d.byName[i.container]; {
+	switch c := d.container(i.container); {
 	case c == nil:
 		return nil
 	case i.place == t.env:

@@ -78,7 +78,7 @@ func (m *merger) mergeVariable(c *container, v *variable) *Problem {
 	case v.extends():
 		return m.extend(c, v, have)
 	case have == nil:
-		c.pending.add(v.key, v.text.Copy(), m.step, v.value)
+		c.pending.add(v.key, v.want.Copy(), m.step, v.value)
 		m.claim(i, nil)
 		m.did(ActionAdded, mark{item: i})
 	case v.mode != "replace" && !m.step.Required:
@@ -109,14 +109,14 @@ func (m *merger) rewrite(c *container, v *variable, have *jsontree.Node) {
 	i := c.env.item(v.key)
 	m.claim(i, nil)
 	c.pending.edited(v.key, m.step, v.value)
-	if c.pending.replace(v.key, v.text.Copy()) {
+	if c.pending.replace(v.key, v.want.Copy()) {
 		return
 	}
 	if !m.rewrote(i) {
 		m.rewrites = append(m.rewrites, rewrite{item: i, by: m.step, before: have.Copy(), trial: v.mode != "replace"})
 		m.did(ActionReplaced, mark{item: i, replaced: replacedDigest(i, have)})
 	}
-	c.env.put(v.key, have, v.text.Copy())
+	c.env.put(v.key, have, v.want.Copy())
 }
 
 func (m *merger) rewrote(i item) bool {

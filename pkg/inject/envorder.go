@@ -85,7 +85,7 @@ func (c *container) variable(name string) *jsontree.Node {
 }
 
 func (m *merger) isPending(i item) bool {
-	c := m.byName[i.container]
+	c := m.container(i.container)
 	return i.place == places().env && c != nil && c.pending.find(i.key) != nil
 }
 

@@ -114,6 +114,9 @@ func (m *merger) standIn(i item) *Problem {
 
 // did notes a change that the status must list.
 func (m *merger) did(action Action, what mark) {
+	if m.step.marks == nil {
+		m.step.marks = make([]mark, 0, 12)
+	}
 	m.step.marks = append(m.step.marks, what)
 	m.note(action, what.item, nil)
 }

@@ -78,7 +78,11 @@ func (p *place) keyOf(n *jsontree.Node) string {
 	case p.keyField == "":
 		return digest(p.typ.At("").Canonical(n), 6)
 	case p.keyField == "mountPath":
-		return path.Clean("/" + n.Get(p.keyField).Str())
+		written := n.Get(p.keyField).Str()
+		if !strings.HasPrefix(written, "/") {
+			written = "/" + written
+		}
+		return path.Clean(written)
 	}
 	return n.Get(p.keyField).Str()
 }

@@ -75,7 +75,7 @@ func (u *undoer) remove(i item) {
 	}
 	c := u.holder(i)
 	if c.remove(i.key, n); i.place.holdsContainers() {
-		delete(u.byName, i.key)
+		u.container(i.key).edit(nil) // What it held is gone with it.
 	}
 	path := c.place.path
 	for ; len(path) > 1 || (len(path) == 1 && c.container != ""); path = path[:len(path)-1] {

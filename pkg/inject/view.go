@@ -45,7 +45,7 @@ func (v *view) undone(object *jsontree.Node, part string) *jsontree.Node {
 	members := slices.Clone(object.Items())
 	for i, member := range members {
 		if member.Key() == part {
-			members[i] = member.Clone()
+			members[i] = editable(member)
 		}
 	}
 	within := &entry{}
@@ -59,6 +59,20 @@ func (v *view) undone(object *jsontree.Node, part string) *jsontree.Node {
 	u := undoer{document: newDocument(jsontree.Object(members...), part == "spec"), inView: true}
 	u.undo(record{within}, v.statusKey)
 	return u.root
+}
+
+// editable copies what undoing can change in a part of an object, and shares the rest.
+func editable(part *jsontree.Node) *jsontree.Node {
+	if part.Key() != "metadata" {
+		return part.Clone()
+	}
+	members := slices.Clone(part.Items())
+	for i, member := range members {
+		if key := member.Key(); key == "labels" || key == "annotations" {
+			members[i] = jsontree.Object(slices.Clone(member.Items())...).As(key)
+		}
+	}
+	return jsontree.Object(members...).As(part.Key())
 }
 
 // asCreated hides what the API server adds to a pod between its mutating and

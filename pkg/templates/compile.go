@@ -74,6 +74,8 @@ type site struct {
 	result   operand
 	final    bool // what it returns is printed, with at most its layout changed
 	prints   bool
+	// next is the call that this one is piped into, if both are made in one go.
+	next *site
 }
 
 // An operand is an expression as the author wrote it.
@@ -100,18 +102,18 @@ func (helpers *program) compile(src *source) (*program, Errors) {
 		return nil, Errors{src.placeOf(parse.Pos(at)).errorf(causeReserved)}
 	}
 	src.lineOf(0) // Requests share the source, so its line breaks are found now.
-	written := map[string]*parse.Tree{}
-	parser := parse.New(mainTree)
-	parser.Mode = parse.SkipFuncCheck
-	if _, err := parser.Parse(src.text, "", "", written); err != nil {
+	written, err := parseText(src.text)
+	if err != nil {
 		return nil, Errors{syntaxError(src, err)}
 	}
+	// A second parse, since Tree.Copy shares the pipeline in (...).field.
+	copies, _ := parseText(src.text)
 	p := &program{trees: map[string]*tree{}, sites: slices.Clone(helpers.sites), texts: map[*byte]textOrigin{}}
 	maps.Copy(p.trees, helpers.trees)
 	maps.Copy(p.texts, helpers.texts)
 	w := rewriter{program: p, source: src}
 	for _, name := range slices.Sorted(maps.Keys(written)) {
-		rewritten := written[name].Copy()
+		rewritten := copies[name]
 		w.body(rewritten.Root, scope{dot: fromObject})
 		p.trees[name] = &tree{source: src, written: written[name], rewritten: rewritten}
 	}
@@ -119,6 +121,13 @@ func (helpers *program) compile(src *source) (*program, Errors) {
 		return nil, w.errs
 	}
 	return p, w.errs
+}
+
+func parseText(text string) (map[string]*parse.Tree, error) {
+	trees, parser := map[string]*parse.Tree{}, parse.New(mainTree)
+	parser.Mode = parse.SkipFuncCheck
+	_, err := parser.Parse(text, "", "", trees)
+	return trees, err
 }
 
 func syntaxError(src *source, err error) *Error {

@@ -47,14 +47,19 @@ func (f *filler) fill(n *node, s *schema) *jsontree.Node {
 			return nil
 		}
 		if known.json != nil {
-			known.json.Seal()
+			known.json.As(f.key()).Seal()
 		}
 		n.filled.Store(known)
 	}
-	if known.json == nil {
-		return nil
+	return known.json
+}
+
+// key returns the name of the field that is being filled, or "" for a list's item.
+func (f *filler) key() string {
+	if len(f.path) == 0 {
+		return ""
 	}
-	return known.json.Copy()
+	return strings.Clone(f.path[len(f.path)-1].key)
 }
 
 func (f *filler) convert(n *node, s *schema) *jsontree.Node {

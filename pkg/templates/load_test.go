@@ -36,6 +36,7 @@ func TestFaultsAtLoadTime(t *testing.T) {
 		{"", "{{ uper \"a\" }}", `did you mean "upper"`},
 		{"", "{{ now }}", "reads the clock"},
 		{"", "{{ include \"lables\" . }}", `did you mean "labels"`},
+		{"", "{{ if (include \"lables\" . | fromYaml).a }}{{ end }}", `no helper is named "lables"`},
 		{"", "{{ if .Workload.Name }}{{ end }}", `did you mean "name"`},
 		{"", "spec: {hostname: {{ .Values.nothing }} }", ".Values.nothing has no value"},
 		{"", "{{ if .Pod.metadata.labels.rare }}\nspec: {hostnam: a}\n{{ end }}", `t.yaml:3: spec.hostnam`},

@@ -162,8 +162,20 @@ func (r *renderer) deadline() *Error {
 }
 
 // call runs a site. It is the only function that text/template knows of.
+// The arguments of a chain are those of its last call, and so on back to its first.
 func (r *renderer) call(index int, args ...any) (any, error) {
-	s := r.program.sites[index]
+	for s := r.program.sites[index]; ; s = s.next {
+		own := len(args) - len(s.args)
+		result, err := r.callSite(s, args[own:])
+		if err != nil || s.next == nil {
+			return result, err
+		}
+		// A new list, since a function such as list keeps the one that it is given.
+		args = append(args[:own:own], result)
+	}
+}
+
+func (r *renderer) callSite(s *site, args []any) (any, error) {
 	result, fault := r.evaluate(s, args)
 	if fault == nil && s.prints {
 		result, fault = nil, r.print(s, result)

@@ -151,7 +151,36 @@ func (w *rewriter) pipe(pipe *parse.PipeNode, in scope, final bool) operand {
 		result := w.command(command, piped, in, final && i >= firstFinal)
 		piped = &result
 	}
+	w.chain(pipe)
 	return *piped
+}
+
+// chain joins the calls of a pipeline into one where their arguments are plain
+// values, since text/template's way to a function costs more than most functions do.
+func (w *rewriter) chain(pipe *parse.PipeNode) {
+	isComputed := func(n parse.Node) bool { return n.Type() == parse.NodePipe || n.Type() == parse.NodeChain }
+	var joined []*parse.CommandNode
+	var last *site
+	for _, command := range pipe.Cmds {
+		s := w.siteOf(command)
+		if s != nil && last != nil && !slices.ContainsFunc(command.Args, isComputed) {
+			// The later arguments go first, as what is piped into the first call comes last.
+			first := joined[len(joined)-1]
+			first.Args, last.next = slices.Insert(first.Args, 2, command.Args[2:]...), s
+		} else {
+			joined = append(joined, command)
+		}
+		last = s
+	}
+	pipe.Cmds = joined
+}
+
+func (w *rewriter) siteOf(command *parse.CommandNode) *site {
+	if calledName(command) != callName {
+		return nil
+	}
+	index, _ := command.Args[1].(*parse.NumberNode)
+	return w.program.sites[index.Int64]
 }
 
 func (w *rewriter) command(command *parse.CommandNode, piped *operand, in scope, final bool) operand {

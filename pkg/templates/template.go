@@ -57,8 +57,8 @@ type engine struct {
 
 // Rendered is what a template gives for one object.
 type Rendered struct {
-	// Body has metadata, spec and appContainers, checked and typed, and belongs
-	// to the caller. It is nil if the template renders to nothing.
+	// Body has metadata, spec and appContainers, checked and typed. Its
+	// constant parts are shared, so only a copy may be edited. It is nil if the template renders to nothing.
 	Body *jsontree.Node
 	// Hash identifies the template with its helpers, values and parameters.
 	Hash string

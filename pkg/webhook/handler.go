@@ -55,7 +55,7 @@ type Options struct {
 type Handler struct {
 	options  Options
 	shape    jsontree.Shape
-	buffers  sync.Pool
+	rooms    sync.Pool
 	budget   *budget
 	metrics  *metrics
 	events   *events
@@ -103,8 +103,8 @@ func (h *Handler) route(name string, decide decider) http.HandlerFunc {
 			w.Header().Set("Connection", "close")
 		}
 		// The request's own context ends at shutdown, when its answer still counts.
-		ctx, cancel := context.WithDeadline(context.Background(), start.Add(timeAllowed(r.URL.RawQuery)))
-		defer cancel()
+		ctx := &deadline{Context: context.Background(), at: start.Add(timeAllowed(r.URL.RawQuery))}
+		defer ctx.stop()
 		if refused := h.answer(ctx, w, r, name, decide); refused != nil {
 			h.metrics.requests.WithLabelValues(name, outcomeError, refused.reason).Inc()
 			h.options.Log.Warn("gave no verdict", "route", name, "status", refused.status, "reason", refused.reason, "error", refused.message)
@@ -131,13 +131,14 @@ func (h *Handler) answer(ctx context.Context, w http.ResponseWriter, r *http.Req
 		return refused
 	}
 	defer share.release()
-	buffer := h.buffer()
-	defer h.recycle(buffer)
+	room := h.room()
+	defer h.recycle(room)
+	buffer := &room.buffer
 
 	if refused := readBody(buffer, r); refused != nil {
 		return refused
 	}
-	review, err := readReview(buffer.Bytes(), h.shape)
+	review, err := readReview(&room.nodes, buffer.Bytes(), h.shape)
 	if err != nil {
 		return &refusal{http.StatusBadRequest, "not-a-review", err.Error()}
 	}

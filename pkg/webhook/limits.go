@@ -7,11 +7,11 @@ import (
 	"io"
 	"net/http"
 	"os"
-	"strings"
-	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"golang.org/x/sync/semaphore"
+
+	"github.com/injector/injector/internal/jsontree"
 )
 
 const (
@@ -21,25 +21,7 @@ const (
 	// minShare is the least that a review counts for, since it costs more than its body.
 	minShare  = 16 << 10
 	maxPooled = 1 << 20
-
-	// The API server's default and greatest timeoutSeconds.
-	defaultTimeout = 10 * time.Second
-	maxTimeout     = 30 * time.Second
 )
-
-// timeAllowed leaves a fifth of the API server's ?timeout= for the answer to
-// reach it.
-func timeAllowed(query string) time.Duration {
-	timeout := defaultTimeout
-	for parameter := range strings.SplitSeq(query, "&") {
-		if text, ok := strings.CutPrefix(parameter, "timeout="); ok {
-			if given, err := time.ParseDuration(text); err == nil && given > 0 {
-				timeout = min(given, maxTimeout)
-			}
-		}
-	}
-	return timeout - timeout/5
-}
 
 // A budget bounds the bytes of reviews in flight. A quarter of it is for small
 // ones, so that a burst of large reviews does not hold up ordinary pods.
@@ -102,16 +84,23 @@ func readBody(buffer *bytes.Buffer, r *http.Request) *refusal {
 	return nil
 }
 
-func (h *Handler) buffer() *bytes.Buffer {
-	if buffer, ok := h.buffers.Get().(*bytes.Buffer); ok {
-		return buffer
-	}
-	return new(bytes.Buffer)
+// A room is the memory that one review needs and the next can use again.
+type room struct {
+	buffer bytes.Buffer
+	nodes  jsontree.Arena
 }
 
-func (h *Handler) recycle(buffer *bytes.Buffer) {
-	if buffer.Cap() <= maxPooled {
-		buffer.Reset()
-		h.buffers.Put(buffer)
+func (h *Handler) room() *room {
+	if r, ok := h.rooms.Get().(*room); ok {
+		return r
+	}
+	return new(room)
+}
+
+func (h *Handler) recycle(r *room) {
+	if r.buffer.Cap() <= maxPooled {
+		r.buffer.Reset()
+		r.nodes.Clear()
+		h.rooms.Put(r)
 	}
 }

@@ -26,8 +26,8 @@ func reviewShape() jsontree.Shape {
 
 // readReview leaves the object for the caller to judge. Its errors quote
 // nothing of body.
-func readReview(body []byte, shape jsontree.Shape) (*review, error) {
-	root, err := jsontree.Parse(body, shape)
+func readReview(arena *jsontree.Arena, body []byte, shape jsontree.Shape) (*review, error) {
+	root, err := arena.Parse(body, shape)
 	if err != nil {
 		return nil, errors.New("the body is not an AdmissionReview: it is not valid JSON")
 	}

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/injector/injector/internal/jsontree"
 	"github.com/injector/injector/pkg/policy"
 )
 
@@ -63,7 +64,7 @@ func FuzzReview(f *testing.F) {
 			if answer.Code == http.StatusBadRequest {
 				continue
 			}
-			review, err := readReview(body, nil)
+			review, err := readReview(new(jsontree.Arena), body, nil)
 			if answer.Code != http.StatusOK || err != nil || !json.Valid(body) {
 				t.Fatalf("%s gives HTTP %d: %s", route, answer.Code, answer.Body)
 			}
