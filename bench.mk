@@ -1,0 +1,8 @@
+# Some of cpu, scaling, memory, latency and fleet; all by default.
+PARTS ?=
+
+.PHONY: bench
+
+bench: build ## Measure CPU, memory and latency against their targets; PARTS chooses some
+	go build -o bin/bench ./tools/bench
+	bin/bench bin/injector $(PARTS)
