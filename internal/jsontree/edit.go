@@ -194,8 +194,7 @@ func (n *Node) Edited() bool {
 // Settle makes the present value the one that Patch and Revert start from. If
 // there were edits, nodes read from within it earlier are no longer part of it.
 func (n *Node) Settle() {
-	built := n.flags&opened != 0 && len(n.raw) == len("{}") && len(n.kids) > 0
-	if built || n.Edited() {
+	if !n.isAsSpelt() {
 		n.raw = string(n.JSON())
 		n.Revert()
 	}

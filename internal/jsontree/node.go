@@ -145,10 +145,34 @@ func (n *Node) Strings() map[string]string {
 	return values
 }
 
-// SameText reports whether two closed values are spelt alike. It is a way to
-// skip a comparison: true is certain, false is not.
+// SameText reports whether two values are spelt alike. It is a way to skip a
+// comparison: true is certain, false is not.
 func SameText(a, b *Node) bool {
-	return a != nil && b != nil && (a.flags|b.flags)&opened == 0 && a.raw == b.raw
+	return a != nil && b != nil && a.raw == b.raw && a.isAsSpelt() && b.isAsSpelt()
+}
+
+// isAsSpelt is false for an edited value, and for one that was built and has the text of an empty one.
+func (n *Node) isAsSpelt() bool {
+	return n.flags&opened == 0 || ((len(n.raw) > len("{}") || len(n.kids) == 0) && !n.Edited())
+}
+
+// IsNamed says whether a closed object's first member is "name" with a text. It is
+// a way to pass over a list's items without opening them, as far as their spelling allows.
+func (n *Node) IsNamed(text string) (is, known bool) {
+	rest, found := strings.CutPrefix(n.raw, `{"name":"`)
+	if !found || n.flags&opened != 0 {
+		return false, false
+	}
+	for i := 0; ; i++ {
+		switch c := rest[i]; { // The text is valid, so its quote comes.
+		case c == '\\':
+			return false, false
+		case c == '"':
+			return i == len(text), true
+		case i == len(text) || c != text[i]:
+			return false, true
+		}
+	}
 }
 
 // Size returns the length of the value's JSON as it was parsed, sealed or copied.

@@ -40,6 +40,13 @@ func (a *Arena) Clear() {
 	clear(a.lists[:a.listCount])
 }
 
+// ParseText is Parse for a string, which it need not copy.
+func ParseText(text string, shape Shape) (*Node, error) {
+	p := newParser(text, nil, false)
+	p.slab = min(4+len(text)/24, maxSlab)
+	return p.document(shape)
+}
+
 // ParseAll is Parse for a caller that is about to read the whole value.
 func ParseAll(text string) (*Node, error) { return newParser(text, nil, true).document(nil) }
 

@@ -61,8 +61,8 @@ func (m *merger) editedSince(i item, have *jsontree.Node) bool {
 	if m.step.Required || len(about) == 0 || about[0].replaced == replacedDigest(i, have) {
 		return false
 	}
-	return slices.ContainsFunc(listed.marks, func(other mark) bool { return other.added() && other.item != i }) &&
-		!slices.ContainsFunc(listed.marks, func(other mark) bool { return !m.has(other) && !m.isPending(other.item) }) &&
+	return slices.ContainsFunc(listed.all(), func(other mark) bool { return other.added() && other.item != i }) &&
+		!slices.ContainsFunc(listed.all(), func(other mark) bool { return !m.has(other) && !m.isPending(other.item) }) &&
 		!slices.ContainsFunc(m.step.marks, func(fresh mark) bool { return len(listed.about(fresh.item)) > 0 })
 }
 

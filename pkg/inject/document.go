@@ -148,7 +148,12 @@ func (c *collection) find(key string) *jsontree.Node {
 	}
 	clue := c.place.clue(key)
 	for i := len(items) - 1; i >= 0; i-- {
-		if n := items[i]; (!isList || n.MayHold(clue)) && c.place.keyOf(n) == key {
+		n := items[i]
+		is, known := n.IsNamed(key)
+		if !known || c.place.keyField != "name" {
+			is = (!isList || n.MayHold(clue)) && c.place.keyOf(n) == key
+		}
+		if is {
 			return n
 		}
 	}

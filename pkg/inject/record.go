@@ -2,6 +2,8 @@ package inject
 
 import (
 	"slices"
+
+	"github.com/injector/injector/internal/jsontree"
 )
 
 // A record is the content of the status annotation. Anyone can write that, so a
@@ -11,8 +13,18 @@ type record []*entry
 // An entry is what one template did.
 type entry struct {
 	name, hash string
-	marks      []mark
-	index      map[item][]*mark
+	// marks lacks those of app containers while they are in unread. Most second calls never need them.
+	marks  []mark
+	unread *jsontree.Node
+	index  map[item][]*mark
+}
+
+// all returns every mark.
+func (e *entry) all() []mark {
+	if e.unread != nil {
+		e.marks, e.unread, e.index = readApps(e.marks, e.unread), nil, nil
+	}
+	return e.marks
 }
 
 // A mark is an item that a template added, unless it says otherwise.
@@ -47,6 +59,18 @@ func (r record) adder(i item) *entry {
 func (e *entry) about(i item) []*mark {
 	if e == nil {
 		return nil
+	}
+	if i.container != "" {
+		e.all()
+	}
+	if len(e.marks) <= maxScans {
+		var found []*mark
+		for at := range e.marks {
+			if e.marks[at].item == i {
+				found = append(found, &e.marks[at])
+			}
+		}
+		return found
 	}
 	if e.index == nil {
 		e.index = make(map[item][]*mark, len(e.marks))

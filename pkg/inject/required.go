@@ -68,7 +68,7 @@ func (i Injector) RequiredContainers(ctx context.Context, req Request) map[strin
 		}
 		// The template may have had other containers when the pod was made.
 		if p.recorded != nil {
-			for _, listed := range p.recorded.marks {
+			for _, listed := range p.recorded.all() {
 				if listed.place.holdsContainers() {
 					owners[listed.key] = p.Name
 				}
@@ -89,7 +89,7 @@ func (c *call) renderAgainIfMisled(ctx context.Context) *Problem {
 	var borne record
 	for _, p := range c.plans {
 		if p.recorded != nil {
-			marks := slices.DeleteFunc(slices.Clone(p.recorded.marks), func(m mark) bool { return !bearsOut(p.Body, m, d.find(m.item)) })
+			marks := slices.DeleteFunc(slices.Clone(p.recorded.all()), func(m mark) bool { return !bearsOut(p.Body, m, d.find(m.item)) })
 			borne = append(borne, &entry{marks: marks})
 		}
 	}

@@ -1,9 +1,11 @@
 package inject
 
 import (
+	"bytes"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/injector/injector/internal/jsontree"
 )
@@ -24,6 +26,7 @@ const statusVersion = 1
 // containers with many items each. Looking for a span's text counts for more.
 const (
 	maxRecord  = 1 << 18
+	maxEntries = 2000
 	spanWeight = 64
 )
 
@@ -40,7 +43,7 @@ func (i Injector) Status(object *jsontree.Node) []Recorded {
 	d := newDocument(object, true)
 	var listed []Recorded
 	for _, e := range r {
-		if slices.ContainsFunc(e.marks, d.has) {
+		if slices.ContainsFunc(e.all(), d.has) {
 			listed = append(listed, Recorded{Name: strings.Clone(e.name), Hash: strings.Clone(e.hash)})
 		}
 	}
@@ -53,36 +56,66 @@ func readRecord(object *jsontree.Node, key string) (r record, unreadable bool) {
 	if annotation == nil {
 		return nil, false
 	}
-	status, err := jsontree.ParseAll(annotation.Str())
+	status, err := jsontree.ParseText(annotation.Str(), statusShape())
 	if version, _ := status.Get("v").Int(); err != nil || version != statusVersion || status.Get("templates").Kind() != jsontree.KindArray {
 		return nil, true
 	}
-	reader, seen := statusReader{room: maxRecord}, map[string]bool{}
-	for _, listed := range status.Get("templates").Items() {
-		e := &entry{name: listed.Get("name").Str(), hash: listed.Get("hash").Str()}
-		if e.marks = reader.added(listed.Get("added")); reader.room < 0 {
+	entries := status.Get("templates").Items()
+	if len(entries) > maxEntries {
+		return nil, true
+	}
+	// What is not known is passed over, since a later release may have written it.
+	room := maxRecord
+	for _, listed := range entries {
+		e := &entry{name: listed.Get("name").Str(), hash: listed.Get("hash").Str(), unread: listed.Get("added", "apps")}
+		for _, list := range listed.Get("added").Items() {
+			e.marks = readList(e.marks, places().byName[list.Key()], "", list)
+		}
+		if room -= len(e.marks) + countApps(e.unread); room < 0 {
 			return nil, true
 		}
-		if len(e.marks) > 0 && !seen[e.name] {
-			r, seen[e.name] = append(r, e), true
+		if r.entry(e.name) == nil {
+			r = append(r, e)
 		}
 	}
 	return r, false
 }
 
-type statusReader struct{ room int }
-
-// added passes over what it does not know, which a later release may have written.
-func (r *statusReader) added(added *jsontree.Node) []mark {
-	var marks []mark
-	for _, list := range added.Items() {
-		marks = r.list(marks, places().byName[list.Key()], "", list)
+var statusShape = sync.OnceValue(func() jsontree.Shape {
+	added := jsontree.Shape{}
+	for name := range places().byName {
+		added[name] = nil
 	}
-	for _, group := range added.Get("apps").Items() {
+	return jsontree.Shape{"templates": {"added": added}}
+})
+
+// countApps weighs the marks that readApps would give. A short text cannot give many.
+func countApps(apps *jsontree.Node) (count int) {
+	const short = 512
+	if apps == nil {
+		return 0
+	} else if apps.Size() <= short {
+		return apps.Size() * apps.Size() / 64 // half of it names and half keys, each of four bytes
+	}
+	for _, group := range apps.Items() {
+		each := 0
+		for _, list := range group.Items() {
+			if each++; list.Key() != "in" {
+				each += list.Len() + spanWeight*bytes.Count(list.JSON(), []byte("{"))
+			}
+		}
+		count += group.Get("in").Len() * each
+	}
+	return count
+}
+
+func readApps(marks []mark, apps *jsontree.Node) []mark {
+	apps.OpenAll()
+	for _, group := range apps.Items() {
 		for _, name := range group.Get("in").Items() {
 			for _, list := range group.Items() {
-				if marks = r.list(marks, places().inApp[list.Key()], name.Str(), list); r.room < 0 {
-					return nil
+				if name.Str() != "" {
+					marks = readList(marks, places().inApp[list.Key()], name.Str(), list)
 				}
 			}
 		}
@@ -90,16 +123,16 @@ func (r *statusReader) added(added *jsontree.Node) []mark {
 	return marks
 }
 
-func (r *statusReader) list(marks []mark, p *place, container string, list *jsontree.Node) []mark {
-	if r.room--; p == nil {
+func readList(marks []mark, p *place, container string, list *jsontree.Node) []mark {
+	if p == nil {
 		return marks
 	}
 	for _, listed := range list.Items() {
 		m := mark{item: item{place: p, container: container, key: listed.Str()}}
-		if r.room--; listed.Kind() == jsontree.KindObject {
+		if listed.Kind() == jsontree.KindObject {
 			m.key, m.replaced = listed.Get("key").Str(), listed.Get("replaced").Str()
 			if m.replaced == "" {
-				m.text, r.room = readSpan(listed), r.room-spanWeight
+				m.text = readSpan(listed)
 			}
 		}
 		if m.key != "" && (m.text == nil || p == places().env) && (p.typ.IsList() || p.within(m.key) == nil) {

@@ -42,7 +42,7 @@ type undoer struct {
 func (u *undoer) undo(r record, statusKey string) {
 	marks := []mark{{item: item{place: places().annotations, key: statusKey}}}
 	for _, e := range r {
-		marks = append(marks, e.marks...)
+		marks = append(marks, e.all()...)
 	}
 	// Text goes first and latest first, since it may lie within other text, or in a variable of ours.
 	slices.Reverse(marks)

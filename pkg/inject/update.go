@@ -42,7 +42,7 @@ func (m *merger) nextRecord() record {
 		fresh[at] = &entry{name: e.name, marks: e.marks}
 	}
 	for _, old := range m.record {
-		kept := slices.DeleteFunc(slices.Clone(old.marks), func(listed mark) bool { return !m.has(listed) || fresh.supersedes(old.name, listed) })
+		kept := slices.DeleteFunc(slices.Clone(old.all()), func(listed mark) bool { return !m.has(listed) || fresh.supersedes(old.name, listed) })
 		switch e := next.entry(old.name); {
 		case len(kept) == 0:
 		case e == nil:

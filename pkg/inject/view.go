@@ -50,6 +50,9 @@ func (v *view) undone(object *jsontree.Node, part string) *jsontree.Node {
 	}
 	within := &entry{}
 	for _, e := range v.record {
+		if part == "spec" {
+			e.all()
+		}
 		for _, m := range e.marks {
 			if (m.place.path[0] == "metadata") == (part == "metadata") {
 				within.marks = append(within.marks, m)

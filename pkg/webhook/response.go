@@ -88,6 +88,7 @@ func refuse(w http.ResponseWriter, r *http.Request, refused *refusal) {
 
 func write(w http.ResponseWriter, status int, contentType string, body []byte) {
 	header := w.Header()
+	header["Date"] = nil // The API server has no use for it, and net/http would format it for every answer.
 	header["Content-Type"] = []string{contentType}
 	header["Content-Length"] = []string{strconv.Itoa(len(body))}
 	w.WriteHeader(status)

@@ -1,0 +1,52 @@
+package jsontree_test
+
+import (
+	"testing"
+
+	"github.com/injector/injector/internal/jsontree"
+)
+
+func TestIsNamedIsRightWheneverItKnows(t *testing.T) {
+	list, err := jsontree.ParseText(`[{"name":"a"},{"name":"ab"},{"name":""},{"name":"\u0061"},{"name":"a\"b"},{"x":1,"name":"a"},{"name":1},{ "name":"a"},"a"]`, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	answers := 0
+	for _, item := range list.Items() {
+		for _, name := range []string{"a", "ab", "", `a"b`, `a"}`, "b"} {
+			if is, known := item.IsNamed(name); known && is != (item.Copy().Get("name").Str() == name) {
+				t.Errorf("%s is named %q: %t", item.JSON(), name, is)
+			} else if known {
+				answers++
+			}
+		}
+	}
+	if answers < 18 {
+		t.Errorf("it knows only %d answers", answers)
+	}
+}
+
+func TestSameTextSeesEditsAndBuiltValues(t *testing.T) {
+	a, _ := jsontree.ParseAll(`{"a":[1]}`)
+	b := a.Copy()
+	if !jsontree.SameText(a, b) {
+		t.Error("an opened value differs from its copy")
+	}
+	a.Get("a").Insert(0, jsontree.Int(2))
+	if jsontree.SameText(a, b) || jsontree.SameText(jsontree.Object(jsontree.Int(1).As("a")), jsontree.Object()) {
+		t.Error("different values are the same")
+	}
+}
+
+func TestAnArenaKeepsNothingOfItsLastDocument(t *testing.T) {
+	var arena jsontree.Arena
+	for _, text := range []string{`{"a":{"b":1},"c":[2]}`, `{"a":3,"c":`, `{"a":3,"c":{}}`} {
+		if root, err := arena.Parse([]byte(text), jsontree.Shape{"a": nil}); err == nil {
+			if patch, _ := root.AppendPatch(nil); string(root.JSON()) != text || len(patch) > 0 {
+				t.Errorf("%s became %s, with the patch %s", text, root.JSON(), patch)
+			}
+			root.Set("c", jsontree.Int(4))
+		}
+		arena.Clear()
+	}
+}
