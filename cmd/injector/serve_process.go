@@ -41,7 +41,7 @@ func tuneGarbageCollector(maxInflight int64) {
 	if os.Getenv("GOGC") != "" {
 		return
 	}
-	debug.SetGCPercent(250)
+	debug.SetGCPercent(200)
 	if os.Getenv("GOMEMLIMIT") == "" {
 		debug.SetMemoryLimit(128<<20 + 4*maxInflight)
 	}

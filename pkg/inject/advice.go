@@ -2,6 +2,7 @@ package inject
 
 import (
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/api/resource"
 
@@ -61,21 +62,25 @@ func (m *merger) adviseOnQoS(own, fresh []*container) {
 // qos returns the class of a pod that has only this container.
 func qos(container *jsontree.Node) string {
 	resources := container.Get("resources")
-	if resources.OpenAll(); resources.Len() == 0 {
+	if resources.OpenAll(); !isSet(resources.Get("requests", "cpu")) && !isSet(resources.Get("requests", "memory")) &&
+		!isSet(resources.Get("limits", "cpu")) && !isSet(resources.Get("limits", "memory")) {
 		return bestEffort
 	}
-	some, all := false, true
+	if !isSet(resources.Get("limits", "cpu")) || !isSet(resources.Get("limits", "memory")) {
+		return burstable
+	}
 	for _, name := range [...]string{"cpu", "memory"} {
-		requested, limit := request(resources, name), amount(resources.Get("limits", name))
-		some = some || !requested.IsZero() || !limit.IsZero()
-		if all = all && !limit.IsZero() && requested.Cmp(limit) == 0; some && !all {
+		if requested := request(resources, name); requested.Cmp(amount(resources.Get("limits", name))) != 0 {
 			return burstable
 		}
 	}
-	if all {
-		return guaranteed
-	}
-	return bestEffort
+	return guaranteed
+}
+
+// isSet reports whether a quantity is there and is not zero.
+func isSet(quantity *jsontree.Node) bool {
+	rest := strings.TrimLeft(quantity.Text(), "+0.")
+	return rest != "" && rest[0] >= '1' && rest[0] <= '9'
 }
 
 // amount is zero for what is absent or not a quantity.

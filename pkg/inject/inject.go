@@ -141,9 +141,6 @@ func (i Injector) StatusKey() string { return i.prefix() + "/status" }
 
 // render gives each plan its body. Every template sees the same object.
 func (c *call) render(ctx context.Context, view *view) *Problem {
-	if c.Workload == (templates.Workload{}) {
-		c.Workload = workloadOf(&c.Request)
-	}
 	for _, p := range slices.Clone(c.plans) {
 		if problem := c.renderPlan(ctx, p, view); problem != nil && !c.survives(p, problem) {
 			return problem
@@ -153,6 +150,9 @@ func (c *call) render(ctx context.Context, view *view) *Problem {
 }
 
 func (c *call) renderPlan(ctx context.Context, p *plan, view *view) *Problem {
+	if p.ReadsWorkload() && c.Workload == (templates.Workload{}) {
+		c.Workload = workloadOf(&c.Request)
+	}
 	in := templates.Input{Namespace: c.Namespace, Workload: c.Workload, Settings: p.settings}
 	if p.ReadsObject() {
 		if in.Object = view.object(p.ReadsSpec()); p.Required && c.IsPod() {

@@ -77,6 +77,7 @@ func TestResourceWarnings(t *testing.T) {
 		"limits alone keep Guaranteed":  {templates: with("{limits: {cpu: 1, memory: 1Mi}}"), app: guaranteed},
 		"BestEffort is lost":            {templates: with("{limits: {cpu: 1, memory: 1Mi}}"), warning: "from BestEffort to Burstable"},
 		"a LimitRange is to fill in":    {templates: with("{}"), app: guaranteed, pod: "metadata: {annotations: {kubernetes.io/limit-ranger: set}}"},
+		"zero is no request":            {templates: with("{requests: {cpu: 0.5}}"), app: "resources: {requests: {cpu: '0', memory: 0Mi}}", warning: "from BestEffort"},
 		"Burstable stays":               {templates: with("{}"), app: "resources: {requests: {cpu: '1'}}"},
 		"within pod-level resources":    {templates: with("{requests: {cpu: 1}}"), app: guaranteed, pod: "spec: {resources: {requests: {cpu: '2'}}}"},
 		"above the pod-level request":   {templates: with("{requests: {cpu: 1001m}}"), app: guaranteed, pod: "spec: {resources: {requests: {cpu: '2'}}}", warning: `overruns the pod-level resources for "cpu"`},

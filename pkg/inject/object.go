@@ -15,7 +15,7 @@ import (
 func Shape() jsontree.Shape {
 	container := jsontree.Shape{"env": nil, "volumeMounts": nil}
 	return jsontree.Shape{
-		"metadata": {"labels": nil, "annotations": nil, "ownerReferences": {}},
+		"metadata": {"labels": nil, "annotations": nil},
 		"spec":     {"containers": container, "initContainers": container, "volumes": nil},
 	}
 }

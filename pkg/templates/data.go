@@ -117,7 +117,7 @@ func (t *Template) data(in Input, params map[string]any) map[string]any {
 		}
 		data["Namespace"] = namespace
 	}
-	if t.reads.of("Workload") != nil {
+	if t.ReadsWorkload() {
 		data["Workload"] = map[string]any{"kind": in.Workload.Kind, "name": in.Workload.Name}
 	}
 	return data

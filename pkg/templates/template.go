@@ -134,5 +134,8 @@ func (t *Template) Parses() []Use { return slices.Clone(t.parses) }
 // ReadsObject reports whether the template may read the object.
 func (t *Template) ReadsObject() bool { return t.reads.of("Object") != nil }
 
+// ReadsWorkload reports whether the template may read the workload.
+func (t *Template) ReadsWorkload() bool { return t.reads.of("Workload") != nil }
+
 // ReadsSpec reports whether the template may read the object's spec.
 func (t *Template) ReadsSpec() bool { return t.reads.of("Object").of("spec") != nil }

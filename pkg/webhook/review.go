@@ -21,7 +21,7 @@ type review struct {
 }
 
 func reviewShape() jsontree.Shape {
-	return jsontree.Shape{"request": {"kind": nil, "userInfo": nil, "object": inject.Shape()}}
+	return jsontree.Shape{"request": {"kind": nil, "object": inject.Shape()}}
 }
 
 // readReview leaves the object for the caller to judge. Its errors quote
@@ -57,7 +57,7 @@ func readReview(arena *jsontree.Arena, body []byte, shape jsontree.Shape) (*revi
 
 // isNode identifies a kubelet as the API server's node authorizer does.
 func isNode(user *jsontree.Node) bool {
-	return strings.HasPrefix(user.Get("username").Str(), "system:node:") &&
+	return user.MayHold("system:node:") && strings.HasPrefix(user.Get("username").Str(), "system:node:") &&
 		slices.ContainsFunc(user.Get("groups").Items(), func(group *jsontree.Node) bool { return group.Str() == "system:nodes" })
 }
 
