@@ -95,10 +95,11 @@ linters:
           files: ["**/pkg/{webhook,reload,certs,fleet}/**", "!$test"]
           list-mode: lax
           deny:
-            - {pkg: github.com/injector/injector/, desc: "an edge imports only pure packages; cmd/injector joins the edges"}
+            - {pkg: github.com/injector/injector/, desc: "an edge imports only pure packages and the watch cache; cmd/injector joins the edges"}
           allow:
             - github.com/injector/injector/internal/apitype
             - github.com/injector/injector/internal/jsontree
+            - github.com/injector/injector/internal/mirror
             - github.com/injector/injector/internal/nextpod
             - github.com/injector/injector/internal/suggest
             - github.com/injector/injector/internal/textfile

@@ -74,11 +74,11 @@ func TestGoMemoryLimitFollowsTheContainers(t *testing.T) {
 		"resources: null":                             "",
 		"extraEnv: [{name: GOMEMLIMIT, value: 1GiB}]": "GOMEMLIMIT=1GiB",
 	} {
-		var got string
+		var got []string
 		for _, variable := range only[appsv1.Deployment](t, render(t, values)).Spec.Template.Spec.Containers[0].Env {
-			got += variable.Name + "=" + variable.Value
+			got = append(got, variable.Name+"="+variable.Value)
 		}
-		equal(t, "env with "+values, got, want)
+		equal(t, "env with "+values, strings.Join(got, " "), want)
 	}
 }
 

@@ -30,8 +30,8 @@ type installation struct {
 	apps string
 }
 
-// install starts an injector with these templates and flags, and returns once the API server calls it.
-func (c *cluster) install(t *testing.T, templates files, flags ...string) *installation {
+// install starts an injector with these templates, and returns once the API server calls it.
+func (c *cluster) install(t *testing.T, templates files) *installation {
 	t.Helper()
 	in := &installation{cluster: c, home: c.newNamespace(t, nil)}
 	in.apps = in.newAppNamespace(t, nil)
@@ -51,7 +51,7 @@ func (c *cluster) install(t *testing.T, templates files, flags ...string) *insta
 	})
 	in.registerMutator(t, in.home, c.WebhookAt(listen.Addr(), "/mutate"), in.scope(), admissionregistrationv1.IfNeededReinvocationPolicy)
 
-	in.server = in.startReplica(t, listen, flags...)
+	in.server = in.startReplica(t, listen)
 	in.server.awaitReady(t)
 	eventually(t, "the API server to call the injector", func() error {
 		probe := plainPod(in.apps)

@@ -49,11 +49,11 @@ func newOperator(t *testing.T, pages ...string) *operator {
 // follow runs the blocks under a heading, whose output must contain the parts.
 func (o *operator) follow(t *testing.T, heading string, parts ...string) {
 	t.Helper()
-	out := o.next(t, heading)
+	out := []string{o.next(t, heading)}
 	for len(o.unread[heading]) > 0 {
-		out += o.next(t, heading)
+		out = append(out, o.next(t, heading))
 	}
-	must(t, contains(out, parts...))
+	must(t, contains(strings.Join(out, ""), parts...))
 }
 
 // next runs the first unread block under a heading. YAML that opens with

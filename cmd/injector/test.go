@@ -35,7 +35,7 @@ A test runs against the templates that it names, else --templates, else the
 folder above its own.`,
 		Example: `  injector test templates/
   injector test --templates values.yaml tests/ --update`,
-		RunE: func(cmd *cobra.Command, args []string) error { return o.run(cmd, args) },
+		RunE: o.run,
 	}
 	bindTemplates(cmd, &o.templates)
 	bindInjector(cmd, &o.injector)

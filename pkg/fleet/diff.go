@@ -45,7 +45,7 @@ func (f Fleet) Diff(ctx context.Context, scope Scope, proposed *templates.Set, d
 	s := survey{Fleet: f, scope: scope, workload: func(id ID, _ *jsontree.Node, next inject.Request) {
 		own, again := next.Object.Copy(), next
 		again.Object = own.Copy()
-		before, after := f.admit(ctx, f.Policy.Injector.Templates, next, false), f.admit(ctx, proposed, again, false)
+		before, after := f.admit(ctx, f.Policy.Injector.Templates, next), f.admit(ctx, proposed, again)
 		if after.Denial != nil {
 			p.Denied = append(p.Denied, Denied{ID: id, By: "injector", Reason: after.Denial.String(), Already: before.Denial != nil})
 			return

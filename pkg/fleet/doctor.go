@@ -119,9 +119,10 @@ func (d *doctor) checkEndpoints(ctx context.Context) (string, error) {
 		return "", failed(err, "list", "endpointslices", target.Namespace)
 	}
 	ready := readyEndpoints(found.Items)
-	if ready == 0 {
+	switch ready {
+	case 0:
 		d.report(Error, "see why with kubectl -n "+d.Namespace+" describe pods, and "+d.logs(), "no replica is ready")
-	} else if ready == 1 {
+	case 1:
 		d.report(Warning, "set the Helm value replicas to 2 or more", "only one replica is ready, so its loss stops new pods")
 	}
 	return fmt.Sprintf("%d replicas are ready", ready), nil

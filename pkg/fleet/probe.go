@@ -59,7 +59,7 @@ func (d *doctor) checkDryRun(ctx context.Context, named string, compare bool) (s
 	if answered, err := d.answers(ctx, namespace.Name); !answered {
 		return "", err
 	}
-	want := d.admit(ctx, d.Policy.Injector.Templates, creationOf(d.probePod(""), namespace), false)
+	want := d.admit(ctx, d.Policy.Injector.Templates, creationOf(d.probePod(""), namespace))
 	got, err := d.dryRun(ctx, namespace.Name, d.probePod(""))
 	switch injector := d.Policy.Injector; {
 	case isRefusal(err):

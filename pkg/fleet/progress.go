@@ -19,13 +19,14 @@ func (r Rollout) await(ctx context.Context, w *Workload, report func(step string
 	defer deadline.Stop()
 	for {
 		object, err := r.get(ctx, resourceOf(w.Kind), w.Namespace, w.Name)
-		step, done := "", false
+		var step string
 		switch {
 		case apierrors.IsForbidden(err) || apierrors.IsNotFound(err):
 			return nil, err
 		case err != nil:
 			step = err.Error() // An API server that restarts is no reason to give up.
 		default:
+			var done bool
 			if step, done, err = progressOf(w.Kind, object); done || err != nil {
 				return object, err
 			}

@@ -82,18 +82,19 @@ type Route struct {
 
 // Route evaluates the webhook configuration's selectors.
 func (in *Installation) Route(namespace templates.Namespace, pod *jsontree.Node) Route {
-	route, podLabels := Route{Sent: in.sends(namespace, pod)}, pod.Get("metadata", "labels").Strings()
+	var route Route
+	podLabels := pod.Get("metadata", "labels").Strings()
 	for _, w := range in.mutating {
 		switch {
 		case !w.onPods:
 		case w.selects(namespace.Labels, podLabels):
-			why := "the webhook " + w.name + " selects it"
+			why := []string{"the webhook " + w.name + " selects it"}
 			for _, condition := range w.conditions {
 				if condition.Name != optOutCondition {
-					why += fmt.Sprintf(", if the matchCondition %q holds", condition.Name)
+					why = append(why, fmt.Sprintf("if the matchCondition %q holds", condition.Name))
 				}
 			}
-			return Route{Sent: true, Why: []string{why}}
+			return Route{Sent: true, Why: []string{strings.Join(why, ", ")}}
 		default:
 			route.Why = append(route.Why, "the webhook "+w.name+" needs "+w.unmet(namespace.Labels, podLabels))
 		}
@@ -122,10 +123,10 @@ type admission struct {
 }
 
 // admit takes a pod through both webhooks, as far as their selectors let it reach them.
-func (in *Installation) admit(ctx context.Context, set *templates.Set, req inject.Request, assumeSent bool) admission {
+func (in *Installation) admit(ctx context.Context, set *templates.Set, req inject.Request) admission {
 	rules := in.Policy
 	rules.Injector.Templates = set
-	a := admission{sent: assumeSent || in.sends(req.Namespace, req.Object), pod: req.Object}
+	a := admission{sent: in.sends(req.Namespace, req.Object), pod: req.Object}
 	if a.sent {
 		a.Result = rules.Injector.Inject(ctx, req)
 	}

@@ -99,7 +99,7 @@ func (f Fleet) newWorkload(ctx context.Context, id ID, object *jsontree.Node, ne
 	if w.offline {
 		w.Obstacle = "its manifest was injected offline; run injector inject on that again"
 	}
-	a := f.admit(ctx, injector.Templates, next, false)
+	a := f.admit(ctx, injector.Templates, next)
 	w.next = injector.Status(a.pod)
 	switch {
 	case a.Denial != nil:

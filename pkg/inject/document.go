@@ -147,8 +147,7 @@ func (c *collection) find(key string) *jsontree.Node {
 		return c.index[key]
 	}
 	clue := c.place.clue(key)
-	for i := len(items) - 1; i >= 0; i-- {
-		n := items[i]
+	for _, n := range slices.Backward(items) {
 		is, known := n.IsNamed(key)
 		if !known || c.place.keyField != "name" {
 			is = (!isList || n.MayHold(clue)) && c.place.keyOf(n) == key

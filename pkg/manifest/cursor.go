@@ -20,7 +20,7 @@ func (c *cursor) peek() byte {
 	return c.text[c.pos]
 }
 
-func (c *cursor) advance(n int) { c.pos = min(c.pos+n, len(c.text)) }
+func (c *cursor) advance() { c.pos = min(c.pos+1, len(c.text)) }
 
 // skipSpace passes white space and comments.
 func (c *cursor) skipSpace() {
@@ -83,12 +83,12 @@ func (c *cursor) skipProperties(anchor string, tagged bool) {
 // skipQuoted passes a scalar in single or double quotes.
 func (c *cursor) skipQuoted() {
 	quote := c.peek()
-	for c.advance(1); c.pos < len(c.text); c.advance(1) {
+	for c.advance(); c.pos < len(c.text); c.advance() {
 		switch {
 		case quote == '"' && c.peek() == '\\', quote == '\'' && strings.HasPrefix(c.rest(), "''"):
-			c.advance(1)
+			c.advance()
 		case c.peek() == quote:
-			c.advance(1)
+			c.advance()
 			return
 		}
 	}
@@ -100,7 +100,7 @@ func (c *cursor) skipUnquoted(value string) {
 	for i := range len(value) {
 		if strings.IndexByte(blanks, value[i]) < 0 {
 			c.pos = len(c.text) - len(strings.TrimLeft(c.rest(), blanks))
-			c.advance(1)
+			c.advance()
 		}
 	}
 }
@@ -116,7 +116,7 @@ func (c *cursor) skipBlock(value string) {
 		lines--
 	}
 	for range lines {
-		c.advance(1)
+		c.advance()
 		c.skipUntil("\n")
 	}
 }
@@ -129,7 +129,7 @@ func lineStart(text string, pos int) int {
 func lineEnd(text string, pos int) int {
 	c := cursor{text, pos}
 	c.skipUntil("\n")
-	c.advance(1)
+	c.advance()
 	return c.pos
 }
 

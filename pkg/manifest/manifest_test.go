@@ -72,10 +72,11 @@ func TestObjects(t *testing.T) {
 }
 
 func TestErrors(t *testing.T) {
-	bomb := "kind: A\na0: &a0 " + strings.Repeat("x", 100) + "\n"
+	lines := []string{"kind: A\na0: &a0 " + strings.Repeat("x", 100) + "\n"}
 	for i := range 9 {
-		bomb += fmt.Sprintf("a%d: &a%d [%s]\n", i+1, i+1, strings.Repeat(fmt.Sprintf("*a%d,", i), 10))
+		lines = append(lines, fmt.Sprintf("a%d: &a%d [%s]\n", i+1, i+1, strings.Repeat(fmt.Sprintf("*a%d,", i), 10)))
 	}
+	bomb := strings.Join(lines, "")
 	for _, c := range []struct{ text, want string }{
 		{"kind: A\n---\nkind: B\n  x: 1\n", "in.yaml:4: invalid YAML: mapping values are not allowed"},
 		{"kind: A\nx:\n\ty: 1\n", "indent with spaces"},

@@ -57,7 +57,7 @@ func readPlain(text string) (kind, string, error) {
 }
 
 func readNumber(text string) (string, bool) {
-	if !strings.Contains("+-.0123456789", text[:1]) {
+	if !strings.ContainsAny(text[:1], "+-.0123456789") {
 		return "", false
 	}
 	digits := strings.ReplaceAll(text, "_", "")

@@ -170,7 +170,7 @@ func TestFileThatIsReplaced(t *testing.T) {
 func TestUnchangedFilesAreNotLoadedAgain(t *testing.T) {
 	c := newCurrent(observers(t))
 	for range 3 {
-		c.update(Files(configMap("first", data{"a.yaml": good, "b.yaml": good})))
+		_ = c.update(Files(configMap("first", data{"a.yaml": good, "b.yaml": good}))) // A fault would show in the count.
 	}
 	if loads, loaded := testutil.ToFloat64(c.good), testutil.ToFloat64(c.loaded); loads != 1 || loaded != 2 {
 		t.Errorf("%v loads of %v templates", loads, loaded)

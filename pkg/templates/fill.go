@@ -67,7 +67,7 @@ func (f *filler) convert(n *node, s *schema) *jsontree.Node {
 		return nil
 	}
 	if s.forbidden != "" {
-		f.report(n, &Error{Cause: s.forbidden}).origin = n.origin
+		f.reportFrom(n, n.origin, &Error{Cause: s.forbidden})
 		return nil
 	}
 	if s.kind < listField {
@@ -88,7 +88,7 @@ func (f *filler) convert(n *node, s *schema) *jsontree.Node {
 		if n.parts != nil {
 			cause += "; a printed value is only text, so use toYaml or toJson for structure"
 		}
-		f.report(n, &Error{Cause: cause}).origin = n.origin
+		f.reportFrom(n, n.origin, &Error{Cause: cause})
 	}
 	if out == nil || f.faults > before || (out.Len() == 0 && !s.keepEmpty) {
 		return nil
@@ -101,7 +101,7 @@ func (f *filler) checkWhole(n *node, s *schema, out *jsontree.Node) {
 	before := f.faults
 	for _, name := range s.required {
 		if out.Get(name) == nil {
-			f.report(n, &Error{Cause: name + " is required", absent: true}).origin = n.origin
+			f.reportFrom(n, n.origin, &Error{Cause: name + " is required", absent: true})
 		}
 	}
 	if s.whole != nil && f.faults == before {
@@ -146,7 +146,7 @@ func (f *filler) object(n *node, s *schema) *jsontree.Node {
 		key, _ := f.text(keyNode)
 		f.path = append(f.path, pathStep{key: key, index: -1})
 		if first := seen[key]; first != nil {
-			f.report(keyNode, &Error{Cause: "duplicate key"}).origin |= f.originOf(first)
+			f.reportFrom(keyNode, f.originOf(keyNode)|f.originOf(first), &Error{Cause: "duplicate key"})
 		} else if field := f.field(keyNode, key, s); field != nil {
 			if out := f.fill(value, field); out != nil {
 				members = append(members, out.As(key))
@@ -240,10 +240,12 @@ func typed(text string, literal bool, s *schema) (*jsontree.Node, string) {
 	}
 }
 
-// report records a fault at the present path, and returns it.
-func (f *filler) report(n *node, fault *Error) *Error {
+// report records a fault at the present path, which the values printed within n may have caused.
+func (f *filler) report(n *node, fault *Error) { f.reportFrom(n, f.originOf(n), fault) }
+
+func (f *filler) reportFrom(n *node, from origin, fault *Error) {
 	if f.faults++; f.faults > maxErrors {
-		return fault
+		return
 	}
 	var field strings.Builder
 	for _, step := range f.path {
@@ -256,9 +258,8 @@ func (f *filler) report(n *node, fault *Error) *Error {
 		}
 		field.WriteString(clip(step.key, 320))
 	}
-	fault.Line, fault.Field, fault.origin = n.line, field.String(), f.originOf(n)
+	fault.Line, fault.Field, fault.origin = n.line, field.String(), from
 	f.errs = append(f.errs, fault)
-	return fault
 }
 
 // originOf says where the values printed within n came from.

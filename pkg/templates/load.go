@@ -163,7 +163,7 @@ func loadShared(values, helpers []File) (*shared, Errors) {
 			errs = values[0].own(&Error{Line: root.line, Cause: "shared values must be a map, not " + root.describe()})
 		} else if root != nil {
 			common.values = overlay(common.values, root, &errs)
-			values[0].own(errs...)
+			errs = values[0].own(errs...)
 		}
 		all = append(all, errs...)
 	}

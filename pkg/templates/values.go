@@ -257,7 +257,10 @@ func measure(value any, limit, depth int) (int, bool) {
 	case string:
 		size += len(v)
 	case []any:
-		for i := 0; ok && i < len(v) && add(v[i], 1); i++ {
+		for _, item := range v {
+			if !ok || !add(item, 1) {
+				break
+			}
 		}
 	case map[string]any:
 		for key, item := range v {

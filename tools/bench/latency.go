@@ -127,11 +127,11 @@ func (b *bench) latency(ctx context.Context) error {
 	namespaces := []string{"bare", "constant", "injector", "policy"}
 	first, err := b.webhookManifest("constant", fixed, "/constant")
 	second, later := b.webhookManifest("injector", ours, "/mutate")
-	manifest := policy + first + second
+	manifests := []string{policy, first, second}
 	for _, name := range namespaces {
-		manifest += namespaceManifest(name)
+		manifests = append(manifests, namespaceManifest(name))
 	}
-	if err := errors.Join(err, later, apply(ctx, plane, manifest)); err != nil {
+	if err := errors.Join(err, later, apply(ctx, plane, strings.Join(manifests, ""))); err != nil {
 		return err
 	}
 	body := pod.JSON()
