@@ -63,15 +63,15 @@ func (c *cluster) install(t *testing.T, templates files) *installation {
 }
 
 // startReplica starts a process, and does not wait for it to be ready.
-func (in *installation) startReplica(t *testing.T, listen process.Port, flags ...string) *server {
+func (in *installation) startReplica(t *testing.T, listen process.Port) *server {
 	t.Helper()
-	return startServer(t, listen, append([]string{
+	return startServer(t, listen, []string{
 		"serve",
 		"--kubeconfig=" + in.Kubeconfig,
 		"--injector-namespace=" + in.home,
 		"--webhook-configuration=" + in.home,
 		"--cert-dir=" + in.CertDir(),
-	}, flags...), nil)
+	}, nil)
 }
 
 // newAppNamespace creates another namespace whose pods are injected.

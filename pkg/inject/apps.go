@@ -10,10 +10,10 @@ import (
 
 // An appEdit is one entry of a body's appContainers.
 type appEdit struct {
-	names, exclude  []string
-	init, injected  bool
-	env             []variable
-	envFrom, mounts []keyed
+	names, exclude      []string
+	all, init, injected bool
+	env                 []variable
+	envFrom, mounts     []keyed
 }
 
 // keyed is an item that many containers may be given.
@@ -37,6 +37,7 @@ func texts(list *jsontree.Node) []string {
 func readAppEdit(n *jsontree.Node) *appEdit {
 	include := texts(n.Get("include"))
 	e := &appEdit{
+		all:   n.Get("names") == nil,
 		names: texts(n.Get("names")), exclude: texts(n.Get("exclude")),
 		init: slices.Contains(include, "init"), injected: slices.Contains(include, "injected"),
 		env: make([]variable, n.Get("env").Len()),
@@ -79,7 +80,7 @@ func (m *merger) editApps(ctx context.Context) *Problem {
 }
 
 func (m *merger) chooses(e *appEdit, c *container) bool {
-	if c.owner == m.step || (len(e.names) > 0 && !templates.MatchesGlob(e.names, c.name)) || templates.MatchesGlob(e.exclude, c.name) {
+	if c.owner == m.step || (!e.all && !templates.MatchesGlob(e.names, c.name)) || templates.MatchesGlob(e.exclude, c.name) {
 		return false
 	}
 	injected := m.injected(c)

@@ -201,7 +201,9 @@ func (c *collection) put(key string, old, n *jsontree.Node) {
 
 func (c *collection) remove(key string, n *jsontree.Node) {
 	c.node().Remove(n)
-	delete(c.index, key)
+	if delete(c.index, key); c.place.repeats {
+		c.index, c.scans = nil, 0
+	}
 }
 
 func (c *collection) indexed(key string, n *jsontree.Node) {

@@ -51,6 +51,8 @@ func (m *merger) mergeItem(in *collection, want *jsontree.Node) *Problem {
 	have, typ, inList := in.find(i.key), in.place.typ.At(i.key), in.place.typ.IsList()
 	if in.place == places().volumes && have != nil {
 		have, want = withSource(have), withSource(want)
+	} else if in.place.repeats && have != nil {
+		have = m.counterpart(in, i, have, want)
 	}
 	switch {
 	case have == nil && (inList || !typ.IsZero(want)):
@@ -77,6 +79,18 @@ func (m *merger) mergeItem(in *collection, want *jsontree.Node) *Problem {
 		}
 	}
 	return nil
+}
+
+// counterpart returns the item to hold a wanted one against, where several may
+// have its key. A template's own earlier item does not stand in for its next.
+func (m *merger) counterpart(in *collection, i item, last, want *jsontree.Node) *jsontree.Node {
+	items := in.node().Items()
+	if at := slices.IndexFunc(items, func(n *jsontree.Node) bool { return in.place.keyOf(n) == i.key && i.equal(n, want) }); at >= 0 {
+		return items[at]
+	} else if slices.Contains(m.step.marks, mark{item: i}) {
+		return nil
+	}
+	return last
 }
 
 func (m *merger) add(in *collection, i item, old, want *jsontree.Node) {

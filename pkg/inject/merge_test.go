@@ -61,6 +61,7 @@ func TestContainers(t *testing.T) {
 		"edits reach other sidecars":         {templates: reach("[injected]"), pod: mixed, want: reached("[null, a, null, null]", "[a, null, a]")},
 		"edits reach all but their own":      {templates: reach("[init, injected]"), pod: mixed, want: reached("[a, a, a, a]", "[a, null, a]")},
 		"edits choose no container":          {templates: set{"a": "appContainers: [{names: [db-*], env: [{name: A, value: a}]}]"}, unchanged: true},
+		"a loop finds no name":               {templates: set{"a": "appContainers:\n- names:\n  {{- range .Pod.spec.volumes }}\n  - x\n  {{- end }}\n  env: [{name: A}]"}, unchanged: true},
 		"edits exclude a container":          {templates: set{"a": "appContainers: [{exclude: [a*], env: [{name: A, value: a}]}]"}, unchanged: true},
 		"a sidecar mounts a missing volume":  {templates: set{"a": "spec: {containers: [{name: s, image: s, volumeMounts: [{name: v, mountPath: /v}]}]}"}, denial: `needs the volume "v"`},
 		"a plain sidecar in a finishing pod": {templates: set{"a": sidecar}, pod: "spec: {restartPolicy: OnFailure}", warning: `cannot finish while container "side"`},
@@ -126,6 +127,10 @@ func TestFields(t *testing.T) {
 			templates: set{"a": "spec: {hostAliases: [{ip: 10.0.0.1, hostnames: [b]}, {ip: 10.0.0.2}], dnsConfig: {searches: [b, a]}}"},
 			pod:       "spec: {hostAliases: [{ip: 10.0.0.1, hostnames: [a]}], dnsConfig: {searches: [a]}}",
 			want:      paths{"spec hostAliases": "[{ip: 10.0.0.1, hostnames: [a]}, {ip: 10.0.0.2}]", "spec dnsConfig": "{searches: [a, b]}"},
+		},
+		"a template's items with one key all count": {
+			templates: set{"a": required + "spec: {hostAliases: [{ip: 10.0.0.1, hostnames: [a]}, {ip: 10.0.0.1, hostnames: [b]}]}"},
+			want:      paths{"spec hostAliases * hostnames": "[[a], [b]]"},
 		},
 		"override of one key": {
 			templates: set{"a": "override: [metadata.labels.a.b/c]\n---\nmetadata: {labels: {a.b/c: new, d: new}}"}, pod: "metadata: {labels: {a.b/c: old, d: old}}",

@@ -18,6 +18,8 @@ type place struct {
 	typ  *apitype.Type
 	// keyField names a list's items. Without one, equal items are the same item.
 	keyField string
+	// repeats means that several items may have one key, and all of them count.
+	repeats bool
 }
 
 type placeTable struct {
@@ -51,6 +53,7 @@ var places = sync.OnceValue(func() *placeTable {
 			}
 		}
 	}
+	t.byName["spec.hostAliases"].repeats, t.byName["spec.topologySpreadConstraints"].repeats = true, true
 	add(t.byName, pod, "spec.securityContext")
 	t.labels, t.annotations = add(t.byName, pod, "metadata.labels"), add(t.byName, pod, "metadata.annotations")
 	t.spec, t.nodeSelector = t.byName["spec"], add(t.byName, pod, "spec.nodeSelector")

@@ -150,6 +150,8 @@ func (f *filler) object(n *node, s *schema) *jsontree.Node {
 		} else if field := f.field(keyNode, key, s); field != nil {
 			if out := f.fill(value, field); out != nil {
 				members = append(members, out.As(key))
+			} else if field.chooses {
+				members = append(members, jsontree.Array().As(key))
 			}
 		}
 		seen[key] = keyNode

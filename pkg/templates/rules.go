@@ -20,10 +20,12 @@ import (
 // drop a value that breaks one, or refuse the pod without naming the template.
 // Each function returns the cause of a fault, or "".
 type rule struct {
-	text      func(string) string         // of a scalar, or of each in a list or map
-	key       func(string) string         // of a map
-	whole     func(*jsontree.Node) string // of a list or struct whose parts are valid
-	needed    bool
+	text   func(string) string         // of a scalar, or of each in a list or map
+	key    func(string) string         // of a map
+	whole  func(*jsontree.Node) string // of a list or struct whose parts are valid
+	needed bool
+	// chooses marks a list that chooses nothing when it is empty, and everything when it is absent.
+	chooses   bool
 	forbidden string
 	refusals  map[string]string // why a struct lacks a field that people expect
 }
@@ -61,7 +63,7 @@ func rules() map[string]rule {
 		"otherBody":                {refusals: map[string]string{"spec": metadataOnly, "appContainers": metadataOnly}},
 		"metadataBody.labels":      labels,
 		"metadataBody.annotations": {key: annotationKey},
-		"appEdit.names":            globs,
+		"appEdit.names":            {text: glob, chooses: true},
 		"appEdit.exclude":          globs,
 		"appEdit.include":          {text: enum("init", "injected")},
 		"appEdit.volumeMounts":     mounts,
