@@ -17,6 +17,19 @@ func TestPages(t *testing.T) {
 	}
 }
 
+func TestTheREADMEsTemplateInjects(t *testing.T) {
+	text, err := os.ReadFile("../../README.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	path := filepath.Join(t.TempDir(), "logs.yaml")
+	writeTestFile(t, path, fencedBlock.FindStringSubmatch(string(text))[3])
+	got := runOnText(t, "apiVersion: v1\nkind: Pod\nmetadata: {name: web}\nspec: {containers: [{name: app}]}\n", "inject", "--templates", path, "-f-")
+	if !strings.Contains(got, "--source=web") || !strings.Contains(got, "JAVA_TOOL_OPTIONS") {
+		t.Errorf("got:\n%s", got)
+	}
+}
+
 var fencedBlock = regexp.MustCompile("(?ms)^```(\\w+)(?: title=\"([^\"]+)\")?\n(.*?)^```$")
 
 // runExamples follows a page of the docs in an empty folder. A block with
