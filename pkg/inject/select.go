@@ -46,7 +46,9 @@ func (c *call) selectTemplates(metadata *jsontree.Node) *Problem {
 	}
 	s := selection{call: c, annotations: metadata.Get("annotations")}
 	s.wishes = c.readWishes(s.annotations)
-	s.subject, s.stated = c.subject(metadata, c.record), c.subject(metadata, nil)
+	if s.subject = c.subject(metadata, c.record); c.Templates.HasRequired() {
+		s.stated = c.subject(metadata, nil)
+	}
 	switch {
 	case isMirrorPod(&c.Request):
 		s.excused = skipf(ReasonMirrorPod, "it is a mirror pod")
@@ -92,7 +94,7 @@ func (c *call) subject(metadata *jsontree.Node, ours record) templates.Subject {
 
 // requested returns the templates that are asked for, and checks the names in both lists.
 func (s *selection) requested() ([]*templates.Template, *Problem) {
-	if s.excused.reason != "" {
+	if s.excused.reason != "" || len(s.wishes.skipped)+len(s.wishes.requested) == 0 {
 		return nil, nil
 	}
 	skipped := map[string]bool{}
