@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	"github.com/injector/injector/internal/apitype"
 	"github.com/injector/injector/internal/offline"
 	"github.com/injector/injector/internal/source"
 	"github.com/injector/injector/pkg/inject"
@@ -73,7 +74,7 @@ func bindInjector(cmd *cobra.Command, injector *inject.Injector) {
 }
 
 func bindExcluded(cmd *cobra.Command, injector *inject.Injector) {
-	cmd.Flags().StringSliceVar(&injector.ExcludeNamespaces, "exclude-namespaces", []string{"kube-system", "kube-node-lease"}, "`namespaces` that are left alone")
+	cmd.Flags().StringSliceVar(&injector.ExcludeNamespaces, "exclude-namespaces", apitype.SystemNamespaces(), "`namespaces` that are left alone")
 }
 
 func bindPrefix(cmd *cobra.Command, prefix *string) {

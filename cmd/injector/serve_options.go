@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	"github.com/injector/injector/internal/apitype"
 	"github.com/injector/injector/pkg/inject"
 	"github.com/injector/injector/pkg/policy"
 )
@@ -60,7 +61,7 @@ func (o *serveOptions) bind(cmd *cobra.Command) {
 
 	bindPrefix(cmd, &o.policy.Injector.Prefix)
 	flags.Var(checkedString{&o.policy.Injector.Label, validation.IsQualifiedName}, "label", "label that switches injection on or off")
-	flags.StringSliceVar(&o.policy.Injector.ExcludeNamespaces, "exclude-namespaces", []string{"kube-system", "kube-node-lease"}, "`namespaces` to leave alone, beside our own")
+	flags.StringSliceVar(&o.policy.Injector.ExcludeNamespaces, "exclude-namespaces", apitype.SystemNamespaces(), "`namespaces` to leave alone, beside our own")
 	flags.StringSliceVar(&o.allowedImages, "allowed-images", nil, "registries or repository `prefixes` that images must come from (default: any)")
 	bindChoice(cmd, &o.imagesMode, "allowed-images-mode", "", "what to do about other images", "deny", "warn")
 

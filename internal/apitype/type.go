@@ -129,3 +129,12 @@ func SpecDefaults() *jsontree.Node {
 		jsontree.Int(30).As("terminationGracePeriodSeconds"),
 	)
 }
+
+// Finishes reports whether a pod is one that runs to completion.
+func Finishes(pod *jsontree.Node) bool {
+	policy := pod.Get("spec", "restartPolicy").Str()
+	return policy == "Never" || policy == "OnFailure"
+}
+
+// SystemNamespaces returns those of the cluster's own pods, which are left alone by default.
+func SystemNamespaces() []string { return []string{"kube-system", "kube-node-lease"} }

@@ -15,6 +15,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes"
 
+	"github.com/injector/injector/internal/apitype"
 	"github.com/injector/injector/pkg/inject"
 	"github.com/injector/injector/pkg/policy"
 )
@@ -137,7 +138,7 @@ func (in *Installation) readSettings(ctx context.Context, client kubernetes.Inte
 	injector := &in.Policy.Injector
 	injector.Prefix = cmp.Or(hints.Prefix, in.setting("prefix"), injector.Prefix, inject.DefaultPrefix)
 	injector.Label = cmp.Or(hints.Label, in.setting("label"), inject.DefaultLabel)
-	injector.ExcludeNamespaces = append(strings.Split(cmp.Or(in.setting("exclude-namespaces"), "kube-system,kube-node-lease"), ","), in.Namespace)
+	injector.ExcludeNamespaces = append(strings.Split(cmp.Or(in.setting("exclude-namespaces"), strings.Join(apitype.SystemNamespaces(), ",")), ","), in.Namespace)
 	in.allowedImages = strings.FieldsFunc(in.setting("allowed-images"), func(r rune) bool { return r == ',' })
 	in.Policy.WarnOnly = in.setting("allowed-images-mode") == "warn"
 	in.Policy.Images, err = policy.ParseAllowList(in.allowedImages)

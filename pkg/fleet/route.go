@@ -33,7 +33,7 @@ func newWebhook(configuration, name string, client admissionv1.WebhookClientConf
 		configuration: configuration, name: name, client: client, namespaces: selectorOf(namespaces), objects: selectorOf(objects),
 		failsOpen: onFailure != nil && *onFailure == admissionv1.Ignore,
 		onPods: slices.ContainsFunc(rules, func(r admissionv1.RuleWithOperations) bool {
-			return r.Operations != nil && covers(r.Operations, admissionv1.Create) && covers(r.APIGroups, "") &&
+			return covers(r.Operations, admissionv1.Create) && covers(r.APIGroups, "") &&
 				(covers(r.Resources, "pods") || slices.Contains(r.Resources, "*/*")) && (r.Scope == nil || *r.Scope != admissionv1.ClusterScope)
 		}),
 	}

@@ -17,7 +17,7 @@ func (m *merger) advise() {
 		return
 	}
 	own, fresh := m.containers[:first], m.containers[first:]
-	if policy := m.root.Get("spec", "restartPolicy").Str(); policy == "Never" || policy == "OnFailure" {
+	if apitype.Finishes(m.root) {
 		for _, c := range fresh {
 			if m.step = c.owner; c.list == places().containers {
 				m.warn(ReasonPlainSidecar, "the pod cannot finish while container %s runs; make that an init container with restartPolicy: Always", quote(c.name))
@@ -49,10 +49,11 @@ func (m *merger) adviseOnQoS(own, fresh []*container) {
 	// A LimitRange that gave the pod's containers defaults will give them to ours, after this call.
 	defaulted := m.root.Get("metadata", "annotations", "kubernetes.io/limit-ranger") != nil
 	for _, c := range fresh {
-		if defaulted && qos(c.wanted) == bestEffort {
+		class := qos(c.wanted)
+		if defaulted && class == bestEffort {
 			continue
 		}
-		if m.step = c.owner; before != "" && qos(c.wanted) != before {
+		if m.step = c.owner; before != "" && class != before {
 			m.warn(ReasonResources, "container %s changes the pod's QoS class from %s to %s", quote(c.name), before, burstable)
 			return
 		}

@@ -192,17 +192,17 @@ func (c *call) withdrawDecisions() {
 
 // inject merges the plans into the object, and records and diffs what they changed.
 func (c *call) inject(ctx context.Context) *Problem {
-	m := newMerger(c, c.plans)
+	m := newMerger(c)
 	// A template applies whole or not at all, so the others start again without it.
 	for problem := m.merge(ctx); problem != nil; problem = m.merge(ctx) {
 		if m.step == nil || !c.survives(m.step.plan, problem) {
 			return problem
 		}
 		c.Object.Revert()
-		m = newMerger(c, c.plans)
+		m = newMerger(c)
 	}
 	changed := m.changed()
-	c.decide(m, changed)
+	c.decide(m)
 	if changed {
 		m.advise()
 		if problem := m.writeStatus(); problem != nil {
@@ -221,12 +221,12 @@ func (c *call) inject(ctx context.Context) *Problem {
 	return nil
 }
 
-func (c *call) decide(m *merger, changed bool) {
+func (c *call) decide(m *merger) {
 	for _, s := range m.steps {
 		decision := &c.result.Decisions[s.decision]
 		decision.Hash, decision.Changes = s.Hash, s.changes
 		switch {
-		case changed && len(s.marks) > 0:
+		case len(s.marks) > 0:
 			decision.Outcome = OutcomeApplied
 		case s.Body == nil:
 			decision.Outcome, decision.Reason = OutcomeUnchanged, ReasonEmpty

@@ -25,9 +25,9 @@ type step struct {
 	changes []Change
 }
 
-func newMerger(c *call, plans []*plan) *merger {
-	m := &merger{call: c, document: newDocument(c.Object, c.IsPod()), steps: make([]*step, len(plans))}
-	for i, p := range plans {
+func newMerger(c *call) *merger {
+	m := &merger{call: c, document: newDocument(c.Object, c.IsPod()), steps: make([]*step, len(c.plans))}
+	for i, p := range c.plans {
 		m.steps[i] = &step{plan: p}
 	}
 	return m

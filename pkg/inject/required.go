@@ -18,7 +18,7 @@ func (i Injector) Unmet(ctx context.Context, req Request) []Problem {
 	var unmet []Problem
 	c.run(ctx, func(ctx context.Context) *Problem {
 		defer c.Object.Revert()
-		m := newMerger(&c, c.plans)
+		m := newMerger(&c)
 		if problem := m.merge(ctx); problem != nil {
 			return problem
 		}

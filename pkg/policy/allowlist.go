@@ -34,14 +34,13 @@ func ParseAllowList(entries []string) (AllowList, error) {
 
 func fullPrefix(entry string) string {
 	entry = strings.TrimSuffix(entry, "/")
-	first, rest, hasPath := strings.Cut(entry+"/", "/")
-	hasPath = hasPath && rest != ""
+	first, rest, _ := strings.Cut(entry+"/", "/")
 	switch {
 	case first == "index.docker.io":
 		return "docker.io/" + rest
 	case first == "localhost" || strings.ContainsAny(first, ".:") || first != strings.ToLower(first):
 		return entry + "/"
-	case hasPath:
+	case rest != "":
 		return "docker.io/" + entry + "/"
 	}
 	return "docker.io/library/" + entry + "/"

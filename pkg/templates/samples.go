@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/injector/injector/internal/apitype"
 	"github.com/injector/injector/internal/jsontree"
 )
 
@@ -43,12 +44,7 @@ func (t *Template) SampleOf(ctx context.Context, in Input) (*Sample, error) {
 		return nil, err
 	}
 	params, _ := t.resolve(in.Settings)
-	return &Sample{Body: rendered.Body, Finishes: finishes(in), template: t, data: t.data(in, params.values)}, nil
-}
-
-func finishes(in Input) bool {
-	policy := in.Object.Get("spec", "restartPolicy").Str()
-	return policy == "Never" || policy == "OnFailure"
+	return &Sample{Body: rendered.Body, Finishes: apitype.Finishes(in.Object), template: t, data: t.data(in, params.values)}, nil
 }
 
 // Samples renders the template on made-up objects that reach as many of its
@@ -62,7 +58,7 @@ func (t *Template) Samples(ctx context.Context) []*Sample {
 	}
 	var samples []*Sample
 	add := func(from trial, free string) {
-		s := &Sample{Finishes: finishes(from.in), template: t, data: t.data(from.in, from.params), mode: mode{trial: true}, free: free}
+		s := &Sample{Finishes: apitype.Finishes(from.in.Object), template: t, data: t.data(from.in, from.params), mode: mode{trial: true}, free: free}
 		if body, _, errs := t.render(ctx, s.data, s.mode); len(errs) == 0 {
 			s.Body, samples = body, append(samples, s)
 		}
