@@ -53,10 +53,10 @@ linters:
           list-mode: lax
           deny:
             - {pkg: unsafe, desc: the project has no unsafe code}
-            - {pkg: k8s.io/client-go/kubernetes/fake, desc: test against internal/controlplane}
-            - {pkg: sigs.k8s.io/controller-runtime/pkg/client/fake, desc: test against internal/controlplane}
+            - {pkg: k8s.io/client-go/kubernetes/fake, desc: test against internal/testbed/controlplane}
+            - {pkg: sigs.k8s.io/controller-runtime/pkg/client/fake, desc: test against internal/testbed/controlplane}
         pure:
-          files: ["**/pkg/{templates,inject,policy,manifest}/**", "**/internal/{apitype,jsontree,nextpod,suggest,textfile}/**", "!$test"]
+          files: ["**/pkg/{templates,inject,policy,manifest}/**", "**/internal/{core,jsontree}/**", "!$test"]
           list-mode: lax
           deny:
             - {pkg: k8s.io/client-go, desc: a pure package has no client}
@@ -69,44 +69,30 @@ linters:
             - {pkg: github.com/go-logr, desc: a pure package returns data for its caller to log}
             - {pkg: github.com/prometheus, desc: a pure package returns data for its caller to count}
             - {pkg: k8s.io/utils/clock, desc: a pure package has no clock}
-        foundations:
-          files: ["**/pkg/{templates,manifest}/**", "**/internal/{apitype,jsontree,nextpod,suggest,textfile}/**", "!$test"]
+        core:
+          files: ["**/internal/{core,jsontree}/**", "!$test"]
           list-mode: lax
           deny:
-            - {pkg: github.com/injector/injector/, desc: "only internal/apitype, jsontree, suggest and textfile lie below this package"}
+            - {pkg: github.com/injector/injector/, desc: "the lowest floor imports only itself"}
           allow:
-            - github.com/injector/injector/internal/apitype
+            - github.com/injector/injector/internal/core/
             - github.com/injector/injector/internal/jsontree
-            - github.com/injector/injector/internal/suggest
-            - github.com/injector/injector/internal/textfile
         decisions:
-          files: ["**/pkg/{inject,policy}/**", "!$test"]
+          files: ["**/pkg/{templates,inject,policy,manifest}/**", "!$test"]
           list-mode: lax
           deny:
-            - {pkg: github.com/injector/injector/, desc: "policy builds on inject, and inject on templates"}
+            - {pkg: github.com/injector/injector/, desc: "a pure package imports only internal/core and other pure packages"}
           allow:
-            - github.com/injector/injector/internal/apitype
+            - github.com/injector/injector/internal/core/
             - github.com/injector/injector/internal/jsontree
-            - github.com/injector/injector/internal/suggest
-            - github.com/injector/injector/internal/textfile
-            - github.com/injector/injector/pkg/inject
-            - github.com/injector/injector/pkg/templates
-        edges:
-          files: ["**/pkg/{webhook,reload,certs,fleet}/**", "!$test"]
-          list-mode: lax
-          deny:
-            - {pkg: github.com/injector/injector/, desc: "an edge imports only pure packages and the watch cache; cmd/injector joins the edges"}
-          allow:
-            - github.com/injector/injector/internal/apitype
-            - github.com/injector/injector/internal/jsontree
-            - github.com/injector/injector/internal/mirror
-            - github.com/injector/injector/internal/nextpod
-            - github.com/injector/injector/internal/suggest
-            - github.com/injector/injector/internal/textfile
             - github.com/injector/injector/pkg/inject
             - github.com/injector/injector/pkg/manifest
-            - github.com/injector/injector/pkg/policy
             - github.com/injector/injector/pkg/templates
+        product:
+          files: ["**/pkg/**", "**/internal/app/**", "**/cmd/**", "!$test"]
+          list-mode: lax
+          deny:
+            - {pkg: github.com/injector/injector/internal/testbed, desc: "the test bed is no part of the product"}
 
     forbidigo:
       analyze-types: true
@@ -123,7 +109,7 @@ linters:
     rules:
       - linters: [forbidigo]
         text: a pure package
-        path-except: ^(pkg/(templates|inject|policy|manifest)|internal/(apitype|jsontree|nextpod|suggest|textfile))/
+        path-except: ^(pkg/(templates|inject|policy|manifest)|internal/(core|jsontree))/
       - linters: [forbidigo]
         text: a pure package
         path: _test\.go$

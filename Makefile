@@ -22,7 +22,7 @@ test: ## Run all tests with the race detector, those on a real control plane too
 
 lint: ## Run go vet and golangci-lint
 	go vet ./...
-	linter=$$(go run ./internal/programs/locate golangci-lint) && "$$linter" run
+	linter=$$(go run ./internal/testbed/programs/locate golangci-lint) && "$$linter" run
 
 fuzz: ## Run each fuzz target for FUZZTIME
 	@set -e; for package in $$(go list ./...); do \

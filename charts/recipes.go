@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/injector/injector/internal/suggest"
+	"github.com/injector/injector/internal/core/suggest"
 )
 
 const recipeFolder = "injector/recipes"

@@ -15,7 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/yaml"
 
-	"github.com/injector/injector/internal/programs"
+	"github.com/injector/injector/internal/testbed/programs"
 )
 
 // home is the namespace that the chart is rendered for.

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"testing"
 
-	"github.com/injector/injector/internal/programs"
+	"github.com/injector/injector/internal/testbed/programs"
 )
 
 func TestBrokenTemplatesAreRefusedAtApplyTime(t *testing.T) {

@@ -19,8 +19,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
-	"github.com/injector/injector/internal/controlplane"
-	"github.com/injector/injector/internal/programs"
+	"github.com/injector/injector/internal/testbed/controlplane"
+	"github.com/injector/injector/internal/testbed/programs"
 )
 
 // cluster is a control plane with controllers, and the ways to talk to it as its administrator.

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/injector/injector/internal/process"
+	"github.com/injector/injector/internal/testbed/process"
 )
 
 func TestDemo(t *testing.T) {

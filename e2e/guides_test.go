@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/injector/injector/internal/programs"
+	"github.com/injector/injector/internal/testbed/programs"
 )
 
 // codeBlocks returns the fenced blocks of a page in docs/ that are in a language.

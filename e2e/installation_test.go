@@ -9,7 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/injector/injector/internal/process"
+	"github.com/injector/injector/internal/testbed/process"
 )
 
 // scopeLabel ties a namespace to the one installation whose webhooks see it.

@@ -15,8 +15,8 @@ import (
 	"github.com/go-logr/logr"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
-	"github.com/injector/injector/internal/controlplane"
-	"github.com/injector/injector/internal/process"
+	"github.com/injector/injector/internal/testbed/controlplane"
+	"github.com/injector/injector/internal/testbed/process"
 )
 
 // patience is how long a test waits for anything. It is generous, since only a

@@ -9,7 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/injector/injector/internal/localrelease"
+	"github.com/injector/injector/internal/testbed/localrelease"
 )
 
 // patientWebhooks keeps a loaded machine from looking like an outage.

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/injector/injector/internal/process"
+	"github.com/injector/injector/internal/testbed/process"
 )
 
 // server is one `injector serve` process.

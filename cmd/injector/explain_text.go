@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"strings"
 
-	"github.com/injector/injector/internal/explain"
+	"github.com/injector/injector/internal/app/explain"
 	"github.com/injector/injector/pkg/inject"
 )
 

@@ -10,9 +10,9 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/util/validation"
 
-	"github.com/injector/injector/internal/apitype"
-	"github.com/injector/injector/internal/offline"
-	"github.com/injector/injector/internal/source"
+	"github.com/injector/injector/internal/app/offline"
+	"github.com/injector/injector/internal/app/source"
+	"github.com/injector/injector/internal/core/apitype"
 	"github.com/injector/injector/pkg/inject"
 	"github.com/injector/injector/pkg/manifest"
 	"github.com/injector/injector/pkg/templates"

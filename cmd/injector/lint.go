@@ -7,9 +7,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/injector/injector/internal/lint"
-	"github.com/injector/injector/internal/source"
-	"github.com/injector/injector/internal/textfile"
+	"github.com/injector/injector/internal/app/lint"
+	"github.com/injector/injector/internal/app/source"
+	"github.com/injector/injector/internal/core/textfile"
 	"github.com/injector/injector/pkg/templates"
 )
 

@@ -12,7 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/injector/injector/internal/suggest"
+	"github.com/injector/injector/internal/core/suggest"
 	"github.com/injector/injector/pkg/fleet"
 )
 

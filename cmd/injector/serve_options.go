@@ -12,7 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/util/validation"
 
-	"github.com/injector/injector/internal/apitype"
+	"github.com/injector/injector/internal/core/apitype"
 	"github.com/injector/injector/pkg/inject"
 	"github.com/injector/injector/pkg/policy"
 )

@@ -17,7 +17,7 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/client-go/tools/record"
 
-	"github.com/injector/injector/internal/source"
+	"github.com/injector/injector/internal/app/source"
 	"github.com/injector/injector/pkg/certs"
 	"github.com/injector/injector/pkg/reload"
 	"github.com/injector/injector/pkg/webhook"

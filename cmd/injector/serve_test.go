@@ -18,7 +18,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/spf13/pflag"
 
-	"github.com/injector/injector/internal/process"
+	"github.com/injector/injector/internal/testbed/process"
 )
 
 // A runningServer is "injector serve --no-cluster" with one required template.

@@ -9,8 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/injector/injector/internal/cases"
-	"github.com/injector/injector/internal/source"
+	"github.com/injector/injector/internal/app/cases"
+	"github.com/injector/injector/internal/app/source"
 	"github.com/injector/injector/pkg/inject"
 	"github.com/injector/injector/pkg/templates"
 )

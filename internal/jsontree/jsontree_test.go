@@ -12,7 +12,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/injector/injector/internal/jsontree"
-	"github.com/injector/injector/internal/seeded"
+	"github.com/injector/injector/internal/testbed/seeded"
 )
 
 func parse(t *testing.T, text string) *jsontree.Node {

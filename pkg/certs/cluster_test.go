@@ -23,7 +23,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/injector/injector/internal/controlplane"
+	"github.com/injector/injector/internal/testbed/controlplane"
 )
 
 // A site is an installation on a real API server, which calls its replicas in

@@ -17,7 +17,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
 
-	"github.com/injector/injector/internal/mirror"
+	"github.com/injector/injector/internal/app/mirror"
 )
 
 const (

@@ -10,7 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/injector/injector/internal/controlplane"
+	"github.com/injector/injector/internal/testbed/controlplane"
 )
 
 // shortOverlap leaves a loaded machine time to follow each step.

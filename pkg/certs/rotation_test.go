@@ -8,7 +8,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/injector/injector/internal/seeded"
+	"github.com/injector/injector/internal/testbed/seeded"
 )
 
 const (

@@ -15,7 +15,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes"
 
-	"github.com/injector/injector/internal/apitype"
+	"github.com/injector/injector/internal/core/apitype"
 	"github.com/injector/injector/pkg/inject"
 	"github.com/injector/injector/pkg/policy"
 )

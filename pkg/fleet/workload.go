@@ -8,8 +8,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/labels"
 
+	"github.com/injector/injector/internal/core/nextpod"
 	"github.com/injector/injector/internal/jsontree"
-	"github.com/injector/injector/internal/nextpod"
 	"github.com/injector/injector/pkg/inject"
 	"github.com/injector/injector/pkg/templates"
 )

@@ -4,7 +4,7 @@ import (
 	"context"
 	"slices"
 
-	"github.com/injector/injector/internal/apitype"
+	"github.com/injector/injector/internal/core/apitype"
 	"github.com/injector/injector/internal/jsontree"
 )
 

@@ -38,6 +38,13 @@ type Request struct {
 	Namespace                           templates.Namespace
 	// Workload is worked out from the object's owner if it is not given.
 	Workload templates.Workload
+	// ServiceAccount is the one that NeedsAccount names. Without it, templates see only that name.
+	ServiceAccount templates.ServiceAccount
+	// AtAdmission means that the API server is asking, and so that new containers get the token mount.
+	AtAdmission bool
+	// Reserve, if set, is told of the bytes that a growing patch is about to take. It may wait
+	// for room. If it reports false, the call ends with a denial whose reason is ReasonOverloaded.
+	Reserve func(bytes int) bool
 	// FromNode means that a kubelet is asking.
 	FromNode bool
 	// Explain asks for the full account, which costs more.
@@ -65,6 +72,12 @@ func (i Injector) Passes(req Request) Reason {
 		return ReasonMirrorPod
 	}
 	return ""
+}
+
+// NeedsAccount returns the name of a pod's service account, and whether the caller
+// must look it up for Request.ServiceAccount.
+func (i Injector) NeedsAccount(req Request) (name string, needed bool) {
+	return cmp.Or(req.Object.Get("spec", "serviceAccountName").Str(), "default"), req.IsPod()
 }
 
 // Inject applies the templates to a request's object. It does not panic.

@@ -10,7 +10,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/injector/injector/internal/jsontree"
-	"github.com/injector/injector/internal/seeded"
+	"github.com/injector/injector/internal/testbed/seeded"
 )
 
 // Names come from small sets, so that pods and templates collide often.

@@ -44,6 +44,9 @@ type Decision struct {
 	Hash     string              `json:"hash,omitempty"`
 	Params   []templates.Setting `json:"params,omitempty"`
 	Changes  []Change            `json:"changes,omitempty"`
+	// Edits and Reads are the digests that the status records: see Recorded.
+	Edits string `json:"-"`
+	Reads string `json:"-"`
 }
 
 // Action is what was done with one item of a template.
@@ -102,6 +105,8 @@ const (
 	ReasonPlainSidecar    Reason = "plain-sidecar"
 	ReasonLimit           Reason = "limit"
 	ReasonDeadline        Reason = "deadline"
+	ReasonInvalid         Reason = "invalid"
+	ReasonOverloaded      Reason = "overloaded"
 	ReasonInternal        Reason = "internal"
 )
 
@@ -109,6 +114,8 @@ const (
 type Problem struct {
 	Template string `json:"template,omitempty"`
 	Reason   Reason `json:"reason"`
+	// Rule is set on a warning that a template can accept under lint.accept.
+	Rule string `json:"rule,omitempty"`
 	// Message has names and no values, so it may be logged.
 	Message string `json:"message"`
 	// Detail may quote values, so it is for the requester alone.

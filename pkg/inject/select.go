@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/injector/injector/internal/core/suggest"
 	"github.com/injector/injector/internal/jsontree"
-	"github.com/injector/injector/internal/suggest"
 	"github.com/injector/injector/pkg/templates"
 )
 

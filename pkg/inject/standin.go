@@ -6,7 +6,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/injector/injector/internal/apitype"
+	"github.com/injector/injector/internal/core/apitype"
 	"github.com/injector/injector/internal/jsontree"
 )
 

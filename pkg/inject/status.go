@@ -34,6 +34,10 @@ const (
 type Recorded struct {
 	Name string `json:"name"`
 	Hash string `json:"hash"`
+	// Edits is a digest of what the template rendered for the pod. It is empty in the status of an older release.
+	Edits string `json:"edits,omitempty"`
+	// Reads is a digest of the namespace's and the account's values that the template read, or empty if it reads none.
+	Reads string `json:"reads,omitempty"`
 }
 
 // Status returns the templates that an object's status annotation lists, as far

@@ -3,7 +3,7 @@ package inject
 import (
 	"slices"
 
-	"github.com/injector/injector/internal/apitype"
+	"github.com/injector/injector/internal/core/apitype"
 	"github.com/injector/injector/internal/jsontree"
 )
 

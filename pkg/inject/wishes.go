@@ -6,8 +6,8 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/injector/injector/internal/core/suggest"
 	"github.com/injector/injector/internal/jsontree"
-	"github.com/injector/injector/internal/suggest"
 	"github.com/injector/injector/pkg/templates"
 )
 

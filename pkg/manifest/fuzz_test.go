@@ -12,7 +12,7 @@ import (
 	"pgregory.net/rapid"
 	kubectlyaml "sigs.k8s.io/yaml"
 
-	"github.com/injector/injector/internal/seeded"
+	"github.com/injector/injector/internal/testbed/seeded"
 )
 
 func decoded(t rapid.TB, data []byte) (value any) {

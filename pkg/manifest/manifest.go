@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/injector/injector/internal/textfile"
+	"github.com/injector/injector/internal/core/textfile"
 )
 
 // Error is a fault at a line of a file.

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/injector/injector/internal/apitype"
+	"github.com/injector/injector/internal/core/apitype"
 	"github.com/injector/injector/pkg/inject"
 )
 

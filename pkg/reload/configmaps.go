@@ -12,7 +12,7 @@ import (
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/tools/record"
 
-	"github.com/injector/injector/internal/mirror"
+	"github.com/injector/injector/internal/app/mirror"
 	"github.com/injector/injector/pkg/templates"
 )
 

@@ -19,8 +19,8 @@ import (
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/tools/record"
 
-	"github.com/injector/injector/internal/controlplane"
-	"github.com/injector/injector/internal/source"
+	"github.com/injector/injector/internal/app/source"
+	"github.com/injector/injector/internal/testbed/controlplane"
 )
 
 func observers(t *testing.T) Observers {

@@ -11,6 +11,13 @@ type Namespace struct {
 	Annotations map[string]string
 }
 
+// ServiceAccount is the account that a pod runs as. One that does not exist has only its name.
+type ServiceAccount struct {
+	Name        string
+	Labels      map[string]string
+	Annotations map[string]string
+}
+
 // Workload is what a pod belongs to, such as a Deployment.
 type Workload struct {
 	Kind string
@@ -22,6 +29,8 @@ type Input struct {
 	Object    *jsontree.Node
 	Namespace Namespace
 	Workload  Workload
+	// ServiceAccount is empty for an object that is not a pod.
+	ServiceAccount ServiceAccount
 	// Settings are the parameters that annotations set. Of two with one name, the first counts.
 	Settings []Setting
 }

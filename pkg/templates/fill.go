@@ -6,9 +6,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/injector/injector/internal/apitype"
+	"github.com/injector/injector/internal/core/apitype"
+	"github.com/injector/injector/internal/core/suggest"
 	"github.com/injector/injector/internal/jsontree"
-	"github.com/injector/injector/internal/suggest"
 )
 
 // maxErrors is where a filler stops collecting: a loop can repeat a fault thousands of times.

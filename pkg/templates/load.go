@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/injector/injector/internal/textfile"
+	"github.com/injector/injector/internal/core/textfile"
 )
 
 const (

@@ -12,7 +12,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/injector/injector/internal/apitype"
+	"github.com/injector/injector/internal/core/apitype"
 )
 
 // Param is a parameter that a template declares.

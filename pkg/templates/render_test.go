@@ -15,7 +15,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/injector/injector/internal/jsontree"
-	"github.com/injector/injector/internal/seeded"
+	"github.com/injector/injector/internal/testbed/seeded"
 )
 
 const (

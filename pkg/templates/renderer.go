@@ -10,7 +10,7 @@ import (
 	"strings"
 	"text/template"
 
-	"github.com/injector/injector/internal/suggest"
+	"github.com/injector/injector/internal/core/suggest"
 )
 
 const (

@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"text/template/parse"
 
-	"github.com/injector/injector/internal/suggest"
+	"github.com/injector/injector/internal/core/suggest"
 )
 
 // A rewriter turns the trees of one source into those of a program.

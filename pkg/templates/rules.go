@@ -11,9 +11,9 @@ import (
 	"k8s.io/apimachinery/pkg/api/validate/content"
 	"k8s.io/apimachinery/pkg/util/validation"
 
-	"github.com/injector/injector/internal/apitype"
+	"github.com/injector/injector/internal/core/apitype"
+	"github.com/injector/injector/internal/core/suggest"
 	"github.com/injector/injector/internal/jsontree"
-	"github.com/injector/injector/internal/suggest"
 )
 
 // A rule is what a field must satisfy beyond its type. The API server would

@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/injector/injector/internal/apitype"
+	"github.com/injector/injector/internal/core/apitype"
 	"github.com/injector/injector/internal/jsontree"
 )
 

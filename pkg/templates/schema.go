@@ -11,7 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
-	"github.com/injector/injector/internal/apitype"
+	"github.com/injector/injector/internal/core/apitype"
 )
 
 // These types describe what a template may render. Only their shape is used.

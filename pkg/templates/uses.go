@@ -6,7 +6,7 @@ import (
 	"strings"
 	"text/template/parse"
 
-	"github.com/injector/injector/internal/suggest"
+	"github.com/injector/injector/internal/core/suggest"
 )
 
 // Use is a place where a template reads its data.

@@ -16,7 +16,7 @@ import (
 	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/tools/record"
 
-	"github.com/injector/injector/internal/controlplane"
+	"github.com/injector/injector/internal/testbed/controlplane"
 )
 
 const (

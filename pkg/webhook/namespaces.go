@@ -9,7 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/metadata"
 
-	"github.com/injector/injector/internal/mirror"
+	"github.com/injector/injector/internal/app/mirror"
 	"github.com/injector/injector/pkg/templates"
 )
 

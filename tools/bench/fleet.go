@@ -12,8 +12,8 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/injector/injector/internal/controlplane"
 	"github.com/injector/injector/internal/jsontree"
+	"github.com/injector/injector/internal/testbed/controlplane"
 )
 
 const podsPerDeployment = 10

@@ -15,9 +15,9 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/wait"
 
-	"github.com/injector/injector/internal/controlplane"
 	"github.com/injector/injector/internal/jsontree"
-	"github.com/injector/injector/internal/programs"
+	"github.com/injector/injector/internal/testbed/controlplane"
+	"github.com/injector/injector/internal/testbed/programs"
 )
 
 // policy does the job as a MutatingAdmissionPolicy, in the namespace of that name.

@@ -14,7 +14,7 @@ import (
 
 	"k8s.io/client-go/util/cert"
 
-	"github.com/injector/injector/internal/process"
+	"github.com/injector/injector/internal/testbed/process"
 )
 
 func main() {

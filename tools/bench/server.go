@@ -20,7 +20,7 @@ import (
 	"golang.org/x/sync/errgroup"
 	"k8s.io/client-go/util/cert"
 
-	"github.com/injector/injector/internal/process"
+	"github.com/injector/injector/internal/testbed/process"
 )
 
 // A server is a webhook in a process of its own, so that its CPU and memory can be read.

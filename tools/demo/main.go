@@ -14,10 +14,10 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/injector/injector/internal/controlplane"
-	"github.com/injector/injector/internal/localrelease"
-	"github.com/injector/injector/internal/process"
-	"github.com/injector/injector/internal/programs"
+	"github.com/injector/injector/internal/testbed/controlplane"
+	"github.com/injector/injector/internal/testbed/localrelease"
+	"github.com/injector/injector/internal/testbed/process"
+	"github.com/injector/injector/internal/testbed/programs"
 )
 
 const (

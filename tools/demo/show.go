@@ -12,9 +12,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/yaml"
 
-	"github.com/injector/injector/internal/controlplane"
-	"github.com/injector/injector/internal/process"
-	"github.com/injector/injector/internal/programs"
+	"github.com/injector/injector/internal/testbed/controlplane"
+	"github.com/injector/injector/internal/testbed/process"
+	"github.com/injector/injector/internal/testbed/programs"
 )
 
 const (

@@ -8,7 +8,7 @@ import (
 	"os/exec"
 	"path/filepath"
 
-	"github.com/injector/injector/internal/programs"
+	"github.com/injector/injector/internal/testbed/programs"
 )
 
 // dist writes the packaged chart, a binary for each platform, and their checksums.

@@ -27,7 +27,7 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/remote"
 	"github.com/google/go-containerregistry/pkg/v1/validate"
 
-	"github.com/injector/injector/internal/programs"
+	"github.com/injector/injector/internal/testbed/programs"
 )
 
 // Only this machine's platform is built: another costs minutes, and could not be run.
