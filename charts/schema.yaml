@@ -431,9 +431,22 @@ definitions:
       optOut:
         description: More annotation keys that opt an object out of this template.
         $ref: "#/definitions/strings"
+      optIn:
+        description: Annotations, each KEY or KEY=VALUE, that ask for this template too. Only with apply onRequest.
+        $ref: "#/definitions/strings"
       required:
         description: Whether a pod's author is unable to avoid it.
         type: boolean
+      tolerate:
+        description: What other webhooks may add to the containers of a required template.
+        type: object
+        properties:
+          env:
+            description: Globs for the names of variables.
+            $ref: "#/definitions/strings"
+          volumeMounts:
+            description: Globs for the mountPath of mounts.
+            $ref: "#/definitions/strings"
       priority:
         description: Lower goes first, then by name. Between templates the first value stays.
         type: integer
@@ -449,8 +462,26 @@ definitions:
       override:
         description: Paths, such as spec.terminationGracePeriodSeconds, where the template's value beats the pod's.
         $ref: "#/definitions/strings"
+      combine:
+        description: Paths where the template's rules and the pod's both hold.
+        type: array
+        items: {enum: [spec.affinity]}
+      rollout:
+        description: Has the controller stage edits of this template. {} takes the defaults.
+        type: object
+        properties:
+          steps:
+            description: Percentages of the affected workloads, rising to 100; [5, 25, 100] by default.
+            type: array
+            items: {type: integer, minimum: 1, maximum: 100}
+          first:
+            description: A selector on the namespaces whose workloads come first.
+            $ref: "#/definitions/labelSelector"
+          soak: {description: How long a step must stay healthy; 10m by default., type: string}
+          timeout: {description: How long a restart may go without another pod becoming ready; 10m by default., type: string}
+          maxFailures: {description: Workloads that may fail before the edit is rolled back; 0 by default., type: integer, minimum: 0}
       values:
-        description: What the template sees as .Values, laid over the shared values.
+        description: What the template sees as .Values, laid over the shared values. A null removes a value.
         type: object
       params:
         description: What pods and namespaces may set by annotation, seen as .Params.
@@ -462,6 +493,9 @@ definitions:
             type: {description: string by default., enum: [string, int, bool, quantity, duration, list]}
             default: {description: The value where no annotation gives one., type: [string, number, boolean, array]}
             required: {description: Whether an object without a value is an error., type: boolean}
+            annotations:
+              description: More annotation keys that set it.
+              $ref: "#/definitions/strings"
             enum: {description: The values that are allowed., type: array}
             pattern: {description: A regular expression that the whole value must match., type: string}
             min: {description: The least value that is allowed., type: [string, number]}

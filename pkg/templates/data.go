@@ -1,6 +1,8 @@
 package templates
 
 import (
+	"cmp"
+
 	"github.com/injector/injector/internal/jsontree"
 )
 
@@ -117,17 +119,51 @@ func (t *Template) data(in Input, params map[string]any) map[string]any {
 		}
 	}
 	if r := t.reads.of("Namespace"); r != nil {
-		namespace := map[string]any{"name": in.Namespace.Name}
-		if r.of("labels") != nil {
-			namespace["labels"] = mapOf(in.Namespace.Labels)
+		data["Namespace"] = r.named(in.Namespace)
+	}
+	if r := t.reads.of("ServiceAccount"); r != nil {
+		account := in.ServiceAccount
+		if account.Name == "" && t.match.pods {
+			account.Name = cmp.Or(in.Object.Get("spec", "serviceAccountName").Str(), "default")
 		}
-		if r.of("annotations") != nil {
-			namespace["annotations"] = mapOf(in.Namespace.Annotations)
-		}
-		data["Namespace"] = namespace
+		data["ServiceAccount"] = r.named(Namespace(account))
 	}
 	if t.ReadsWorkload() {
 		data["Workload"] = map[string]any{"kind": in.Workload.Kind, "name": in.Workload.Name}
 	}
 	return data
+}
+
+func (r *reads) named(n Namespace) map[string]any {
+	data := map[string]any{"name": n.Name}
+	if r.of("labels") != nil {
+		data["labels"] = mapOf(n.Labels)
+	}
+	if r.of("annotations") != nil {
+		data["annotations"] = mapOf(n.Annotations)
+	}
+	return data
+}
+
+func (r *reads) digest(in Input) string {
+	var read []any
+	add := func(r *reads, entries map[string]string) {
+		if r != nil {
+			seen := map[string]string{}
+			for key, value := range entries {
+				if r.of(key) != nil {
+					seen[key] = value
+				}
+			}
+			read = append(read, seen)
+		}
+	}
+	add(r.of("Namespace").of("labels"), in.Namespace.Labels)
+	add(r.of("Namespace").of("annotations"), in.Namespace.Annotations)
+	add(r.of("ServiceAccount").of("labels"), in.ServiceAccount.Labels)
+	add(r.of("ServiceAccount").of("annotations"), in.ServiceAccount.Annotations)
+	if read == nil {
+		return ""
+	}
+	return digest(read...)[:12]
 }

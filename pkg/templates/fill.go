@@ -191,6 +191,9 @@ func (f *filler) scalar(n *node, s *schema) *jsontree.Node {
 		return nil
 	}
 	text, literal := f.text(n)
+	if text == "" && s.emptyIsNone && s.kind == stringField {
+		return nil
+	}
 	out, cause := typed(text, literal, s)
 	if cause == "" && s.text != nil {
 		checked := text

@@ -9,6 +9,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/injector/injector/internal/core/apitype"
 	"github.com/injector/injector/internal/core/suggest"
 )
 
@@ -28,6 +29,10 @@ type header struct {
 	Params      map[string]paramHeader `json:"params,omitempty"`
 	Lint        lintHeader             `json:"lint,omitzero"`
 	Template    string                 `json:"template,omitempty"`
+	OptIn       []string               `json:"optIn,omitempty"`
+	Combine     []string               `json:"combine,omitempty"`
+	Tolerate    tolerateHeader         `json:"tolerate,omitzero"`
+	Rollout     *rolloutHeader         `json:"rollout,omitempty"`
 }
 
 type matchHeader struct {
@@ -43,6 +48,11 @@ type matchHeader struct {
 type positionHeader struct {
 	InitContainers string `json:"initContainers,omitempty"`
 	Containers     string `json:"containers,omitempty"`
+}
+
+type tolerateHeader struct {
+	Env          []string `json:"env,omitempty"`
+	VolumeMounts []string `json:"volumeMounts,omitempty"`
 }
 
 type lintHeader struct {
@@ -92,6 +102,7 @@ func (r *headerReader) read(name string, shared map[string]any) (*Template, head
 		OnRequest: h.Apply == "onRequest", SkipOnError: h.OnError == "skip",
 		OptOut: h.OptOut, Override: h.Override, LintAccept: h.Lint.Accept,
 		InitContainersLast: h.Position.InitContainers == "last", ContainersFirst: h.Position.Containers == "first",
+		OptIn: h.OptIn, Combine: h.Combine, Tolerate: Tolerate(h.Tolerate), Rollout: r.rollout(h.Rollout),
 		match: r.match(h), values: shared,
 	}
 	if values := r.root.get("values"); values != nil && values.kind != mapNode && values.kind != nullNode {
@@ -103,6 +114,16 @@ func (r *headerReader) read(name string, shared map[string]any) (*Template, head
 	for _, path := range h.Override {
 		if cause := checkOverride(path, t.match.others); cause != "" {
 			r.errorf([]string{"override"}, "%s: %s", path, cause)
+		}
+	}
+	if len(h.OptIn) > 0 && !t.OnRequest {
+		r.errorf([]string{"optIn"}, "only a template with apply: onRequest is asked for; add that, or use match.selector")
+	}
+	for _, path := range h.Combine {
+		if t.match.others {
+			r.errorf([]string{"combine"}, "combine is for pods only")
+		} else if slices.Contains(h.Override, path) {
+			r.errorf([]string{"combine"}, "%s is under override too; the pod's value is either joined or replaced", path)
 		}
 	}
 	if h.Required {
@@ -131,7 +152,12 @@ func checkOverride(path string, otherKinds bool) string {
 	if otherKinds {
 		return "override is for pods only; other kinds always keep their labels and annotations"
 	}
-	s, walked := podSchema(), ""
+	if rest, isEdit := strings.CutPrefix(path, "appContainers."); isEdit {
+		field, _, _ := strings.Cut(rest, ".")
+		container := apitype.Pod().At("spec", "containers", "")
+		return unless(container.At(field) != nil, "unknown field"+suggest.Hint(field, container.Names()))
+	}
+	s, walked := podSchema(bodyKind{}), ""
 	for rest := path; ; {
 		key, after, more := strings.Cut(rest, ".")
 		if s.fields[key] == nil || key == "appContainers" {
@@ -155,13 +181,17 @@ func checkOverride(path string, otherKinds bool) string {
 
 // canonical returns what the hash covers of a template file, whatever its layout.
 func canonical(h header, t *Template) []any {
-	h.Description, h.Lint, h.Params = "", lintHeader{}, nil
+	h.Description, h.Lint, h.Params, h.Rollout = "", lintHeader{}, nil, nil
 	h.Apply, h.OnError = cmp.Or(h.Apply, "always"), cmp.Or(h.OnError, "deny")
 	h.Position = positionHeader{InitContainers: cmp.Or(h.Position.InitContainers, "first"), Containers: cmp.Or(h.Position.Containers, "last")}
 	h.Match.Kinds, h.Match.Operations = t.match.kinds, t.match.operations
 	var params [][]any
 	for _, p := range t.Params {
-		params = append(params, []any{p.Name, p.Type, p.Required, p.Enum, p.Pattern, p.Min, p.Max})
+		declared := []any{p.Name, p.Type, p.Required, p.Enum, p.Pattern, p.Min, p.Max}
+		if len(p.Annotations) > 0 {
+			declared = append(declared, p.Annotations)
+		}
+		params = append(params, declared)
 	}
 	return []any{h, params, t.values}
 }

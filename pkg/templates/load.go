@@ -235,7 +235,7 @@ func (t *Template) compile(src *source, helpers *program) Errors {
 		return errs
 	}
 	found := analyse(p)
-	t.engine = &engine{program: p, schema: podSchema(), uses: found.uses, parses: found.parses, comparisons: found.comparisons, reads: readsOf(found.uses)}
+	t.engine = &engine{program: p, schema: podSchema(bodyKind{required: t.Required, combinesAffinity: len(t.Combine) > 0}), uses: found.uses, parses: found.parses, comparisons: found.comparisons, reads: readsOf(found.uses)}
 	if t.match.others {
 		t.schema = otherSchema()
 	}

@@ -39,8 +39,8 @@ func splitKind(entry string) (group, kind string) {
 func (r *headerReader) match(h header) match {
 	m := match{
 		kinds: h.Match.Kinds, operations: h.Match.Operations, namespaces: h.Match.Namespaces, os: h.Match.OS,
-		namespaceSelector: r.selector("namespaceSelector", h.Match.NamespaceSelector),
-		selector:          r.selector("selector", h.Match.Selector),
+		namespaceSelector: r.selector([]string{"match", "namespaceSelector"}, h.Match.NamespaceSelector),
+		selector:          r.selector([]string{"match", "selector"}, h.Match.Selector),
 		// A pod's author chooses the network and the OS, so for a required template the defaults exclude nothing.
 		hostNetwork: h.Required,
 	}
@@ -64,13 +64,13 @@ func (r *headerReader) match(h header) match {
 	return m
 }
 
-func (r *headerReader) selector(key string, written metav1.LabelSelector) labels.Selector {
+func (r *headerReader) selector(field []string, written metav1.LabelSelector) labels.Selector {
 	if len(written.MatchLabels)+len(written.MatchExpressions) == 0 {
 		return nil
 	}
 	selector, err := metav1.LabelSelectorAsSelector(&written)
 	if err != nil {
-		r.errorf([]string{"match", key}, "%v", err)
+		r.errorf(field, "%v", err)
 		return nil
 	}
 	return selector

@@ -24,6 +24,8 @@ type Param struct {
 	Enum        []string
 	Pattern     string
 	Min, Max    string
+	// Annotations are further annotation keys that set it, after our own.
+	Annotations []string
 
 	fallback any // the default, or nil
 	pattern  *regexp.Regexp
@@ -59,6 +61,7 @@ type paramHeader struct {
 	Pattern     string   `json:"pattern,omitempty"`
 	Min         string   `json:"min,omitempty"`
 	Max         string   `json:"max,omitempty"`
+	Annotations []string `json:"annotations,omitempty"`
 }
 
 // ParseSwitch reads the words that turn something on or off in an annotation.
@@ -84,7 +87,7 @@ func (r *headerReader) params(template string, headers map[string]paramHeader) [
 		h, valid := headers[name]
 		p := Param{
 			Name: name, Type: cmp.Or(h.Type, "string"), Description: h.Description, Required: h.Required,
-			Enum: h.Enum, Pattern: h.Pattern, Min: h.Min, Max: h.Max, at: place{line: pair[0].line},
+			Enum: h.Enum, Pattern: h.Pattern, Min: h.Min, Max: h.Max, Annotations: h.Annotations, at: place{line: pair[0].line},
 		}
 		if strings.Contains(name, "/") || qualifiedName(template+"."+name) != "" {
 			r.errorf([]string{"params", name}, "%s.%s must fit in an annotation key: up to 63 letters, digits, '-', '_' and '.', ending in a letter or digit", template, name)

@@ -80,6 +80,11 @@ func TestStructure(t *testing.T) {
 			"metadata: {labels: {app: web}}"},
 		{"metadata: {labels: {}}\nspec: {containers: [], affinity: null}", "null"},
 		{"# {{ .Workload.name }}", "null"},
+		{"appContainers: [{tty: false, securityContext: {runAsUser: 0, allowPrivilegeEscalation: false, capabilities: {drop: []}}}]",
+			"appContainers: [{tty: false, securityContext: {runAsUser: 0, allowPrivilegeEscalation: false}}]"},
+		{"spec: {priorityClassName: ''}\nappContainers: [{securityContext: {}, lifecycle: {}, workingDir: '', unless: {env: []}, wrapCommand: []}]", "null"},
+		{"appContainers: [{names: null, wrapCommand: [a, '']}]", "appContainers: [{names: [], wrapCommand: [a, '']}]"},
+		{"metadata: {labels: {a: {{ .ServiceAccount.name }} }}", "metadata: {labels: {a: default}}"},
 	} {
 		got, err := loadAndRender(t.Context(), c.body, "")
 		if err != nil {

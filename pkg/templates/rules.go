@@ -25,9 +25,10 @@ type rule struct {
 	whole  func(*jsontree.Node) string // of a list or struct whose parts are valid
 	needed bool
 	// chooses marks a list that chooses nothing when it is empty, and everything when it is absent.
-	chooses   bool
-	forbidden string
-	refusals  map[string]string // why a struct lacks a field that people expect
+	chooses     bool
+	emptyIsNone bool // empty text adds nothing
+	forbidden   string
+	refusals    map[string]string // why a struct lacks a field that people expect
 }
 
 func (r rule) over(base rule) rule {
@@ -49,7 +50,7 @@ func rules() map[string]rule {
 	const (
 		metadataOnly  = "a template for kinds other than Pod takes a metadata body only"
 		underTemplate = `unknown field; what is injected belongs in the text under "template: |"`
-		byPriority    = "admission cannot set this field: the pod's priority is settled before webhooks are called"
+		byPriority    = "admission cannot set this field: it comes from the class, so set priorityClassName"
 	)
 	var (
 		name        = rule{text: dnsLabel}
@@ -66,12 +67,14 @@ func rules() map[string]rule {
 		"appEdit.names":            {text: glob, chooses: true},
 		"appEdit.exclude":          globs,
 		"appEdit.include":          {text: enum("init", "injected")},
-		"appEdit.volumeMounts":     mounts,
+		"appUnless.env":            {text: variableName},
+		"imageRewrite.from":        {text: imagePrefix},
+		"imageRewrite.to":          {text: imagePrefix},
 		"appEnv":                   {whole: appVariable},
-		"appEnv.mode":              {text: unlessEmpty(enum("keep", "replace", "append", "prepend", "union"))},
+		"appEnv.mode":              {text: unlessEmpty(enum("keep", "replace", "append", "prepend", "union", "pairs"))},
 
 		"PodSpec":                     {whole: distinctContainers},
-		"PodSpec.priorityClassName":   {forbidden: byPriority},
+		"PodSpec.priorityClassName":   {text: dnsSubdomain, emptyIsNone: true},
 		"PodSpec.priority":            {forbidden: byPriority},
 		"PodSpec.preemptionPolicy":    {forbidden: byPriority},
 		"PodSpec.overhead":            {forbidden: "admission cannot set this field: it comes from the RuntimeClass"},
@@ -128,17 +131,22 @@ func rules() map[string]rule {
 		"TolerationOperator":       {text: unlessEmpty(enum("Equal", "Exists", "Lt", "Gt"))},
 		"URIScheme":                {text: unlessEmpty(enum("HTTP", "HTTPS"))},
 
-		"header.apply":              {text: enum("always", "onRequest")},
-		"header.onError":            {text: enum("deny", "skip")},
-		"header.optOut":             {text: annotationKey},
-		"header":                    {refusals: map[string]string{"metadata": underTemplate, "spec": underTemplate, "appContainers": underTemplate}},
-		"matchHeader.kinds":         {text: kindName},
-		"matchHeader.operations":    {text: enum("CREATE", "UPDATE")},
-		"matchHeader.namespaces":    globs,
-		"matchHeader.os":            {text: enum("linux", "windows")},
-		"positionHeader.containers": {text: enum("first", "last")},
-		"paramHeader.type":          {text: enum("string", "int", "bool", "quantity", "duration", "list")},
-		"LabelSelectorOperator":     {text: enum("In", "NotIn", "Exists", "DoesNotExist")},
+		"header.apply":                {text: enum("always", "onRequest")},
+		"header.onError":              {text: enum("deny", "skip")},
+		"header.optOut":               {text: annotationKey},
+		"header.optIn":                {text: optIn},
+		"header.combine":              {text: enum("spec.affinity")},
+		"tolerateHeader.env":          globs,
+		"tolerateHeader.volumeMounts": globs,
+		"paramHeader.annotations":     {text: annotationKey},
+		"header":                      {refusals: map[string]string{"metadata": underTemplate, "spec": underTemplate, "appContainers": underTemplate}},
+		"matchHeader.kinds":           {text: kindName},
+		"matchHeader.operations":      {text: enum("CREATE", "UPDATE")},
+		"matchHeader.namespaces":      globs,
+		"matchHeader.os":              {text: enum("linux", "windows")},
+		"positionHeader.containers":   {text: enum("first", "last")},
+		"paramHeader.type":            {text: enum("string", "int", "bool", "quantity", "duration", "list")},
+		"LabelSelectorOperator":       {text: enum("In", "NotIn", "Exists", "DoesNotExist")},
 
 		"positionHeader.initContainers": {text: enum("first", "last")},
 	}
@@ -196,6 +204,17 @@ func qualifiedName(text string) string {
 }
 
 func annotationKey(text string) string { return qualifiedName(strings.ToLower(text)) }
+
+func optIn(text string) string {
+	key, _, _ := strings.Cut(text, "=")
+	return annotationKey(key)
+}
+
+// imagePrefix takes what the name of a repository can go on from.
+func imagePrefix(text string) string {
+	_, err := apitype.Repository(strings.TrimSuffix(text, "/") + "/image")
+	return unless(err == nil, "must be a registry or the start of a repository, such as docker.io or example.com/team, with no tag, digest or *")
+}
 
 func labelValue(text string) string {
 	return unless(len(content.IsLabelValue(text)) == 0,
@@ -257,12 +276,12 @@ func variable(env *jsontree.Node) string {
 
 func appVariable(env *jsontree.Node) string {
 	mode := env.Get("mode").Str()
-	extends := mode == "append" || mode == "prepend" || mode == "union"
+	extends := mode == "append" || mode == "prepend" || mode == "union" || mode == "pairs"
 	switch separator := env.Get("separator"); {
 	case extends && env.Get("valueFrom") != nil:
 		return "mode " + mode + " takes a value, not valueFrom"
 	case separator != nil && !extends:
-		return "a separator is for the modes append, prepend and union"
+		return "a separator is for the modes append, prepend, union and pairs"
 	case separator != nil && separator.Str() == "":
 		return "the separator must not be empty"
 	}

@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/injector/injector/internal/core/apitype"
+	"github.com/injector/injector/internal/jsontree"
 )
 
 // These types describe what a template may render. Only their shape is used.
@@ -29,12 +30,22 @@ type (
 		Annotations map[string]string `json:"annotations"`
 	}
 	appEdit struct {
-		Names        []string               `json:"names"`
-		Exclude      []string               `json:"exclude"`
-		Include      []string               `json:"include"`
-		Env          []appEnv               `json:"env"`
-		EnvFrom      []corev1.EnvFromSource `json:"envFrom"`
-		VolumeMounts []corev1.VolumeMount   `json:"volumeMounts"`
+		corev1.Container
+		Names        []string       `json:"names"`
+		Exclude      []string       `json:"exclude"`
+		Include      []string       `json:"include"`
+		Env          []appEnv       `json:"env"`
+		Unless       appUnless      `json:"unless"`
+		ImageRewrite []imageRewrite `json:"imageRewrite"`
+		WrapCommand  []string       `json:"wrapCommand"`
+	}
+	appUnless struct {
+		Env     []string `json:"env"`
+		EnvFrom bool     `json:"envFrom"`
+	}
+	imageRewrite struct {
+		From string `json:"from"`
+		To   string `json:"to"`
 	}
 	appEnv struct {
 		corev1.EnvVar
@@ -74,10 +85,46 @@ type schema struct {
 func (s *schema) fieldNames() []string { return slices.Sorted(maps.Keys(s.fields)) }
 
 var (
-	podSchema    = sync.OnceValue(schemaFor[podBody])
 	otherSchema  = sync.OnceValue(schemaFor[otherBody])
 	headerSchema = sync.OnceValue(schemaFor[header])
 )
+
+type bodyKind struct{ required, combinesAffinity bool }
+
+var podSchemas sync.Map
+
+func podSchema(kind bodyKind) *schema {
+	known, ok := podSchemas.Load(kind)
+	if !ok {
+		known, _ = podSchemas.LoadOrStore(kind, newPodSchema(kind))
+	}
+	s, _ := known.(*schema)
+	return s
+}
+
+func newPodSchema(kind bodyKind) *schema {
+	s := schemaFor[podBody]()
+	edit := s.fields["appContainers"].element
+	edit.required = nil
+	edit.fields["name"].forbidden = "an edit cannot rename a container; to choose containers, use names"
+	edit.fields["restartPolicy"].forbidden = "an edit cannot change whether a container is a sidecar"
+	for name, field := range edit.fields {
+		field.keepEmpty, field.emptyIsNone = false, name != "image"
+	}
+	for _, field := range edit.fields["securityContext"].fields {
+		field.keepEmpty = false
+	}
+	if kind.required {
+		edit.fields["unless"].forbidden = "a required template cannot leave containers out by what their author writes"
+	}
+	if kind.combinesAffinity {
+		node := s.fields["spec"].fields["affinity"].fields["nodeAffinity"]
+		node.fields["requiredDuringSchedulingIgnoredDuringExecution"].fields["nodeSelectorTerms"].whole = func(terms *jsontree.Node) string {
+			return unless(terms.Len() <= 1, "with combine there can be only one term, which joins each of the pod's")
+		}
+	}
+	return s
+}
 
 func schemaFor[T any]() *schema { return reflectSchema(reflect.TypeFor[T](), rules(), rule{}) }
 

@@ -13,7 +13,7 @@ type Set struct {
 	kinds  map[string][]*Template
 	index  matchIndex
 
-	hasRequired bool
+	hasRequired, readsServiceAccount bool
 }
 
 func inOrder(a, b *Template) int {
@@ -25,6 +25,7 @@ func newSet(byName map[string]*Template) *Set {
 	s.index = newIndex(s.all)
 	for _, t := range s.all {
 		s.hasRequired = s.hasRequired || t.Required
+		s.readsServiceAccount = s.readsServiceAccount || t.ReadsServiceAccount()
 		for _, entry := range t.match.kinds {
 			_, kind := splitKind(entry)
 			s.kinds[kind] = append(s.kinds[kind], t)
@@ -51,6 +52,9 @@ func (s *Set) Get(name string) *Template {
 
 // HasRequired reports whether any template is required.
 func (s *Set) HasRequired() bool { return s != nil && s.hasRequired }
+
+// ReadsServiceAccount reports whether any template may read a service account's labels or annotations.
+func (s *Set) ReadsServiceAccount() bool { return s != nil && s.readsServiceAccount }
 
 // Covers reports whether any template is for a kind and an operation.
 func (s *Set) Covers(group, kind, operation string) bool {

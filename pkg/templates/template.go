@@ -31,6 +31,10 @@ type Template struct {
 	Override    []string // paths
 	Params      []Param  // by name
 	LintAccept  []string
+	OptIn       []string // annotations that ask for it, each KEY or KEY=VALUE
+	Combine     []string // paths at which its value joins the pod's
+	Tolerate    Tolerate
+	Rollout     *Rollout // nil unless its edits are staged
 
 	InitContainersLast bool
 	ContainersFirst    bool
@@ -41,6 +45,12 @@ type Template struct {
 	defaults resolved
 	loadedAs loadKey
 	*engine
+}
+
+// Tolerate is what other webhooks may add to a required template's containers.
+type Tolerate struct {
+	Env          []string // globs on a variable's name
+	VolumeMounts []string // globs on a mountPath
 }
 
 // engine is a template's compiled text.
@@ -62,6 +72,25 @@ type Rendered struct {
 	Body *jsontree.Node
 	// Hash identifies the template with its helpers, values and parameters.
 	Hash string
+	// Reads is a short digest of the labels and annotations of the namespace and
+	// the service account that the template reads. It is empty if it reads none.
+	Reads string
+
+	warnings *[]Warning // behind a pointer, so that a Rendered stays comparable
+}
+
+// Warning is something that a template did which is seldom meant. It quotes no values.
+type Warning struct {
+	Rule    string // as lint.accept names it
+	Message string
+}
+
+// Warnings lists what the rendering did that is seldom meant.
+func (r Rendered) Warnings() []Warning {
+	if r.warnings == nil {
+		return nil
+	}
+	return *r.warnings
 }
 
 // Render runs the template. Its error is an *Error, a panic included.
@@ -74,7 +103,7 @@ func (t *Template) Render(ctx context.Context, in Input) (Rendered, error) {
 	if len(errs) > 0 {
 		return Rendered{}, errs[:1].of(t.Name)[0]
 	}
-	return Rendered{Body: body, Hash: params.hash}, nil
+	return Rendered{Body: body, Hash: params.hash, Reads: t.reads.digest(in)}, nil
 }
 
 // render also reports whether a trial left structure out.
@@ -136,6 +165,13 @@ func (t *Template) ReadsObject() bool { return t.reads.of("Object") != nil }
 
 // ReadsWorkload reports whether the template may read the workload.
 func (t *Template) ReadsWorkload() bool { return t.reads.of("Workload") != nil }
+
+// ReadsServiceAccount reports whether the template may read the labels or
+// annotations of the pod's service account. Its name needs no look-up.
+func (t *Template) ReadsServiceAccount() bool {
+	account := t.reads.of("ServiceAccount")
+	return account.of("labels") != nil || account.of("annotations") != nil
+}
 
 // ReadsSpec reports whether the template may read the object's spec.
 func (t *Template) ReadsSpec() bool { return t.reads.of("Object").of("spec") != nil }
