@@ -6,10 +6,11 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"github.com/injector/injector/internal/app/lint"
 	"github.com/injector/injector/internal/app/source"
-	"github.com/injector/injector/internal/core/textfile"
 	"github.com/injector/injector/pkg/templates"
 )
 
@@ -88,7 +89,7 @@ func showSources(findings []lint.Finding) {
 	for i, f := range findings {
 		if _, read := files[f.File]; !read {
 			data, _ := os.ReadFile(f.File)
-			text, _ := textfile.Decode(data)
+			text, _, _ := transform.String(unicode.BOMOverride(transform.Nop), string(data))
 			files[f.File] = strings.Split(text, "\n")
 		}
 		if lines := files[f.File]; f.Line > 0 && f.Line <= len(lines) {

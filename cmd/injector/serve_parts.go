@@ -81,7 +81,7 @@ func newServerParts(o *serveOptions, observers reload.Observers) (*serverParts, 
 
 func partsWithoutCluster(o *serveOptions, observers reload.Observers) (_ *serverParts, err error) {
 	path := reload.NewPath(o.templates, source.Read, observers)
-	if err := path.Load(); err != nil {
+	if err := path.Load(); err != nil && path.Ready() != nil {
 		return nil, err
 	}
 	var namespaces webhook.FixedNamespaces

@@ -4,13 +4,14 @@
 package manifest
 
 import (
-	"errors"
 	"fmt"
 	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
-	"github.com/injector/injector/internal/core/textfile"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 // Error is a fault at a line of a file.
@@ -33,12 +34,15 @@ type File struct {
 
 var jsonStart = regexp.MustCompile(`^\s*(\[\s*)?\{\s*"`)
 
-// Parse reads UTF-8 or UTF-16 with any line ends; what the package writes is
-// UTF-8 with LF. The error is an *Error.
+// Parse reads UTF-8, or UTF-16 with a byte order mark, with any line ends; what the
+// package writes is UTF-8 with LF. The error is an *Error.
 func Parse(name string, data []byte) (*File, error) {
-	text, decodeErr := textfile.Decode(data)
-	if fault, ok := errors.AsType[*textfile.Error](decodeErr); ok {
-		return nil, &Error{name, fault.Line, fault.Cause}
+	text, _, _ := transform.String(unicode.BOMOverride(transform.Nop), string(data)) // neither decoder fails
+	text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)
+	for i, line := range strings.Split(text, "\n") {
+		if !utf8.ValidString(line) || strings.ContainsRune(line, 0) {
+			return nil, &Error{name, i + 1, "this is not UTF-8 text; save the file as UTF-8"}
+		}
 	}
 	if text != "" && !strings.HasSuffix(text, "\n") {
 		text += "\n"

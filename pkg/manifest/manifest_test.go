@@ -82,7 +82,7 @@ func TestErrors(t *testing.T) {
 		{"kind: A\nx:\n\ty: 1\n", "indent with spaces"},
 		{"kind: A\n---\nx: \"a\n\ny: 1\n", "that begins on line 3"},
 		{"kind: A\nx: \x01\n", "in.yaml:2: invalid YAML"},
-		{"kind: A\nx: caf\xe9\n", "in.yaml:2: the byte 0xE9 is not UTF-8"},
+		{"kind: A\nx: caf\xe9\n", "in.yaml:2: this is not UTF-8"},
 		{"kind: &a A\n---\nkind: *a\n", "in.yaml:3: invalid YAML: unknown anchor"},
 		{"kind: A\nx: &a [*a]\n", "in.yaml:2: the alias *a is inside its own anchor"},
 		{"kind: A\n<<: 1\n", `in.yaml:2: "<<" takes a map`},

@@ -30,7 +30,8 @@ func check(proposed, old *corev1.ConfigMap, others []*corev1.ConfigMap) error {
 		}
 		if fault.Template != "" && working != nil {
 			// It may have had no error of its own, behind a broken shared file.
-			return working.Get(fault.Template) == nil
+			t := working.Get(fault.Template)
+			return t == nil || t.LoadError() != nil
 		}
 		return slices.ContainsFunc(earlier, func(e *templates.Error) bool { return e.File == fault.File })
 	})

@@ -14,6 +14,7 @@ const (
 	good       = "template: |\n  spec:\n    containers:\n    - {name: one, image: one}\n"
 	better     = "description: better\n" + good
 	broken     = "template: |\n  spec:\n    containers:\n    - {name: one, image: one, arg: [x]}\n"
+	onRequest  = "apply: onRequest\n"
 	usesHelper = "template: |\n  spec:\n    containers:\n    - {name: two, image: {{ include \"image\" . }} }\n"
 	helper     = `{{ define "image" }}two{{ end }}`
 	badHelper  = `{{ define "image" }}two`
@@ -30,20 +31,22 @@ func TestCheck(t *testing.T) {
 		other, old, proposed data
 		want                 string
 	}{
-		"new and good":                    {proposed: data{"a.yaml": good, "README.md": "{{"}},
-		"new and broken":                  {proposed: data{"a.yaml": broken}, want: "mine/a.yaml:4: spec.containers[0].arg"},
-		"edit that breaks":                {old: data{"a.yaml": good}, proposed: data{"a.yaml": broken}, want: "mine/a.yaml:4"},
-		"edit that stays broken":          {old: data{"a.yaml": broken}, proposed: data{"a.yaml": "priority: 1\n" + broken}, want: "mine/a.yaml:5"},
-		"helper from the other":           {other: data{"_helpers.tpl": helper}, proposed: data{"a.yaml": usesHelper}},
-		"helper that the other needs":     {other: data{"a.yaml": usesHelper}, old: data{"_helpers.tpl": helper}, proposed: data{}, want: "other/a.yaml:4"},
-		"broken helper":                   {old: data{"_helpers.tpl": helper}, proposed: data{"_helpers.tpl": badHelper}, want: "mine/_helpers.tpl:1"},
-		"name that the other has":         {other: data{"a.yaml": good}, proposed: data{"a.yml": good}, want: "other/a.yaml"},
-		"shared file that the other has":  {other: data{"_values.yaml": "a: 1"}, proposed: data{"_values.yaml": "b: 1"}, want: "_values.yaml"},
-		"the other is broken":             {other: data{"b.yaml": broken}, proposed: data{"a.yaml": good}},
-		"repair of one file of two":       {old: data{"a.yaml": broken, "b.yaml": broken}, proposed: data{"a.yaml": good, "b.yaml": broken}},
-		"repair of a duplicate":           {other: data{"a.yaml": good}, old: data{"a.yaml": good}, proposed: data{}},
-		"repair that shows another fault": {other: data{"b.yaml": broken}, old: data{"_helpers.tpl": badHelper}, proposed: data{"_helpers.tpl": helper}},
-		"only the metadata changes":       {old: data{"a.yaml": broken, "_values.yaml": "["}, proposed: data{"a.yaml": broken, "_values.yaml": "["}},
+		"new and good":                     {proposed: data{"a.yaml": good, "README.md": "{{"}},
+		"new and broken":                   {proposed: data{"a.yaml": broken}, want: "mine/a.yaml:4: spec.containers[0].arg"},
+		"edit that breaks":                 {old: data{"a.yaml": good}, proposed: data{"a.yaml": broken}, want: "mine/a.yaml:4"},
+		"edit that stays broken":           {old: data{"a.yaml": broken}, proposed: data{"a.yaml": "priority: 1\n" + broken}, want: "mine/a.yaml:5"},
+		"helper from the other":            {other: data{"_helpers.tpl": helper}, proposed: data{"a.yaml": usesHelper}},
+		"helper that the other needs":      {other: data{"a.yaml": usesHelper}, old: data{"_helpers.tpl": helper}, proposed: data{}, want: "other/a.yaml:4"},
+		"broken helper":                    {old: data{"_helpers.tpl": helper}, proposed: data{"_helpers.tpl": badHelper}, want: "mine/_helpers.tpl:1"},
+		"name that the other has":          {other: data{"a.yaml": good}, proposed: data{"a.yml": good}, want: "other/a.yaml"},
+		"shared file that the other has":   {other: data{"_values.yaml": "a: 1"}, proposed: data{"_values.yaml": "b: 1"}, want: "_values.yaml"},
+		"the other is broken":              {other: data{"b.yaml": broken}, proposed: data{"a.yaml": good}},
+		"optional and broken":              {proposed: data{"a.yaml": onRequest + broken}, want: "mine/a.yaml:5"},
+		"the other is optional and broken": {other: data{"b.yaml": onRequest + broken}, proposed: data{"a.yaml": good}},
+		"repair of one file of two":        {old: data{"a.yaml": broken, "b.yaml": broken}, proposed: data{"a.yaml": good, "b.yaml": broken}},
+		"repair of a duplicate":            {other: data{"a.yaml": good}, old: data{"a.yaml": good}, proposed: data{}},
+		"repair that shows another fault":  {other: data{"b.yaml": broken}, old: data{"_helpers.tpl": badHelper}, proposed: data{"_helpers.tpl": helper}},
+		"only the metadata changes":        {old: data{"a.yaml": broken, "_values.yaml": "["}, proposed: data{"a.yaml": broken, "_values.yaml": "["}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			var old *corev1.ConfigMap

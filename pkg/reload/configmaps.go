@@ -26,6 +26,7 @@ type ConfigMaps struct {
 }
 
 // NewConfigMaps follows the ConfigMaps on which label is "true", once started.
+// Errors are posted as Events unless events is nil.
 func NewConfigMaps(client kubernetes.Interface, namespace, label string, events record.EventRecorder, observers Observers) *ConfigMaps {
 	changed := make(chan struct{}, 1)
 	return &ConfigMaps{
@@ -66,7 +67,7 @@ func (c *ConfigMaps) post(configMaps []*corev1.ConfigMap, faults templates.Error
 		own := slices.DeleteFunc(slices.Clone(faults), func(fault *templates.Error) bool {
 			return !strings.HasPrefix(fault.File, configMap.Name+"/")
 		})
-		if len(own) > 0 {
+		if len(own) > 0 && c.events != nil {
 			c.events.Eventf(configMap, corev1.EventTypeWarning, "TemplateInvalid", "%.1000s", describe(own...))
 		}
 	}

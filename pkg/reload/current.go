@@ -1,6 +1,7 @@
 // Package reload keeps a server's templates up to date, from labelled
 // ConfigMaps or from a path. A broken edit leaves the last good version of
-// that template in use.
+// that template in use. Where there is none, a template that is optional fails for
+// the pods that it is for, and any other keeps the server from becoming ready.
 package reload
 
 import (
@@ -18,12 +19,14 @@ import (
 	"github.com/injector/injector/pkg/templates"
 )
 
-// Observers are told of every load.
+// Observers are told of every load. Each may be left out.
 type Observers struct {
 	Log     *slog.Logger
 	Metrics prometheus.Registerer
 	// Loaded, if set, is called with each set as it goes into use.
 	Loaded func(*templates.Set)
+	// Read, if set, is called after each load, also of a set that does not go into use.
+	Read func(files []templates.File, set *templates.Set, faults templates.Errors)
 }
 
 // current is the set in use. One goroutine updates it and any number read it.
@@ -40,6 +43,9 @@ type current struct {
 }
 
 func newCurrent(observers Observers) *current {
+	if observers.Log == nil {
+		observers.Log = slog.New(slog.DiscardHandler)
+	}
 	metrics := promauto.With(observers.Metrics)
 	reloads := metrics.NewCounterVec(prometheus.CounterOpts{
 		Name: "injector_template_reloads_total", Help: "Loads of changed templates.",
@@ -55,7 +61,7 @@ func newCurrent(observers Observers) *current {
 	return c
 }
 
-// Templates returns the set in use, or nil until every template has loaded once.
+// Templates returns the set in use, or nil until every template that is not optional has loaded once.
 func (c *current) Templates() *templates.Set { return c.set.Load() }
 
 // Ready returns nil if there is a set in use, and otherwise why not.
@@ -78,14 +84,18 @@ func (c *current) update(files []templates.File) templates.Errors {
 		c.Log.Error("a template does not load", "template", fault.Template, "error", describe(fault))
 	}
 	c.record(len(faults))
-	if last == nil && len(faults) > 0 {
+	if c.Read != nil {
+		c.Read(files, set, faults)
+	}
+	if last == nil && !set.Confines(faults) {
 		// With no last good version, serving would admit pods without it.
 		c.problem.Store(new(errors.New(describe(faults...))))
 		return faults
 	}
 	c.set.Store(set)
-	c.loaded.Set(float64(len(set.All())))
-	c.Log.Info("loaded templates", "templates", len(set.All()), "errors", len(faults))
+	loaded := slices.DeleteFunc(set.All(), func(t *templates.Template) bool { return t.LoadError() != nil })
+	c.loaded.Set(float64(len(loaded)))
+	c.Log.Info("loaded templates", "templates", len(loaded), "errors", len(faults))
 	if c.Loaded != nil {
 		c.Loaded(set)
 	}

@@ -74,8 +74,8 @@ func (p *Path) await(ctx context.Context, watcher *fsnotify.Watcher) bool {
 	}
 }
 
-// Load reads the path now and returns the errors of what has changed. Call it
-// only before Start.
+// Load reads the path now and returns the errors of what has changed. Ready says
+// whether there is a set in use all the same. Call it only before Start.
 func (p *Path) Load() error {
 	files, err := p.read(p.path)
 	if err != nil {

@@ -21,6 +21,7 @@ import (
 
 	"github.com/injector/injector/internal/app/source"
 	"github.com/injector/injector/internal/testbed/controlplane"
+	"github.com/injector/injector/pkg/templates"
 )
 
 func observers(t *testing.T) Observers {
@@ -174,5 +175,44 @@ func TestUnchangedFilesAreNotLoadedAgain(t *testing.T) {
 	}
 	if loads, loaded := testutil.ToFloat64(c.good), testutil.ToFloat64(c.loaded); loads != 1 || loaded != 2 {
 		t.Errorf("%v loads of %v templates", loads, loaded)
+	}
+}
+
+func TestWhichBrokenTemplatesKeepANewReplicaUnready(t *testing.T) {
+	for text, wantReady := range map[string]bool{
+		onRequest + broken:                           true,
+		"onError: skip\n" + broken:                   true,
+		onRequest + "keyOfALaterRelease: 1\n" + good: true,
+		onRequest + "template: '{{ if }}'":           true,
+		broken:                                       false,
+		onRequest + "template: [":                    false,
+		"onError: skip\nrequired: true\n" + good:     false,
+		"onError: skip\nrequired: maybe\n" + good:    false,
+		"onError: skip\nonError: deny\n" + good:      false,
+	} {
+		c := newCurrent(Observers{})
+		faults := c.update(Files(configMap("first", data{"a.yaml": good, "b.yaml": text})))
+		if len(faults) == 0 || testutil.ToFloat64(c.faults) == 0 {
+			t.Errorf("%s\nis not reported", text)
+		}
+		if (c.Ready() == nil) != wantReady {
+			t.Errorf("%s\ngives %v, want ready to be %t", text, c.Ready(), wantReady)
+		}
+	}
+}
+
+func TestABrokenOptionalTemplateFailsUntilItHasBeenGood(t *testing.T) {
+	c := newCurrent(Observers{})
+	for _, step := range []struct{ text, want string }{
+		{broken, "first/a.yaml:5: spec.containers[0].arg: the template does not load: unknown field"},
+		{"priority: 1\n" + broken, "first/a.yaml:6"},
+		{good, "<nil>"},
+		{broken, "<nil>"},
+	} {
+		_ = c.update(Files(configMap("first", data{"a.yaml": onRequest + step.text}))) // Render shows the fault.
+		_, err := c.Templates().Get("a").Render(t.Context(), templates.Input{})
+		if !strings.HasPrefix(fmt.Sprint(err), step.want) {
+			t.Errorf("%s\ngives %v, want %s", step.text, err, step.want)
+		}
 	}
 }

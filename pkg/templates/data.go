@@ -11,6 +11,9 @@ type Namespace struct {
 	Name        string
 	Labels      map[string]string
 	Annotations map[string]string
+	// Assumed are labels that a namespaceSelector sees where Labels lacks the key.
+	// They are made up, as for a namespace that is not at hand, so .Namespace does not show them.
+	Assumed map[string]string
 }
 
 // ServiceAccount is the account that a pod runs as. One that does not exist has only its name.
@@ -126,7 +129,7 @@ func (t *Template) data(in Input, params map[string]any) map[string]any {
 		if account.Name == "" && t.match.pods {
 			account.Name = cmp.Or(in.Object.Get("spec", "serviceAccountName").Str(), "default")
 		}
-		data["ServiceAccount"] = r.named(Namespace(account))
+		data["ServiceAccount"] = r.named(Namespace{Name: account.Name, Labels: account.Labels, Annotations: account.Annotations})
 	}
 	if t.ReadsWorkload() {
 		data["Workload"] = map[string]any{"kind": in.Workload.Kind, "name": in.Workload.Name}

@@ -137,9 +137,11 @@ func (s *Set) Candidates(subject *Subject, requested []*Template) []*Template {
 	if x.used[byNamespaceLabel] || x.used[byNamespaceLabelKey] {
 		look(byNamespaceLabel, nameLabel, name)
 		look(byNamespaceLabelKey, nameLabel, "")
-		for key, value := range subject.Namespace.Labels {
-			look(byNamespaceLabel, key, value)
-			look(byNamespaceLabelKey, key, "")
+		for _, labels := range [...]map[string]string{subject.Namespace.Labels, subject.Namespace.Assumed} {
+			for key, value := range labels {
+				look(byNamespaceLabel, key, value)
+				look(byNamespaceLabelKey, key, "")
+			}
 		}
 	}
 	slices.SortFunc(found, inOrder)

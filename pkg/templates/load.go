@@ -4,12 +4,13 @@ import (
 	"bytes"
 	"cmp"
 	"crypto/sha256"
-	"errors"
 	"maps"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
-	"github.com/injector/injector/internal/core/textfile"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 const (
@@ -64,9 +65,12 @@ func (f File) text() (string, Errors) {
 	if len(f.Text) > 4*maxSource { // more than any encoding could explain
 		return "", f.own(errSource())
 	}
-	text, err := textfile.Decode(f.Text)
-	if fault, ok := errors.AsType[*textfile.Error](err); ok {
-		return "", f.own(&Error{Line: fault.Line, Cause: fault.Cause})
+	text, _, _ := transform.String(unicode.BOMOverride(transform.Nop), string(f.Text)) // neither decoder fails
+	text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)
+	for i, line := range strings.Split(text, "\n") {
+		if !utf8.ValidString(line) || strings.ContainsRune(line, 0) {
+			return "", f.own(&Error{Line: i + 1, Cause: "this is not UTF-8 text; save the file as UTF-8"})
+		}
 	}
 	if len(text) > maxSource {
 		return "", f.own(errSource())
@@ -90,7 +94,8 @@ func (f File) yaml() (*node, Errors) {
 }
 
 // Load checks and compiles a folder's files. Its error is Errors, with every
-// fault of every file; the set then holds the templates that had none.
+// fault of every file. The set then holds the templates that had none, and a
+// stand-in for each optional one that had: see Template.LoadError.
 func Load(files []File) (*Set, error) { return (*Set)(nil).Reload(files) }
 
 // Reload is Load, but a template with a fault stays as it is in s. A fault in a
@@ -109,9 +114,15 @@ func (s *Set) Reload(files []File) (*Set, error) {
 			continue
 		}
 		t := s.Get(name)
+		if t != nil && t.loadError != nil {
+			t = nil
+		}
 		if copies := byKey[name]; len(copies) == 1 {
 			next, faults := load(name, copies[0], common, t)
 			t, errs = cmp.Or(next, t), append(errs, faults.of(name)...)
+		}
+		if t == nil {
+			t = standInFor(name, byKey[name], errs)
 		}
 		if t != nil {
 			byName[name] = t
@@ -121,6 +132,35 @@ func (s *Set) Reload(files []File) (*Set, error) {
 		return newSet(byName), errs
 	}
 	return newSet(byName), nil
+}
+
+// standInFor returns a template that fails with the first of its faults, or nil
+// unless its header says plainly that it is optional.
+func standInFor(name string, copies []File, errs Errors) *Template {
+	at := slices.IndexFunc(errs, func(e *Error) bool { return e.Template == name })
+	if at < 0 {
+		return nil
+	}
+	var t *Template
+	for _, f := range slices.Backward(copies) {
+		root, faults := f.yaml()
+		if faults != nil {
+			return nil
+		}
+		reader := headerReader{root: root}
+		t, _ = reader.read(name, nil)
+		inDoubt := slices.ContainsFunc(reader.errs, func(e *Error) bool {
+			return e.Field == "required" || e.Field == "apply" || e.Field == "onError"
+		})
+		if inDoubt || t.Required || (!t.OnRequest && !t.SkipOnError) {
+			return nil
+		}
+		t.File, t.Line = f.path(), f.place(root.line).line
+	}
+	fault := errs[at]
+	t.loadError = &Error{Template: name, File: fault.File, Line: fault.Line, Field: fault.Field, Cause: "the template does not load: " + fault.Cause}
+	t.engine = &engine{}
+	return t
 }
 
 // group sorts files by what they define. A shared file may be repeated unchanged.

@@ -151,6 +151,9 @@ func (l namespaceLabels) Lookup(key string) (string, bool) {
 		return l.Name, true
 	}
 	value, ok := l.Labels[key]
+	if !ok {
+		value, ok = l.Assumed[key]
+	}
 	return value, ok
 }
 

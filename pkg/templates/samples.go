@@ -50,6 +50,9 @@ func (t *Template) SampleOf(ctx context.Context, in Input) (*Sample, error) {
 // Samples renders the template on made-up objects that reach as many of its
 // branches as loading does. It leaves out those on which the template fails.
 func (t *Template) Samples(ctx context.Context) []*Sample {
+	if t.loadError != nil {
+		return nil
+	}
 	job, numbers := t.sample(plainSample), t.sample(fullSample)
 	job.in.Workload.Kind = "Job"
 	job.in.Object.Get("spec").Set("restartPolicy", jsontree.String("Never"))

@@ -20,6 +20,15 @@ func inOrder(a, b *Template) int {
 	return cmp.Or(cmp.Compare(a.Priority, b.Priority), cmp.Compare(a.Name, b.Name))
 }
 
+// NewSet returns a set of templates that were loaded apart. Of two with one name, the last counts.
+func NewSet(all ...*Template) *Set {
+	byName := make(map[string]*Template, len(all))
+	for _, t := range all {
+		byName[t.Name] = t
+	}
+	return newSet(byName)
+}
+
 func newSet(byName map[string]*Template) *Set {
 	s := &Set{all: slices.SortedFunc(maps.Values(byName), inOrder), byName: byName, kinds: map[string][]*Template{}}
 	s.index = newIndex(s.all)
@@ -48,6 +57,15 @@ func (s *Set) Get(name string) *Template {
 		return nil
 	}
 	return s.byName[name]
+}
+
+// Confines reports whether each fault from loading the set is that of a stand-in,
+// so that the set may be served: only the pods that those templates are for will notice.
+func (s *Set) Confines(faults Errors) bool {
+	return !slices.ContainsFunc(faults, func(fault *Error) bool {
+		t := s.Get(fault.Template)
+		return t == nil || t.loadError == nil
+	})
 }
 
 // HasRequired reports whether any template is required.

@@ -39,11 +39,12 @@ type Template struct {
 	InitContainersLast bool
 	ContainersFirst    bool
 
-	match    match
-	values   map[string]any
-	digest   string // of all that the hash covers but the parameters
-	defaults resolved
-	loadedAs loadKey
+	match     match
+	values    map[string]any
+	digest    string // of all that the hash covers but the parameters
+	defaults  resolved
+	loadedAs  loadKey
+	loadError *Error
 	*engine
 }
 
@@ -93,8 +94,25 @@ func (r Rendered) Warnings() []Warning {
 	return *r.warnings
 }
 
+// LoadError is nil but for the stand-in of an optional template that does not load.
+// A stand-in has the header's settings, and Render gives this error, so it fails
+// for the pods that the template is for and for no others.
+func (t *Template) LoadError() error {
+	if t.loadError == nil {
+		return nil
+	}
+	return t.loadError
+}
+
+// Revision identifies the template with its helpers and values: all that the hash
+// covers but what annotations set. It is empty for a stand-in.
+func (t *Template) Revision() string { return t.digest }
+
 // Render runs the template. Its error is an *Error, a panic included.
 func (t *Template) Render(ctx context.Context, in Input) (Rendered, error) {
+	if err := t.LoadError(); err != nil {
+		return Rendered{}, err
+	}
 	params, fault := t.resolve(in.Settings)
 	if fault != nil {
 		return Rendered{}, Errors{fault}.of(t.Name)[0]

@@ -104,6 +104,9 @@ func Check(ctx context.Context, cluster offline.Cluster, objects []*manifest.Obj
 		}
 	}
 	for _, t := range l.set.All() {
+		if t.LoadError() != nil {
+			continue
+		}
 		l.checkText(t)
 		rendersOnOwn := len(l.samples[t]) > 0
 		for _, made := range t.Samples(ctx) {
