@@ -38,6 +38,16 @@ metadata:
     app.kubernetes.io/version: "0.1.0"
     sidecar.injector/templates: "true"
 ---
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: injector-settings
+  namespace: "injector"
+  labels:
+    app.kubernetes.io/name: injector
+    app.kubernetes.io/instance: "injector"
+    app.kubernetes.io/version: "0.1.0"
+---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
@@ -48,7 +58,7 @@ metadata:
     app.kubernetes.io/version: "0.1.0"
 rules:
 - apiGroups: [""]
-  resources: [namespaces]
+  resources: [namespaces, serviceaccounts]
   verbs: [get, list, watch]
 - apiGroups: [""]
   resources: [events]
@@ -83,6 +93,10 @@ rules:
 - apiGroups: [""]
   resources: [configmaps]
   verbs: [list, watch]
+- apiGroups: [""]
+  resources: [configmaps]
+  resourceNames: [injector-settings]
+  verbs: [patch]
 - apiGroups: [""]
   resources: [secrets]
   resourceNames: [injector-ca]

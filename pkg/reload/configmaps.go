@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
@@ -60,6 +61,9 @@ func (c *ConfigMaps) Ready() error {
 	}
 	return c.current.Ready()
 }
+
+// WatchFailure returns since when and why the watch has been failing, or a nil error.
+func (c *ConfigMaps) WatchFailure() (since time.Time, cause error) { return c.mirror.WatchFailure() }
 
 // post puts one Event on each ConfigMap that has errors.
 func (c *ConfigMaps) post(configMaps []*corev1.ConfigMap, faults templates.Errors) {

@@ -56,7 +56,8 @@ func (d *deadline) Done() <-chan struct{} {
 }
 
 func (d *deadline) stop() {
-	if d.once.Do(func() {}); d.cancel != nil {
+	d.once.Do(func() {}) // After this, Done starts no timer.
+	if d.cancel != nil {
 		d.cancel()
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/injector/injector/internal/jsontree"
 	"github.com/injector/injector/pkg/inject"
 	"github.com/injector/injector/pkg/policy"
+	"github.com/injector/injector/pkg/templates"
 )
 
 const reasonBrokenTemplates inject.Reason = "broken-templates"
@@ -25,6 +26,13 @@ func (h *Handler) mutate(ctx context.Context, r *review) (verdict, *refusal) {
 	if refused := h.lookUpNamespace(ctx, r); refused != nil {
 		return verdict{}, refused
 	}
+	if h.options.Revisions != nil {
+		current.Injector.Templates, _ = h.options.Revisions.For(ctx, current.Injector, r.Request)
+	}
+	if refused := h.lookUpAccount(ctx, r, current.Injector); refused != nil {
+		return verdict{}, refused
+	}
+	r.AtAdmission = true
 	result := current.Injector.Inject(ctx, r.Request)
 	v := verdict{skipped: result.Skipped, warnings: result.Warnings, decisions: result.Decisions, patch: result.Patch}
 	if result.Denial != nil {
@@ -45,6 +53,27 @@ func (h *Handler) validate(ctx context.Context, r *review) (verdict, *refusal) {
 	if refused := h.lookUpNamespace(ctx, r); refused != nil {
 		return verdict{}, refused
 	}
+	var alsoValid *templates.Set
+	if h.options.Revisions != nil {
+		current.Injector.Templates, alsoValid = h.options.Revisions.For(ctx, current.Injector, r.Request)
+	}
+	first, refused := h.judge(ctx, r, current)
+	if refused != nil || len(first.denials) == 0 || alsoValid == nil {
+		return first, refused
+	}
+	current.Injector.Templates = alsoValid
+	second, refused := h.judge(ctx, r, current)
+	if refused != nil || len(second.denials) == 0 {
+		return second, refused
+	}
+	return first, nil
+}
+
+// judge validates a review against one set of templates.
+func (h *Handler) judge(ctx context.Context, r *review, current policy.Policy) (verdict, *refusal) {
+	if refused := h.lookUpAccount(ctx, r, current.Injector); refused != nil {
+		return verdict{}, refused
+	}
 	found := current.Validate(ctx, r.Request, r.old)
 	return verdict{denials: found.Denials, warnings: found.Warnings}, nil
 }
@@ -52,7 +81,8 @@ func (h *Handler) validate(ctx context.Context, r *review) (verdict, *refusal) {
 // policy returns the settings with the templates that one review is to see.
 func (h *Handler) policy() (policy.Policy, *refusal) {
 	current := h.options.Policy
-	if current.Injector.Templates = h.options.Source.Templates(); current.Injector.Templates == nil {
+	current.Injector.Templates = h.options.Source.Templates()
+	if current.Injector.Templates == nil {
 		return current, &refusal{http.StatusServiceUnavailable, "not-ready", "the templates are not loaded; see /readyz"}
 	}
 	h.metrics.follow(current.Injector.Templates)
@@ -72,6 +102,19 @@ func (h *Handler) lookUpNamespace(ctx context.Context, r *review) *refusal {
 		}
 		r.Namespace = namespace
 	}
+	return nil
+}
+
+func (h *Handler) lookUpAccount(ctx context.Context, r *review, injector inject.Injector) *refusal {
+	name, needed := injector.NeedsAccount(r.Request)
+	if !needed || h.options.ServiceAccounts == nil {
+		return nil
+	}
+	account, err := h.options.ServiceAccounts.Get(ctx, r.Namespace.Name, name)
+	if err != nil {
+		return &refusal{http.StatusServiceUnavailable, "account-unavailable", err.Error()}
+	}
+	r.ServiceAccount = account
 	return nil
 }
 

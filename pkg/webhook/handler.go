@@ -5,7 +5,6 @@ package webhook
 import (
 	"context"
 	"fmt"
-	"log/slog"
 	"net/http"
 	"runtime"
 	"runtime/debug"
@@ -13,12 +12,10 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/prometheus/client_golang/prometheus"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/client-go/tools/record"
 
 	"github.com/injector/injector/internal/jsontree"
-	"github.com/injector/injector/pkg/policy"
+	"github.com/injector/injector/pkg/inject"
 	"github.com/injector/injector/pkg/templates"
 )
 
@@ -30,28 +27,25 @@ type Source interface {
 	Check(proposed, old *corev1.ConfigMap) error
 }
 
+// Revisions chooses among several versions of a Source's templates.
+type Revisions interface {
+	// For returns the set for a request, whose Namespace has been looked up.
+	// If alsoValid is not nil, /validate admits a pod that satisfies either set.
+	For(ctx context.Context, injector inject.Injector, req inject.Request) (given, alsoValid *templates.Set)
+}
+
 // Namespaces looks up a namespace's labels and annotations.
 type Namespaces interface {
 	Get(ctx context.Context, name string) (templates.Namespace, error)
 }
 
-// Options configure a Handler.
-type Options struct {
-	// Policy is used with the templates of Source.
-	Policy     policy.Policy
-	Source     Source
-	Namespaces Namespaces
-	// TemplatesLabel is "true" on the ConfigMaps that hold templates.
-	TemplatesLabel string
-	// MaxInflightBytes bounds the total size of the reviews being worked on.
-	MaxInflightBytes int64
-	Log              *slog.Logger
-	Metrics          prometheus.Registerer
-	// Events is nil where there is no cluster. It must not block.
-	Events record.EventRecorder
+// ServiceAccounts looks up a service account's labels and annotations.
+type ServiceAccounts interface {
+	// Get returns only the name for an account that does not exist.
+	Get(ctx context.Context, namespace, name string) (templates.ServiceAccount, error)
 }
 
-// Handler serves /mutate and /validate.
+// Handler serves /mutate and /validate. New makes one.
 type Handler struct {
 	options  Options
 	shape    jsontree.Shape
@@ -64,6 +58,7 @@ type Handler struct {
 
 // New returns a Handler and registers its metrics.
 func New(options Options) *Handler {
+	options = options.withDefaults()
 	metrics := newMetrics(options.Metrics)
 	return &Handler{
 		options: options,
@@ -76,6 +71,9 @@ func New(options Options) *Handler {
 
 // Register adds the routes to mux.
 func (h *Handler) Register(mux *http.ServeMux) {
+	if h.metrics == nil {
+		h = New(Options{}) // The zero Handler has no templates, and says so.
+	}
 	mux.Handle("POST /mutate", h.route("mutate", h.mutate))
 	mux.Handle("POST /validate", h.route("validate", h.validate))
 }

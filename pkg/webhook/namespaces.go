@@ -3,6 +3,7 @@ package webhook
 import (
 	"context"
 	"fmt"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -30,6 +31,11 @@ func (n *ClusterNamespaces) Start(ctx context.Context) error { return n.mirror.S
 
 // Ready returns nil once the cache has been filled, and until then why not.
 func (n *ClusterNamespaces) Ready() error { return n.mirror.Ready() }
+
+// WatchFailure returns since when and why the watch has been failing, or a nil error.
+func (n *ClusterNamespaces) WatchFailure() (since time.Time, cause error) {
+	return n.mirror.WatchFailure()
+}
 
 // Get asks the API server about a namespace that is not in the cache, since a
 // pod can arrive before the watch tells of its namespace.

@@ -13,6 +13,10 @@ rules:
 - apiGroups: [""]
   resources: [configmaps]
   verbs: [list, watch]
+- apiGroups: [""]
+  resources: [configmaps]
+  resourceNames: [{{ $name }}-settings]
+  verbs: [patch]
 {{- if $selfManaged }}
 - apiGroups: [""]
   resources: [secrets]
@@ -39,8 +43,9 @@ metadata:
   labels:
     {{- include "injector.labels" . | nindent 4 }}
 rules:
+{{- /* Accounts are read only while a template needs them, but that template may be in a ConfigMap that the chart never sees. */}}
 - apiGroups: [""]
-  resources: [namespaces]
+  resources: [namespaces, serviceaccounts]
   verbs: [get, list, watch]
 - apiGroups: [""]
   resources: [events]

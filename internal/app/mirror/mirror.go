@@ -9,6 +9,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 	"sync/atomic"
 	"time"
@@ -19,6 +20,8 @@ import (
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/tools/cache"
 )
+
+var errNoAnswer = errors.New("no answer from the API server")
 
 // Object is a pointer to an API type.
 type Object interface {
@@ -40,21 +43,28 @@ type Options struct {
 	Changed chan<- struct{}
 }
 
-// Mirror holds objects of one kind, without their managed fields. They stay
+// Mirror holds objects of one kind, without their managed fields. Of an object
+// that is only metadata, it holds the name, labels and annotations. They stay
 // while the API server is away. They are shared: do not change them.
 type Mirror[T Object] struct {
 	store     *store
 	reflector *cache.Reflector
-	failure   atomic.Pointer[error]
+	// failure is nil while a watch is open.
+	failure atomic.Pointer[failure]
+}
+
+// A failure is a run of calls to the API server in which no watch opened.
+type failure struct {
+	since time.Time
+	last  error
 }
 
 // New returns a mirror of objects of the type of example, which Start fills.
 func New[T Object, List runtime.Object](client Client[List], example T, options Options) *Mirror[T] {
 	m := &Mirror[T]{store: &store{
-		Store:   cache.NewStore(cache.MetaNamespaceKeyFunc, cache.WithTransformer(dropManagedFields)),
+		Store:   cache.NewStore(cache.MetaNamespaceKeyFunc, cache.WithTransformer(trim)),
 		changed: options.Changed,
 	}}
-	m.failure.Store(new(errors.New("no answer from the API server yet")))
 	selected := func(list metav1.ListOptions) metav1.ListOptions {
 		list.LabelSelector, list.FieldSelector = options.LabelSelector, options.FieldSelector
 		return list
@@ -62,11 +72,15 @@ func New[T Object, List runtime.Object](client Client[List], example T, options 
 	source := &cache.ListWatch{
 		ListWithContextFunc: func(ctx context.Context, list metav1.ListOptions) (runtime.Object, error) {
 			objects, err := client.List(ctx, selected(list))
-			return objects, m.note(err)
+			if err != nil {
+				m.noteFailure(err)
+			}
+			return objects, err
 		},
 		WatchFuncWithContext: func(ctx context.Context, list metav1.ListOptions) (watch.Interface, error) {
 			changes, err := client.Watch(ctx, selected(list))
-			return changes, m.note(err)
+			m.noteWatch(changes, err)
+			return changes, err
 		},
 	}
 	m.reflector = cache.NewReflectorWithOptions(source, example, m.store, cache.ReflectorOptions{
@@ -76,11 +90,34 @@ func New[T Object, List runtime.Object](client Client[List], example T, options 
 	return m
 }
 
-func (m *Mirror[T]) note(err error) error {
-	if err != nil {
-		m.failure.Store(&err)
+func (m *Mirror[T]) noteWatch(changes watch.Interface, err error) {
+	switch {
+	case err != nil:
+		m.noteFailure(err)
+	case reflect.TypeOf(changes) == reflect.TypeOf(watch.NewEmptyWatch()):
+		// This is how client-go reports a timeout or a dropped connection.
+		m.noteFailure(errNoAnswer)
+	default:
+		m.failure.Store(nil)
 	}
-	return err
+}
+
+func (m *Mirror[T]) noteFailure(err error) {
+	since := time.Now()
+	if earlier := m.failure.Load(); earlier != nil {
+		since = earlier.since
+	}
+	m.failure.Store(&failure{since, err})
+}
+
+// WatchFailure returns since when and why the mirror has been unable to watch,
+// or a nil error. Meanwhile it holds what it last saw.
+func (m *Mirror[T]) WatchFailure() (since time.Time, cause error) {
+	failed := m.failure.Load()
+	if failed == nil {
+		return time.Time{}, nil
+	}
+	return failed.since, failed.last
 }
 
 // Start keeps the mirror current until ctx ends.
@@ -94,7 +131,8 @@ func (m *Mirror[T]) Ready() error {
 	if m.store.filled.Load() {
 		return nil
 	}
-	return fmt.Errorf("not listed yet: %w", *m.failure.Load())
+	_, cause := m.WatchFailure()
+	return fmt.Errorf("not listed yet: %w", cmp.Or(cause, errNoAnswer))
 }
 
 // Get returns the object whose key is NAME, or NAMESPACE/NAME.
@@ -143,8 +181,16 @@ func (s *store) announce(err error) error {
 	return err
 }
 
-func dropManagedFields(item any) (any, error) {
-	if object, ok := item.(metav1.Object); ok {
+// trim drops what no reader needs, since a cluster can have many thousands of objects.
+func trim(item any) (any, error) {
+	switch object := item.(type) {
+	case *metav1.PartialObjectMetadata:
+		// A copy, because an item of a list would keep the whole list in memory.
+		return &metav1.PartialObjectMetadata{ObjectMeta: metav1.ObjectMeta{
+			Name: object.Name, Namespace: object.Namespace, ResourceVersion: object.ResourceVersion,
+			Labels: object.Labels, Annotations: object.Annotations,
+		}}, nil
+	case metav1.Object:
 		object.SetManagedFields(nil)
 	}
 	return item, nil

@@ -1,4 +1,4 @@
-package main
+package server
 
 import (
 	"io"
@@ -11,9 +11,9 @@ import (
 	runtimelog "sigs.k8s.io/controller-runtime/pkg/log"
 )
 
-// startLogging returns the server's logger, and sends the libraries' logs the
+// StartLogging returns the server's logger, and sends the libraries' logs the
 // same way. Their routine lines show only at the level debug.
-func startLogging(out io.Writer, level slog.Level, format string) *slog.Logger {
+func StartLogging(out io.Writer, level slog.Level, format string) *slog.Logger {
 	handler := func(level slog.Level) slog.Handler {
 		if format == "text" {
 			return slog.NewTextHandler(out, &slog.HandlerOptions{Level: level})
@@ -33,11 +33,11 @@ func startLogging(out io.Writer, level slog.Level, format string) *slog.Logger {
 	return log
 }
 
-// tuneGarbageCollector trades some memory for CPU, unless the environment says
+// TuneGarbageCollector trades some memory for CPU, unless the environment says
 // otherwise. Almost all of the heap is the garbage of finished requests, so the
 // default would collect every few dozen of them. The limit keeps a burst of
 // large reviews from being multiplied too.
-func tuneGarbageCollector(maxInflight int64) {
+func TuneGarbageCollector(maxInflight int64) {
 	if os.Getenv("GOGC") != "" {
 		return
 	}

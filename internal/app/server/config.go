@@ -1,0 +1,94 @@
+package server
+
+import (
+	"errors"
+	"fmt"
+	"net"
+	"strconv"
+	"time"
+
+	"github.com/injector/injector/internal/app/settings"
+	"github.com/injector/injector/pkg/inject"
+	"github.com/injector/injector/pkg/policy"
+)
+
+// Config has a field for each flag of `injector serve`, whose names the errors use.
+type Config struct {
+	// Version is that of the binary.
+	Version string
+
+	Listen, HealthListen, MetricsListen string
+
+	Kubeconfig, Namespace    string
+	NoCluster                bool
+	Templates, NamespaceFile string
+
+	Prefix, Label     string
+	ExcludeNamespaces []string
+	AllowedImages     []string
+	AllowedImagesMode string
+
+	CertDir, Service, CASecret, Configuration string
+	CALifetime, CAOverlap                     time.Duration
+
+	ShutdownDelay    time.Duration
+	MaxInflightBytes int64
+}
+
+// Check finds wrong usage, before anything is read or started.
+func (c Config) Check() error {
+	switch {
+	case c.NoCluster && c.Templates == "":
+		return errors.New("--no-cluster needs --templates")
+	case !c.NoCluster && c.NamespaceFile != "":
+		return errors.New("--namespace-file needs --no-cluster")
+	case c.CAOverlap < time.Second || c.CALifetime/4 < c.CAOverlap:
+		return errors.New("--ca-overlap must be at least 1s, and at most a quarter of --ca-lifetime")
+	case c.ShutdownDelay < 0:
+		return errors.New("--shutdown-delay must not be negative")
+	case c.MaxInflightBytes < 1<<20 || c.MaxInflightBytes > 1<<40:
+		return errors.New("--max-inflight-bytes must be between 1Mi and 1Ti")
+	}
+	if _, _, err := splitAddress(c.Listen); err != nil {
+		return err
+	}
+	_, err := c.policy()
+	return err
+}
+
+// policy returns what the server enforces, without its templates.
+func (c Config) policy() (policy.Policy, error) {
+	images, err := policy.ParseAllowList(c.AllowedImages)
+	if err != nil {
+		return policy.Policy{}, fmt.Errorf("--allowed-images: %w", err)
+	}
+	return policy.Policy{
+		Injector: inject.Injector{Prefix: c.Prefix, Label: c.Label, ExcludeNamespaces: c.ExcludeNamespaces},
+		Images:   images,
+		WarnOnly: c.AllowedImagesMode == "warn",
+	}, nil
+}
+
+// settings returns what the server publishes.
+func (c Config) settings() settings.Settings {
+	published := settings.Settings{
+		Version: c.Version, Prefix: c.Prefix, Label: c.Label, ExcludeNamespaces: c.ExcludeNamespaces,
+		AllowedImages: c.AllowedImages, AllowedImagesMode: c.AllowedImagesMode,
+		TemplatesPath: c.Templates, Service: c.Service,
+	}
+	if c.CertDir == "" {
+		published.CASecret = c.CASecret
+	}
+	return published
+}
+
+func (c Config) templatesLabel() string { return c.Prefix + "/templates" }
+
+func splitAddress(address string) (string, int, error) {
+	host, digits, err := net.SplitHostPort(address)
+	port, portErr := strconv.ParseUint(digits, 10, 16)
+	if err != nil || portErr != nil || port == 0 {
+		return "", 0, fmt.Errorf("--listen: expected HOST:PORT or :PORT with a port from 1 to 65535, not %q", address)
+	}
+	return host, int(port), nil
+}
