@@ -8,7 +8,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/injector/injector/internal/app/explain"
-	"github.com/injector/injector/internal/app/offline"
 	"github.com/injector/injector/internal/app/source"
 	"github.com/injector/injector/pkg/fleet"
 	"github.com/injector/injector/pkg/inject"
@@ -94,7 +93,7 @@ func (o *explainOptions) explain(cmd *cobra.Command, args []string) ([]explain.A
 		return nil, err
 	}
 	if len(args) == 0 {
-		return explainManifests(cmd, offline.Cluster{Injector: c.Policy.Injector, Namespace: c.namespace}, c, objects)
+		return explainManifests(cmd, inject.Cluster{Injector: c.Policy.Injector, Namespace: c.namespace}, c, objects)
 	}
 	subject, err := c.Get(cmd.Context(), c.namespace, args[0])
 	if err != nil {
@@ -104,13 +103,15 @@ func (o *explainOptions) explain(cmd *cobra.Command, args []string) ([]explain.A
 }
 
 // explainManifests takes namespaces and selectors from live, unless that is nil.
-func explainManifests(cmd *cobra.Command, cluster offline.Cluster, live *connection, objects []*manifest.Object) ([]explain.Account, error) {
+func explainManifests(cmd *cobra.Command, cluster inject.Cluster, live *connection, objects []*manifest.Object) ([]explain.Account, error) {
 	var accounts []explain.Account
 	for _, object := range objects {
-		if _, err := offline.Uninject(cluster.Injector, object); err != nil {
+		targets, err := cluster.Targets(object)
+		if err != nil {
 			return nil, err
 		}
-		for _, target := range offline.Targets(object) {
+		for _, target := range targets {
+			target.Undo()
 			if !target.IsPod && !cluster.Injector.Templates.Covers(object.Group(), object.Kind, "CREATE") {
 				continue
 			}
@@ -127,11 +128,8 @@ func explainManifests(cmd *cobra.Command, cluster offline.Cluster, live *connect
 	return accounts, nil
 }
 
-func explainTarget(cmd *cobra.Command, cluster offline.Cluster, live *connection, target offline.Target) (explain.Account, error) {
-	req, err := cluster.Request(target)
-	if err != nil {
-		return explain.Account{}, err
-	}
+func explainTarget(cmd *cobra.Command, cluster inject.Cluster, live *connection, target inject.Target) (explain.Account, error) {
+	req := target.Request()
 	whole, err := inject.Parse(target.Object.Get().JSON())
 	if err != nil {
 		return explain.Account{}, err

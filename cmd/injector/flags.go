@@ -3,14 +3,12 @@ package main
 import (
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/util/validation"
 
-	"github.com/injector/injector/internal/app/offline"
 	"github.com/injector/injector/internal/app/source"
 	"github.com/injector/injector/internal/core/apitype"
 	"github.com/injector/injector/pkg/inject"
@@ -21,7 +19,7 @@ import (
 // offlineOptions are the flags that describe a cluster where there is none.
 type offlineOptions struct {
 	templates, namespaceFile string
-	cluster                  offline.Cluster
+	cluster                  inject.Cluster
 }
 
 func (o *offlineOptions) bind(cmd *cobra.Command) {
@@ -32,24 +30,22 @@ func (o *offlineOptions) bind(cmd *cobra.Command) {
 	bindInjector(cmd, &o.cluster.Injector)
 }
 
-func (o *offlineOptions) build(objects []*manifest.Object) (offline.Cluster, error) {
+func (o *offlineOptions) build(objects []*manifest.Object) (inject.Cluster, error) {
 	set, err := source.Load(o.templates)
 	if err != nil {
-		return offline.Cluster{}, err
+		return inject.Cluster{}, err
 	}
 	return o.with(set, objects)
 }
 
-// with returns a cluster that has the Namespaces among the objects, and those of --namespace-file over them.
-func (o *offlineOptions) with(set *templates.Set, objects []*manifest.Object) (cluster offline.Cluster, err error) {
-	cluster = o.cluster
-	cluster.Injector.Templates = set
-	if cluster.Namespaces, err = source.NamespacesAmong(objects); err != nil || o.namespaceFile == "" {
+// with returns a cluster that has the Namespaces and ServiceAccounts of --namespace-file, and then those among the objects.
+func (o *offlineOptions) with(set *templates.Set, objects []*manifest.Object) (inject.Cluster, error) {
+	cluster, err := source.NamespaceFile(o.cluster, o.namespaceFile)
+	if err != nil {
 		return cluster, err
 	}
-	namespaces, err := source.Namespaces(o.namespaceFile)
-	maps.Copy(cluster.Namespaces, namespaces)
-	return cluster, err
+	cluster.Injector.Templates = set
+	return cluster.With(objects)
 }
 
 func bindTemplates(cmd *cobra.Command, path *string) {
@@ -57,7 +53,7 @@ func bindTemplates(cmd *cobra.Command, path *string) {
 }
 
 func bindNamespaceFile(cmd *cobra.Command, path *string) {
-	cmd.Flags().StringVar(path, "namespace-file", "", "`file` of Namespace objects, for their labels and annotations")
+	cmd.Flags().StringVar(path, "namespace-file", "", "`file` of Namespaces and ServiceAccounts, for their labels and annotations")
 }
 
 func bindFilenames(cmd *cobra.Command, paths *[]string) {

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/injector/injector/internal/app/source"
+	"github.com/injector/injector/pkg/inject"
 	"github.com/injector/injector/pkg/manifest"
 )
 
@@ -25,7 +26,7 @@ func (o *manifestOptions) bind(cmd *cobra.Command) {
 
 // rewrite reads the manifests, has them edited and prints the result. If
 // anything fails it prints nothing, since the next in a pipe may be kubectl.
-func (o *manifestOptions) rewrite(cmd *cobra.Command, edit func([]*manifest.Object) error) error {
+func (o *manifestOptions) rewrite(cmd *cobra.Command, edit func([]*manifest.Object) ([]inject.Note, error)) error {
 	if len(o.paths) == 0 {
 		return usageErrorf("--filename names no file")
 	}
@@ -37,7 +38,11 @@ func (o *manifestOptions) rewrite(cmd *cobra.Command, edit func([]*manifest.Obje
 	for i, input := range inputs {
 		files[i], before[i] = input.File, input.Text()
 	}
-	if err := edit(objects); err != nil {
+	notes, err := edit(objects)
+	for _, note := range notes {
+		cmd.PrintErrln(note)
+	}
+	if err != nil {
 		return err
 	}
 

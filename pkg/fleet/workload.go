@@ -76,33 +76,8 @@ func podTemplateOf(kind string, object *jsontree.Node) *jsontree.Node {
 
 // nextPod returns the request that a workload's controller will cause, with made-up hashes and ids.
 func nextPod(id ID, object *jsontree.Node, namespace templates.Namespace) inject.Request {
-	pod := podTemplateOf(id.Kind, object)
-	if pod == nil {
-		pod = jsontree.Object()
-	}
-	pod = pod.Copy()
-	nextpod.AsController(pod, id.Kind, id.Name, object.Get("spec", "volumeClaimTemplates"))
-	nextpod.AsAPIServer(pod)
-
-	const hash, run = "5d8f7c9b64", "29970000"
-	owner, added := id, map[string]string{}
-	switch id.Kind {
-	case "Deployment":
-		owner, added["pod-template-hash"] = ID{Kind: "ReplicaSet", Name: id.Name + "-" + hash}, hash
-	case "StatefulSet":
-		added = map[string]string{"controller-revision-hash": id.Name + "-" + hash, "statefulset.kubernetes.io/pod-name": id.Name + "-0", "apps.kubernetes.io/pod-index": "0"}
-	case "DaemonSet":
-		added = map[string]string{"controller-revision-hash": hash, "pod-template-generation": "1"}
-	case "CronJob":
-		owner = ID{Kind: "Job", Name: id.Name + "-" + run}
-		added = map[string]string{"job-name": owner.Name, "batch.kubernetes.io/job-name": owner.Name, "controller-uid": hash, "batch.kubernetes.io/controller-uid": hash}
-	}
-	metadata := pod.Get("metadata")
-	for key, value := range added {
-		metadata.Ensure("labels", jsontree.KindObject).Set(key, jsontree.String(value))
-	}
-	metadata.Set("ownerReferences", jsontree.Array(jsontree.Object(
-		jsontree.String(owner.Kind).As("kind"), jsontree.String(owner.Name).As("name"), jsontree.Bool(true).As("controller"))))
+	group, _, _ := strings.Cut(strings.TrimPrefix(resourceOf(id.Kind).api, "/apis/"), "/")
+	pod := nextpod.Of(group, id.Kind, object).Pod()
 	req := creationOf(pod, namespace)
 	req.Workload = templates.Workload{Kind: id.Kind, Name: id.Name}
 	return req

@@ -5,6 +5,9 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/injector/injector/internal/core/nextpod"
+	"github.com/injector/injector/internal/jsontree"
 )
 
 // Object is a Kubernetes object in a file.
@@ -120,21 +123,21 @@ func (o *Object) Set(path []string, object []byte) error {
 	return nil
 }
 
-// PodPath returns the keys that lead to the object's pod or pod template.
-// Any kind counts that has containers under spec.template.spec.
+// PodPath returns the keys that lead to the object's pod, or to its pod template if that is where its kind usually has it.
+//
+// Deprecated: use Targets of inject.Cluster, which finds every pod template of an object.
 func (o *Object) PodPath() (path []string, ok bool) {
-	switch o.Group() + "/" + o.Kind {
-	case "/Pod":
+	if o.Group() == "" && o.Kind == "Pod" {
 		return nil, true
-	case "batch/CronJob", "/CronJob":
-		path = []string{"spec", "jobTemplate", "spec", "template"}
-	case "apps/Deployment", "apps/StatefulSet", "apps/DaemonSet", "apps/ReplicaSet", "/ReplicationController", "batch/Job":
-		path = []string{"spec", "template"}
-	default:
-		path = []string{"spec", "template"}
-		return path, o.Get(path...).Get("spec", "containers").is(listKind)
 	}
-	return path, !o.Get(path...).IsNull()
+	object, err := jsontree.Parse(o.Get().JSON(), nil)
+	if err != nil {
+		return nil, false
+	}
+	path = nextpod.Of(o.Group(), o.Kind, object).Path
+	return path, slices.ContainsFunc(nextpod.Find(o.Group(), o.Kind, object), func(w nextpod.Workload) bool {
+		return len(w.Within) == 0 && slices.Equal(w.Path, path)
+	})
 }
 
 // with returns a copy of the map n in which key has value.

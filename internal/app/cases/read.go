@@ -20,14 +20,19 @@ type Case struct {
 	Name string
 	// Templates is a path from the file's folder, or "".
 	Templates string
-	Namespace struct {
-		Name                string
-		Labels, Annotations map[string]string
-	}
-	Input  json.RawMessage
-	Expect Outcome
+	Namespace Metadata
+	// ServiceAccount is the one of its name or, if it has none, whichever the pod runs as.
+	ServiceAccount *Metadata
+	Input          json.RawMessage
+	Expect         Outcome
 
 	document *manifest.Object
+}
+
+// Metadata describes a namespace or a service account.
+type Metadata struct {
+	Name                string
+	Labels, Annotations map[string]string
 }
 
 // Outcome is what becomes of an object.
@@ -58,8 +63,9 @@ func Read(document *manifest.Object) (*Case, error) {
 		node  *manifest.Node
 		known []string
 	}{
-		{document.Get(), []string{"kind", "name", "templates", "namespace", "input", "expect"}},
+		{document.Get(), []string{"kind", "name", "templates", "namespace", "serviceAccount", "input", "expect"}},
 		{document.Get("namespace"), []string{"name", "labels", "annotations"}},
+		{document.Get("serviceAccount"), []string{"name", "labels", "annotations"}},
 		{document.Get("expect"), []string{"denied", "unchanged", "warnings", "object"}},
 	} {
 		for _, key := range part.node.Keys() {

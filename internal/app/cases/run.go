@@ -11,7 +11,7 @@ import (
 	"github.com/aymanbagabas/go-udiff"
 	"sigs.k8s.io/yaml"
 
-	"github.com/injector/injector/internal/app/offline"
+	"github.com/injector/injector/internal/core/nextpod"
 	"github.com/injector/injector/internal/jsontree"
 	"github.com/injector/injector/pkg/inject"
 	"github.com/injector/injector/pkg/manifest"
@@ -28,31 +28,68 @@ func (c *Case) Run(ctx context.Context, injector inject.Injector) (Outcome, erro
 	if err != nil || len(objects) != 1 {
 		return Outcome{}, errors.Join(errors.New("input: expected one object"), err)
 	}
-	object := objects[0]
-	cluster := offline.Cluster{Injector: injector, Namespace: c.Namespace.Name}
-	name := cluster.NamespaceOf(object).Name
-	cluster.Namespaces = map[string]templates.Namespace{name: {Labels: c.Namespace.Labels, Annotations: c.Namespace.Annotations}}
-
-	admissions, err := cluster.Inject(ctx, object)
+	cluster, err := c.cluster(injector, objects[0])
+	if err != nil {
+		return Outcome{}, err
+	}
+	notes, err := cluster.InjectObjects(ctx, objects)
+	if denial, ok := errors.AsType[inject.Note](err); ok {
+		return Outcome{Denied: placeless(&denial.Problem, injector.Templates)}, nil
+	}
 	if err != nil {
 		return Outcome{}, err
 	}
 	var got Outcome
-	for _, a := range admissions {
-		if a.Denial != nil {
-			return Outcome{Denied: placeless(a.Denial, injector.Templates)}, nil
+	for _, note := range notes {
+		// A test is of what the webhook does, and it has no trouble with pull secrets.
+		if note.Level == inject.LevelWarning && note.Problem.Reason != inject.ReasonPullSecret && note.Problem.Reason != inject.ReasonUnrestored {
+			got.Warnings = append(got.Warnings, placeless(&note.Problem, injector.Templates))
 		}
-		for _, warning := range a.Warnings {
-			got.Warnings = append(got.Warnings, placeless(&warning, injector.Templates))
-		}
-		if err := callAgain(ctx, cluster, a.Target); err != nil {
+	}
+	targets, err := cluster.Targets(objects[0])
+	if err != nil {
+		return got, err
+	}
+	for _, target := range targets {
+		if err := callAgain(ctx, injector, target.Request()); err != nil {
 			return got, err
 		}
 	}
-	if got.Unchanged = !file.Changed(); !got.Unchanged {
-		got.Object, err = withoutStatus(object, injector.StatusKey())
+	got.Unchanged = !file.Changed()
+	if !got.Unchanged {
+		got.Object, err = withoutStatus(targets, injector.StatusKey())
 	}
 	return got, err
+}
+
+// cluster has the case's namespace and service account, in whichever namespace the input is.
+func (c *Case) cluster(injector inject.Injector, input *manifest.Object) (inject.Cluster, error) {
+	cluster := inject.Cluster{
+		Injector: injector, Namespace: c.Namespace.Name,
+		Namespaces: map[string]templates.Namespace{}, ServiceAccounts: map[string]templates.ServiceAccount{},
+	}
+	targets, err := cluster.Targets(input)
+	if err != nil {
+		return cluster, err
+	}
+	var runsAs []string
+	for _, target := range targets {
+		request := target.Request()
+		if input.Kind != "Namespace" || c.Namespace.Labels != nil || c.Namespace.Annotations != nil {
+			cluster.Namespaces[request.Namespace.Name] = templates.Namespace{Labels: c.Namespace.Labels, Annotations: c.Namespace.Annotations}
+		}
+		if !target.IsPod || c.ServiceAccount == nil {
+			continue
+		}
+		runsAs = append(runsAs, request.ServiceAccount.Name)
+		if c.ServiceAccount.Name == "" || c.ServiceAccount.Name == request.ServiceAccount.Name {
+			cluster.ServiceAccounts[request.Namespace.Name+"/"+request.ServiceAccount.Name] = templates.ServiceAccount(*c.ServiceAccount)
+		}
+	}
+	if len(runsAs) > 0 && len(cluster.ServiceAccounts) == 0 {
+		return cluster, fmt.Errorf("serviceAccount is %q, but the input runs as %q; set its spec.serviceAccountName, or leave out the name", c.ServiceAccount.Name, runsAs[0])
+	}
+	return cluster, nil
 }
 
 // placeless leaves out a template's file and line, which depend on where the tests are run from.
@@ -65,15 +102,11 @@ func placeless(problem *inject.Problem, set *templates.Set) string {
 }
 
 // callAgain sends the result through the webhook with the API server's defaults, as a reinvocation and validation do.
-func callAgain(ctx context.Context, cluster offline.Cluster, target offline.Target) error {
-	req, err := cluster.Request(target)
-	if err != nil {
-		return err
-	}
-	if unmet := cluster.Injector.Unmet(ctx, req); len(unmet) > 0 {
+func callAgain(ctx context.Context, injector inject.Injector, req inject.Request) error {
+	if unmet := injector.Unmet(ctx, req); len(unmet) > 0 {
 		return fmt.Errorf("validation denies the result: %s", unmet[0])
 	}
-	switch again := cluster.Injector.Inject(ctx, req); {
+	switch again := injector.Inject(ctx, req); {
 	case again.Denial != nil:
 		return fmt.Errorf("a second call denies the result: %s", again.Denial)
 	case len(again.Patch) > 0:
@@ -82,13 +115,13 @@ func callAgain(ctx context.Context, cluster offline.Cluster, target offline.Targ
 	return nil
 }
 
-func withoutStatus(object *manifest.Object, key string) ([]byte, error) {
-	root, err := jsontree.Parse(object.Get().JSON(), nil)
+func withoutStatus(targets []inject.Target, key string) ([]byte, error) {
+	root, err := jsontree.Parse(targets[0].Object.Get().JSON(), nil)
 	if err != nil {
 		return nil, err
 	}
-	for _, target := range offline.Targets(object) {
-		owner := root.Get(target.Path...)
+	for _, target := range targets {
+		owner := nextpod.At(root, target.Path)
 		metadata := owner.Get("metadata")
 		if metadata.Get("annotations", key) == nil {
 			continue

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/injector/injector/internal/app/offline"
 	"github.com/injector/injector/internal/core/suggest"
 	"github.com/injector/injector/pkg/inject"
 	"github.com/injector/injector/pkg/manifest"
@@ -62,6 +61,30 @@ type Finding struct {
 	Source string `json:"source,omitempty"`
 }
 
+// String gives the finding as one line.
+func (f Finding) String() string {
+	text := f.Place() + ": " + f.Severity + ": " + f.Message
+	if f.Severity == Warning {
+		text += " [" + f.Rule + "]"
+	}
+	return text
+}
+
+// Place is the file and, if it is known, the line.
+func (f Finding) Place() string {
+	if f.Line == 0 {
+		return f.File
+	}
+	return fmt.Sprintf("%s:%d", f.File, f.Line)
+}
+
+// Set examines loaded templates on made-up pods. If ctx ends, it returns what it has found until then.
+func Set(ctx context.Context, set *templates.Set) []Finding {
+	findings, _ := Check(ctx, inject.Cluster{Injector: inject.Injector{Templates: set}}, nil) // Only an object can fail it.
+	Sort(findings)
+	return findings
+}
+
 // Faults turns an error from reading or loading templates into findings. It reports false for one with no place.
 func Faults(err error) ([]Finding, bool) {
 	if fault, ok := errors.AsType[*manifest.Error](err); ok {
@@ -96,7 +119,7 @@ type sample struct {
 }
 
 // Check examines a cluster's templates on made-up pods and on the given objects.
-func Check(ctx context.Context, cluster offline.Cluster, objects []*manifest.Object) ([]Finding, error) {
+func Check(ctx context.Context, cluster inject.Cluster, objects []*manifest.Object) ([]Finding, error) {
 	l := &linter{ctx: ctx, set: cluster.Injector.Templates, seen: map[Finding]bool{}, samples: map[*templates.Template][]*sample{}}
 	for _, object := range objects {
 		if err := l.admit(cluster, object); err != nil {
@@ -111,6 +134,9 @@ func Check(ctx context.Context, cluster offline.Cluster, objects []*manifest.Obj
 		rendersOnOwn := len(l.samples[t]) > 0
 		for _, made := range t.Samples(ctx) {
 			l.samples[t] = append(l.samples[t], &sample{linter: l, Sample: made, template: t})
+		}
+		if ctx.Err() != nil {
+			return l.findings, nil
 		}
 		if len(l.samples[t]) == 0 {
 			l.warn(t, ruleUnchecked, t.File, t.Line, "it fails on every sample pod, so its output is not checked; give it a manifest of your own with -f")
@@ -127,25 +153,24 @@ func Check(ctx context.Context, cluster offline.Cluster, objects []*manifest.Obj
 }
 
 // admit reports what the webhook would say of an object, and keeps the renderings for it.
-func (l *linter) admit(cluster offline.Cluster, object *manifest.Object) error {
-	cluster.Explain = true
-	if _, err := offline.Uninject(cluster.Injector, object); err != nil {
+func (l *linter) admit(cluster inject.Cluster, object *manifest.Object) error {
+	targets, err := cluster.Targets(object)
+	if err != nil {
 		return err
 	}
-	for _, target := range offline.Targets(object) {
-		req, err := cluster.Request(target)
-		if err != nil {
-			return err
-		}
+	for _, target := range targets {
+		target.Undo()
+		req := target.Request()
+		req.Explain = true
 		result := cluster.Injector.Inject(l.ctx, req)
 		req.Object.Revert()
 		if result.Denial != nil {
-			at := target.Message("would be denied: " + result.Denial.String())
-			l.add(Finding{Severity: Error, Template: result.Denial.Template, File: at.File, Line: at.Line, Message: at.Cause})
+			at := target.Note(inject.LevelError, *result.Denial)
+			l.add(Finding{Severity: Error, Template: result.Denial.Template, File: at.File, Line: at.Line, Message: at.Subject + ": would be denied: " + at.Problem.String()})
 		}
 		for _, warning := range result.Warnings {
-			if at := target.Message(warning.String()); warning.Reason != inject.ReasonPlainSidecar {
-				l.warn(l.set.Get(warning.Template), ruleAdmission, at.File, at.Line, "%s", at.Cause)
+			if at := target.Note(inject.LevelWarning, warning); warning.Reason != inject.ReasonPlainSidecar {
+				l.warn(l.set.Get(warning.Template), ruleAdmission, at.File, at.Line, "%s: %s", at.Subject, warning)
 			}
 		}
 		for _, decision := range result.Decisions {

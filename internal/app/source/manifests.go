@@ -65,7 +65,7 @@ func manifestFiles(path string) ([]string, error) {
 	}
 	var names []string
 	err := fs.WalkDir(os.DirFS(path), ".", func(name string, entry fs.DirEntry, err error) error {
-		hidden := err == nil && name != "." && isHidden(entry.Name())
+		hidden := err == nil && name != "." && strings.HasPrefix(entry.Name(), ".")
 		switch {
 		case err != nil:
 			return fmt.Errorf("%s: %w", path, err)

@@ -4,68 +4,44 @@ import (
 	"fmt"
 	"os"
 
+	"github.com/injector/injector/pkg/inject"
 	"github.com/injector/injector/pkg/manifest"
 	"github.com/injector/injector/pkg/templates"
 )
 
-// NameLabel is the label that the API server gives every namespace.
-const NameLabel = "kubernetes.io/metadata.name"
-
-// Namespaces returns the Namespace objects in a manifest, by name.
-func Namespaces(path string) (map[string]templates.Namespace, error) {
+// NamespaceFile returns a cluster that also has the Namespaces and ServiceAccounts in a file.
+// An empty path stands for no file.
+func NamespaceFile(cluster inject.Cluster, path string) (inject.Cluster, error) {
+	if path == "" {
+		return cluster, nil
+	}
 	data, err := os.ReadFile(path)
 	if err != nil {
-		return nil, err
+		return cluster, err
 	}
 	file, err := manifest.Parse(path, data)
 	if err != nil {
-		return nil, err
+		return cluster, err
 	}
 	objects, err := file.Objects()
 	if err != nil {
-		return nil, err
+		return cluster, err
 	}
-	namespaces, err := NamespacesAmong(objects)
-	if err == nil && len(namespaces) == 0 && len(objects) > 0 {
-		err = fmt.Errorf("%s: this manifest has no Namespace", path)
+	cluster, err = cluster.With(objects)
+	if err == nil && len(objects) > 0 && len(cluster.Namespaces)+len(cluster.ServiceAccounts) == 0 {
+		err = fmt.Errorf("%s: this manifest has no Namespace and no ServiceAccount", path)
 	}
-	return namespaces, err
+	return cluster, err
 }
 
-// NamespacesAmong returns the objects that are Namespaces, by name, as the API
-// server would store them.
-func NamespacesAmong(objects []*manifest.Object) (map[string]templates.Namespace, error) {
-	namespaces := map[string]templates.Namespace{}
-	for _, o := range objects {
-		if o.Kind != "Namespace" || o.Group() != "" {
-			continue
-		}
-		labels, err := stringMap(o, "labels")
-		if err != nil {
-			return nil, err
-		}
-		annotations, err := stringMap(o, "annotations")
-		if err != nil {
-			return nil, err
-		}
-		labels[NameLabel] = o.Name
-		namespaces[o.Name] = templates.Namespace{Name: o.Name, Labels: labels, Annotations: annotations}
-	}
-	return namespaces, nil
+// Namespaces returns the Namespaces in a file, by name.
+func Namespaces(path string) (map[string]templates.Namespace, error) {
+	cluster, err := NamespaceFile(inject.Cluster{}, path)
+	return cluster.Namespaces, err
 }
 
-func stringMap(o *manifest.Object, field string) (map[string]string, error) {
-	members := o.Get("metadata", field)
-	if !members.IsNull() && !members.IsMap() {
-		return nil, errorAt(o.File, members, "metadata.%s: expected a map", field)
-	}
-	values := map[string]string{}
-	for _, key := range members.Keys() {
-		value := members.Get(key)
-		if !value.IsString() && !value.IsNull() {
-			return nil, errorAt(o.File, value, "metadata.%s: %s: expected a string; put it in quotes", field, key)
-		}
-		values[key] = value.Str()
-	}
-	return values, nil
+// ServiceAccounts returns the ServiceAccounts in a file, by NAMESPACE/NAME. One that names no namespace is in "default".
+func ServiceAccounts(path string) (map[string]templates.ServiceAccount, error) {
+	cluster, err := NamespaceFile(inject.Cluster{}, path)
+	return cluster.ServiceAccounts, err
 }

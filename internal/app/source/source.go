@@ -26,7 +26,7 @@ func Read(path string) ([]templates.File, error) {
 		return nil, err
 	}
 	if info.IsDir() {
-		return readFolder(path, templates.IsFile)
+		return readFolder(path)
 	}
 	data, err := os.ReadFile(path)
 	if err != nil {
@@ -67,9 +67,7 @@ func withSharedFiles(template templates.File) ([]templates.File, error) {
 	if !templates.IsFile(template.Name) {
 		return nil, fmt.Errorf("%s: a template takes its name from its file, which must be NAME.yaml", template.Path)
 	}
-	files, err := readFolder(filepath.Dir(template.Path), func(name string) bool {
-		return name == valuesFile || name == helpersFile
-	})
+	files, err := sharedFiles(filepath.Dir(template.Path))
 	return append(files, template), err
 }
 

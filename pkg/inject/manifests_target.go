@@ -1,0 +1,206 @@
+// An object of a manifest reaches the webhook as itself and, if it is a workload, as a pod for
+// each of its pod templates. Each of these is a target.
+
+package inject
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/injector/injector/internal/core/apitype"
+	"github.com/injector/injector/internal/core/nextpod"
+	"github.com/injector/injector/internal/jsontree"
+	"github.com/injector/injector/pkg/manifest"
+	"github.com/injector/injector/pkg/templates"
+)
+
+// Target is a part of an object that reaches the webhook as one request. Targets makes them.
+type Target struct {
+	Object *manifest.Object
+	// Path leads to a pod template, by keys and list indexes. It is empty for the object itself.
+	Path []string
+	// IsPod is true for a Pod and for a pod template.
+	IsPod bool
+
+	cluster  Cluster
+	whole    *jsontree.Node    // the object, shared by its targets
+	workload *nextpod.Workload // nil for the object itself
+}
+
+// Targets lists an object itself, and then its pod templates. The error is a Note.
+func (c Cluster) Targets(object *manifest.Object) ([]Target, error) {
+	self := Target{Object: object, IsPod: object.Group() == "" && object.Kind == "Pod", cluster: c}
+	whole, err := Parse(object.Get().JSON())
+	if err != nil {
+		return nil, self.failure(ReasonMalformed, err.Error())
+	}
+	self.whole = whole
+	targets := []Target{self}
+	for _, workload := range nextpod.Find(object.Group(), object.Kind, whole) {
+		path := slices.Concat(workload.Within, workload.Path)
+		if workload.Template().Kind() != jsontree.KindObject {
+			return nil, self.failure(ReasonMalformed, pathText(path)+": expected a map")
+		}
+		targets = append(targets, Target{Object: object, Path: path, IsPod: true, cluster: c, whole: whole, workload: &workload})
+	}
+	return targets, nil
+}
+
+// Request returns what the webhook would be asked when the target is created.
+func (t Target) Request() Request {
+	if t.whole == nil {
+		return Request{}
+	}
+	request := Request{Group: t.Object.Group(), Kind: t.Object.Kind, Operation: "CREATE", Namespace: t.cluster.namespaceOf(t.Object)}
+	switch {
+	case t.workload != nil:
+		request.Group, request.Kind = "", "Pod"
+		request.Workload = templates.Workload{Kind: t.workload.Kind, Name: t.workload.Name}
+		request.Object = t.workload.CommonPod()
+	case t.IsPod:
+		request.Object = nextpod.Bare(t.whole)
+	default:
+		request.Object = t.whole.Copy()
+	}
+	if t.IsPod {
+		name, _ := t.cluster.Injector.NeedsAccount(request)
+		request.ServiceAccount = t.cluster.ServiceAccounts[request.Namespace.Name+"/"+name]
+		request.ServiceAccount.Name = name
+	}
+	return request
+}
+
+// Undo takes an older injection out of what Request returns. The manifest stays as it is.
+func (t Target) Undo() Undone {
+	if t.whole == nil {
+		return Undone{}
+	}
+	return t.cluster.Injector.Undo(t.written())
+}
+
+// Note places a problem at the target.
+func (t Target) Note(level Level, problem Problem) Note {
+	if t.Object == nil {
+		return Note{Level: level, Problem: problem}
+	}
+	subject := subjectOf(t.Object.Kind, cmp.Or(t.Object.Name, nextpod.NameOf(t.whole)))
+	if usual := nextpod.Of(t.Object.Group(), t.Object.Kind, t.whole).Path; len(t.Path) > 0 && !slices.Equal(t.Path, usual) {
+		subject += ", " + pathText(t.Path) // It may be one of several.
+	}
+	return Note{Level: level, File: t.Object.File, Line: t.Object.Line, Subject: subject, Problem: problem}
+}
+
+func (t Target) failure(reason Reason, message string) Note {
+	return t.Note(LevelError, Problem{Reason: reason, Message: message})
+}
+
+// pathText gives such as spec.replicatedJobs[0].template.
+func pathText(path []string) string {
+	var text strings.Builder
+	for _, step := range path {
+		if _, err := strconv.Atoi(step); err == nil {
+			text.WriteString("[" + step + "]")
+		} else {
+			text.WriteString("." + step)
+		}
+	}
+	return strings.TrimPrefix(text.String(), ".")
+}
+
+// written returns the target's value, as a part of the object that the targets share.
+func (t Target) written() *jsontree.Node { return nextpod.At(t.whole, t.Path) }
+
+// overwrite changes the target's value in place, since other targets and workloads point at it or into it.
+// For the object itself that is its metadata, unless it is a pod: nothing else of another kind is injected.
+func (t Target) overwrite(value *jsontree.Node) {
+	written := t.written()
+	keys := []string{"metadata"}
+	if t.IsPod {
+		keys = append(keys, "spec")
+	}
+	for _, key := range keys {
+		if part := value.Get(key); part != nil {
+			written.Set(key, part.Copy())
+		} else if written.Get(key) != nil {
+			written.Delete(key)
+		}
+	}
+}
+
+// save writes the object of the targets back into its file.
+func (t Target) save() error {
+	if !t.whole.Edited() {
+		return nil
+	}
+	if err := t.Object.Set(nil, t.whole.JSON()); err != nil {
+		return t.failure(ReasonInternal, "cannot write the result: "+err.Error())
+	}
+	return nil
+}
+
+// namespaceOf counts a namespace as enabled unless it says otherwise. That label is made up, so
+// selectors see it and templates do not: one that copies the namespace's labels would write it into the pod.
+func (c Cluster) namespaceOf(o *manifest.Object) templates.Namespace {
+	name := cmp.Or(o.Namespace, c.defaultNamespace())
+	switch {
+	case o.Kind == "Namespace" && o.Group() == "":
+		name = o.Name // As in the API server's request.
+	case apitype.IsClusterScoped(o.Group(), o.Kind):
+		return templates.Namespace{}
+	}
+	labels := map[string]string{"kubernetes.io/metadata.name": name}
+	maps.Copy(labels, c.Namespaces[name].Labels)
+	assumed := map[string]string{cmp.Or(c.Injector.Label, DefaultLabel): "enabled"}
+	return templates.Namespace{Name: name, Labels: labels, Annotations: c.Namespaces[name].Annotations, Assumed: assumed}
+}
+
+// With returns a cluster that also has the Namespaces and ServiceAccounts among some
+// objects. Those that it had win. The error is a *manifest.Error.
+func (c Cluster) With(objects []*manifest.Object) (Cluster, error) {
+	namespaces, accounts := map[string]templates.Namespace{}, map[string]templates.ServiceAccount{}
+	for _, o := range objects {
+		if o.Group() != "" || (o.Kind != "Namespace" && o.Kind != "ServiceAccount") {
+			continue
+		}
+		labels, err := metadataStrings(o, "labels")
+		if err != nil {
+			return c, err
+		}
+		annotations, err := metadataStrings(o, "annotations")
+		if err != nil {
+			return c, err
+		}
+		if o.Kind == "Namespace" {
+			labels["kubernetes.io/metadata.name"] = o.Name
+			namespaces[o.Name] = templates.Namespace{Name: o.Name, Labels: labels, Annotations: annotations}
+			continue
+		}
+		key := cmp.Or(o.Namespace, c.defaultNamespace()) + "/" + o.Name
+		accounts[key] = templates.ServiceAccount{Name: o.Name, Labels: labels, Annotations: annotations}
+	}
+	maps.Copy(namespaces, c.Namespaces)
+	maps.Copy(accounts, c.ServiceAccounts)
+	c.Namespaces, c.ServiceAccounts = namespaces, accounts
+	return c, nil
+}
+
+// metadataStrings returns an object's labels or annotations.
+func metadataStrings(o *manifest.Object, field string) (map[string]string, error) {
+	members := o.Get("metadata", field)
+	if !members.IsNull() && !members.IsMap() {
+		return nil, &manifest.Error{File: o.File, Line: members.Line(), Cause: "metadata." + field + ": expected a map"}
+	}
+	values := map[string]string{}
+	for _, key := range members.Keys() {
+		value := members.Get(key)
+		if !value.IsString() && !value.IsNull() {
+			return nil, &manifest.Error{File: o.File, Line: value.Line(), Cause: fmt.Sprintf("metadata.%s: %s: expected a string; put it in quotes", field, key)}
+		}
+		values[key] = value.Str()
+	}
+	return values, nil
+}
