@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v4"
+
+	"github.com/injector/injector/internal/core/yamlhint"
 )
 
 // syntaxError describes why a document was refused. It asks v4 of the parser,
@@ -33,8 +35,11 @@ func syntaxError(refusal error, text string, linesBefore int) *Error {
 	if context := load.ContextMark.Line; context > 0 && context != line {
 		cause += fmt.Sprintf(" (%s that begins on line %d)", load.ContextMsg, linesBefore+context)
 	}
-	if lines := strings.Split(text, "\n"); strings.HasPrefix(strings.TrimLeft(lines[line-1], " "), "\t") {
-		cause += "; indent with spaces, not tabs"
+	switch at, hint := yamlhint.Cause(text, line); {
+	case at != line:
+		line, cause = at, hint
+	case hint != "":
+		cause += "; " + hint
 	}
 	return &Error{Line: linesBefore + line, Cause: "invalid YAML: " + cause}
 }

@@ -202,7 +202,7 @@ kind: Service
 	}
 	for path, want := range map[string]string{
 		"unquoted.yaml": "unquoted.yaml:3: metadata.labels: mesh: expected a string; put it in quotes",
-		"other.yaml":    "other.yaml: this manifest has no Namespace",
+		"other.yaml":    "other.yaml: this manifest has no Namespace and no ServiceAccount",
 	} {
 		if _, err := source.Namespaces(path); err == nil || err.Error() != want {
 			t.Errorf("got %v, want %s", err, want)
