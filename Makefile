@@ -2,9 +2,11 @@
 # other programs are found or installed on first use: see docs/development.md.
 
 .DEFAULT_GOAL := help
-.PHONY: help build demo test lint fuzz
+.PHONY: help build demo quick test lint fuzz
 
 FUZZTIME ?= 1m
+# The seed of the property tests in `make fuzz`. Give the one that it printed to repeat a failure.
+SEED ?= $(shell date +%s)
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "%-10s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -16,6 +18,9 @@ demo: build ## Inject a pod on a throwaway control plane; KEEP=1 keeps it runnin
 	go build -o bin/demo ./tools/demo
 	@bin/demo $(if $(filter-out 0,$(KEEP)),-keep) bin/injector
 
+quick: ## Run the tests that need no control plane
+	go test -short ./...
+
 # -count=1, because the test cache does not see the sources of the binaries that tests build.
 test: ## Run all tests with the race detector, those on a real control plane too
 	go test -race -count=1 -timeout 45m ./...
@@ -24,7 +29,8 @@ lint: ## Run go vet and golangci-lint
 	go vet ./...
 	linter=$$(go run ./internal/testbed/programs/locate golangci-lint) && "$$linter" run
 
-fuzz: ## Run each fuzz target for FUZZTIME
+fuzz: ## Run the property tests with a new SEED, and each fuzz target for FUZZTIME
+	INJECTOR_TEST_SEED=$(SEED) go test -short ./...
 	@set -e; for package in $$(go list ./...); do \
 		tests=$$(go test -list '^Fuzz' $$package); \
 		for target in $$(echo "$$tests" | grep '^Fuzz'); do \

@@ -21,6 +21,7 @@ import (
 
 	"github.com/injector/injector/internal/testbed/controlplane"
 	"github.com/injector/injector/internal/testbed/programs"
+	"github.com/injector/injector/internal/testbed/tier"
 )
 
 // cluster is a control plane with controllers, and the ways to talk to it as its administrator.
@@ -33,6 +34,7 @@ type cluster struct {
 // to namespaces of its own, and so do the webhooks that it registers.
 func sharedCluster(t *testing.T) *cluster {
 	t.Helper()
+	tier.Full(t)
 	plane, err := shared.controlPlane()
 	must(t, err)
 	t.Cleanup(func() {

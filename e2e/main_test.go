@@ -17,6 +17,7 @@ import (
 
 	"github.com/injector/injector/internal/testbed/controlplane"
 	"github.com/injector/injector/internal/testbed/process"
+	"github.com/injector/injector/internal/testbed/tier"
 )
 
 // patience is how long a test waits for anything. It is generous, since only a
@@ -68,6 +69,7 @@ func buildBinary(dir string) (string, error) {
 // binary returns the path of the built injector.
 func binary(t *testing.T) string {
 	t.Helper()
+	tier.Full(t)
 	path, err := shared.binary()
 	must(t, err)
 	return path

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"slices"
 	"testing"
-	"time"
 
 	admissionregistrationv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -80,13 +79,13 @@ func (c *churn) editTemplate(t *testing.T) {
 }
 
 // restartAll replaces each replica as a Deployment does. As in a cluster, the
-// signal comes first and the endpoint is withdrawn a moment later.
+// signal comes first and the endpoint is withdrawn once the replica is unready.
 func (c *churn) restartAll(t *testing.T) {
 	old := c.replicas
 	for _, replica := range old {
 		c.startReplicas(t, 1)
 		replica.Terminate()
-		time.Sleep(500 * time.Millisecond)
+		eventually(t, "the replica to be unready", func() error { return refused(replica.ready(t.Context())) })
 		c.withdraw(replica)
 	}
 	for _, replica := range old {

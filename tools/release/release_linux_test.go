@@ -28,6 +28,7 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/validate"
 
 	"github.com/injector/injector/internal/testbed/programs"
+	"github.com/injector/injector/internal/testbed/tier"
 )
 
 // Only this machine's platform is built: another costs minutes, and could not be run.
@@ -39,6 +40,7 @@ const (
 )
 
 func TestImage(t *testing.T) {
+	tier.Full(t)
 	t.Chdir("../..")
 	out, version := t.TempDir(), got(appVersion())(t)
 	repository, login := privateRegistry(t)
@@ -72,6 +74,7 @@ func TestImage(t *testing.T) {
 }
 
 func TestDist(t *testing.T) {
+	tier.Full(t)
 	t.Chdir("../..")
 	out, version := t.TempDir(), got(appVersion())(t)
 	must(t, run(t.Context(), []string{"-out", out, hostPlatform, "dist"}, io.Discard))
@@ -91,6 +94,7 @@ func TestDist(t *testing.T) {
 }
 
 func TestGoInstallNeedsNoCheckout(t *testing.T) {
+	tier.Full(t)
 	clone, bin := t.TempDir(), t.TempDir()
 	for _, dir := range []string{"charts", "cmd", "internal", "pkg"} {
 		must(t, os.CopyFS(filepath.Join(clone, dir), os.DirFS(filepath.Join("../..", dir))))

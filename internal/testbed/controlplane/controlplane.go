@@ -9,6 +9,7 @@ package controlplane
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -22,6 +23,7 @@ import (
 
 	"github.com/injector/injector/internal/testbed/process"
 	"github.com/injector/injector/internal/testbed/programs"
+	"github.com/injector/injector/internal/testbed/tier"
 )
 
 // startTimeout is many times what a start takes, for the sake of loaded machines.
@@ -55,6 +57,9 @@ type ControlPlane struct {
 // Start returns a control plane that is ready for use. The context bounds the
 // start only; Stop ends the control plane.
 func Start(ctx context.Context, options Options) (*ControlPlane, error) {
+	if tier.IsQuick() {
+		return nil, errors.New("go test -short starts no control plane: call tier.Full in the test first")
+	}
 	dir, removeDir, err := process.Scratch("injector-control-plane-")
 	if err != nil {
 		return nil, err

@@ -12,6 +12,7 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 
 	"github.com/injector/injector/internal/testbed/controlplane"
+	"github.com/injector/injector/internal/testbed/tier"
 	"github.com/injector/injector/internal/testbed/programs"
 )
 
@@ -62,6 +63,7 @@ func TestControlPlane(t *testing.T) {
 }
 
 func TestFailedStartSaysWhyAndLeavesNothing(t *testing.T) {
+	tier.Full(t)
 	temp := t.TempDir()
 	t.Setenv("TMPDIR", temp)
 	_, err := controlplane.Start(t.Context(), controlplane.Options{APIServerFlags: []string{"--no-such-flag"}})
