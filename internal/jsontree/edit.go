@@ -48,7 +48,7 @@ func (n *Node) Seal() *Node {
 		kid.Seal()
 	}
 	n.raw = string(n.JSON())
-	n.was, n.flags = nil, sealed
+	n.flags = sealed
 	return n
 }
 
@@ -126,13 +126,10 @@ func (n *Node) Set(key string, value *Node) {
 func (n *Node) Replace(old, value *Node) {
 	value = value.own().As(old.key)
 	n.kids[slices.Index(n.edited(), old)] = value
-	switch {
-	case old.flags&added != 0 || old.kind == KindNull:
+	if old.flags&added != 0 || old.kind == KindNull && n.kind == KindObject {
 		value.flags |= added
-	case old.was != nil:
-		value.was = old.was
-	default:
-		value.was = old
+	} else {
+		value.flags |= replaced
 	}
 }
 
@@ -164,20 +161,20 @@ func (n *Node) Delete(key string) {
 }
 
 // Remove takes an element or member out, if it is there.
-func (n *Node) Remove(item *Node) {
-	at := slices.Index(n.edited(), item)
-	if at < 0 {
-		return
-	}
-	n.kids = slices.Delete(n.kids, at, at+1)
-	if n.was == nil {
-		n.was = &Node{kind: n.kind, raw: n.raw}
+func (n *Node) Remove(item *Node) { n.RemoveFunc(func(other *Node) bool { return other == item }) }
+
+// RemoveFunc takes out the elements or members that match.
+func (n *Node) RemoveFunc(matches func(*Node) bool) {
+	before := len(n.edited())
+	n.kids = slices.DeleteFunc(n.kids, matches)
+	if len(n.kids) < before {
+		n.flags |= shrunk
 	}
 }
 
 // Edited reports whether anything within the value was edited.
 func (n *Node) Edited() bool {
-	if n.was != nil {
+	if n.flags&(replaced|shrunk) != 0 {
 		return true
 	}
 	if n.flags&opened == 0 {
@@ -201,4 +198,4 @@ func (n *Node) Settle() {
 }
 
 // Revert drops all edits. Nodes read from within it earlier are no longer part of it.
-func (n *Node) Revert() { n.kids, n.was, n.flags = nil, nil, n.flags&added }
+func (n *Node) Revert() { n.kids, n.flags = nil, n.flags&(added|replaced) }

@@ -33,6 +33,8 @@ const (
 	borrowed                   // raw is the value; kids belongs to a sealed node and saves parsing it
 	sealed                     // raw and kids are both the value, and neither may change
 	added                      // not in the parsed document
+	replaced                   // stands in for a value of the parsed document
+	shrunk                     // has lost some of its items
 )
 
 // Node is a JSON value. The methods that only read accept a nil node.
@@ -43,7 +45,6 @@ type Node struct {
 	key   string
 	raw   string
 	kids  []*Node
-	was   *Node // the parsed value that this one stands in for
 	kind  Kind
 	flags flags
 }
@@ -154,6 +155,28 @@ func SameText(a, b *Node) bool {
 // isAsSpelt is false for an edited value, and for one that was built and has the text of an empty one.
 func (n *Node) isAsSpelt() bool {
 	return n.flags&opened == 0 || ((len(n.raw) > len("{}") || len(n.kids) == 0) && !n.Edited())
+}
+
+// StrAt is Get(key).Str(). It reads a closed object's text in place where the spelling is
+// plain, since finding one item of a list would otherwise open every item.
+func (n *Node) StrAt(key string) string {
+	if n.Kind() != KindObject || n.flags&(opened|sealed|borrowed) != 0 {
+		return n.Get(key).Str()
+	}
+	// With no escape before it, each quote starts or ends a string.
+	for rest := n.raw[1:]; strings.HasPrefix(rest, `"`); {
+		name, after, _ := strings.Cut(rest[1:], `"`)
+		after, isText := strings.CutPrefix(after, `:"`)
+		text, after, _ := strings.Cut(after, `"`)
+		if !isText || strings.IndexByte(rest[:len(rest)-len(after)], '\\') >= 0 {
+			break
+		}
+		if name == key {
+			return text
+		}
+		rest = strings.TrimPrefix(after, ",")
+	}
+	return n.Get(key).Str()
 }
 
 // IsNamed says whether a closed object's first member is "name" with a text. It is

@@ -1,25 +1,17 @@
 package jsontree
 
 import (
-	"cmp"
-	"encoding/json"
-	"fmt"
-	"slices"
 	"strconv"
 	"strings"
-
-	"gomodules.xyz/jsonpatch/v2"
 )
 
 // AppendPatch appends the edits as an RFC 6902 patch, or nothing if there are
 // none. What was added becomes an add at its own index, so that the elements
-// around it are not touched.
+// around it are not touched. The error is always nil.
 func (n *Node) AppendPatch(out []byte) ([]byte, error) {
 	var path [16]step
 	w := patchWriter{out: out, start: len(out)}
-	if err := w.walk(n, path[:0]); err != nil {
-		return out, err
-	}
+	w.walk(n, path[:0])
 	if len(w.out) > w.start {
 		w.out = append(w.out, ']')
 	}
@@ -37,80 +29,45 @@ type patchWriter struct {
 	start int
 }
 
-func (w *patchWriter) walk(n *Node, path []step) error {
-	if n.was != nil {
-		return w.diff(n, path)
-	}
-	if n.flags&opened == 0 {
-		return nil
+func (w *patchWriter) walk(n *Node, path []step) {
+	switch {
+	case n.flags&added != 0 && len(path) > 0:
+		w.write("add", path, n)
+		return
+	case n.flags&replaced != 0 || (n.flags&shrunk != 0 && n.kind == KindArray):
+		w.write("replace", path, n)
+		return
+	case n.flags&shrunk != 0:
+		w.removals(n, path)
 	}
 	// In ascending order every earlier element is in place, so an index is final.
 	for i, kid := range n.kids {
-		if kid.flags&(added|opened) == 0 && kid.was == nil {
-			continue
-		}
-		next := step{index: i}
-		if n.kind == KindObject {
-			next = step{key: kid.key, index: -1}
-		}
-		if kid.flags&added != 0 {
-			w.begin("add", append(path, next), "")
-			w.out = append(kid.AppendJSON(append(w.out, `,"value":`...)), '}')
-		} else if err := w.walk(kid, append(path, next)); err != nil {
-			return err
+		switch {
+		case kid.flags&(added|replaced|opened) == 0:
+		case n.kind == KindObject:
+			w.walk(kid, append(path, step{key: kid.key, index: -1}))
+		default:
+			w.walk(kid, append(path, step{index: i}))
 		}
 	}
-	return nil
 }
 
-// diff writes what became of a value that was replaced or had a part removed.
-func (w *patchWriter) diff(n *Node, path []step) error {
-	now := n.JSON()
-	if string(now) == n.was.raw {
-		return nil
+// removals writes a remove for each member that an object has lost.
+func (w *patchWriter) removals(object *Node, path []step) {
+	kept := make(map[string]bool, len(object.kids))
+	for _, member := range object.kids {
+		kept[member.key] = true
 	}
-	if n.kind != KindObject || n.was.kind != KindObject {
-		w.begin("replace", path, "")
-		w.out = append(append(append(w.out, `,"value":`...), now...), '}')
-		return nil
-	}
-	operations, err := jsonpatch.CreatePatch([]byte(n.was.raw), now)
-	if err != nil {
-		return fmt.Errorf("comparing a replaced value: %w", err)
-	}
-	// The library visits members in random order. Operations within one array
-	// depend on their order, and the sort leaves it.
-	slices.SortStableFunc(operations, func(a, b jsonpatch.Operation) int {
-		return cmp.Compare(beforeIndex(a.Path), beforeIndex(b.Path))
-	})
-	for _, operation := range operations {
-		w.begin(operation.Operation, path, operation.Path)
-		if operation.Operation != "remove" {
-			value, err := json.Marshal(operation.Value)
-			if err != nil {
-				return fmt.Errorf("encoding a replaced value: %w", err)
-			}
-			w.out = append(append(w.out, `,"value":`...), value...)
+	parsed := Node{kind: KindObject, raw: object.raw}
+	for _, member := range parsed.Items() {
+		if !kept[member.key] {
+			w.write("remove", append(path, step{key: member.key, index: -1}), nil)
 		}
-		w.out = append(w.out, '}')
 	}
-	return nil
 }
 
-// beforeIndex cuts a JSON pointer at its first array index.
-func beforeIndex(pointer string) string {
-	end := 0
-	for token := range strings.SplitSeq(pointer, "/") {
-		if _, err := strconv.Atoi(token); err == nil {
-			return pointer[:end]
-		}
-		end += len(token) + 1
-	}
-	return pointer
-}
-
-// begin writes an operation up to its path, which is followed by the JSON pointer rest.
-func (w *patchWriter) begin(operation string, path []step, rest string) {
+// write appends an operation. value is nil for a remove.
+func (w *patchWriter) write(operation string, path []step, value *Node) {
 	separator := byte(',')
 	if len(w.out) == w.start {
 		separator = '['
@@ -126,5 +83,9 @@ func (w *patchWriter) begin(operation string, path []step, rest string) {
 		}
 	}
 	w.out = append(append(append(append(w.out, separator), `{"op":"`...), operation...), `","path":`...)
-	w.out = AppendString(w.out, string(append(pointer, rest...)))
+	w.out = AppendString(w.out, string(pointer))
+	if value != nil {
+		w.out = value.AppendJSON(append(w.out, `,"value":`...))
+	}
+	w.out = append(w.out, '}')
 }

@@ -26,6 +26,35 @@ func TestIsNamedIsRightWheneverItKnows(t *testing.T) {
 	}
 }
 
+func TestStrAtIsGetWithoutOpening(t *testing.T) {
+	list, err := jsontree.ParseText(`[{"name":"a"},{"name":""},{"name":"\u0061"},{"name":"a\"b"},{"x":1,"name":"a"},{"name":1},{ "name":"a"},"a",{},
+		{"x":"name","y":",","name":"b"},{"x":"\",\"name\":\"no","name":"c"},{"x":{"name":"inner"},"name":"d"},{"x":"y"},{"n\u0061me":"e"},{"x":"y" ,"name":"f"}]`, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, item := range list.Items() {
+		if got, want := item.Copy().StrAt("name"), item.Copy().Get("name").Str(); got != want {
+			t.Errorf("%s: got %q, want %q", item.JSON(), got, want)
+		}
+	}
+}
+
+func TestSumIgnoresOnlyTheOrderOfMembers(t *testing.T) {
+	sum := func(text string) uint64 {
+		n, _ := jsontree.ParseAll(text)
+		return n.Sum()
+	}
+	base := sum(`{"a":["x","y"],"b":"z"}`)
+	if base != sum(`{"b":"z","a":["x","y"]}`) {
+		t.Error("the order of members counts")
+	}
+	for _, other := range []string{`{"a":["y","x"],"b":"z"}`, `{"b":["x","y"],"a":"z"}`, `{"a":["x","y"]}`, `{"a":["x","y"],"b":"z","c":{}}`} {
+		if base == sum(other) {
+			t.Errorf("%s has the same sum", other)
+		}
+	}
+}
+
 func TestSameTextSeesEditsAndBuiltValues(t *testing.T) {
 	a, _ := jsontree.ParseAll(`{"a":[1]}`)
 	b := a.Copy()
