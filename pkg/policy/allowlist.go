@@ -22,35 +22,13 @@ func ParseAllowList(entries []string) (AllowList, error) {
 	var list AllowList
 	for _, entry := range entries {
 		entry = strings.TrimSpace(entry)
-		prefix := fullPrefix(entry)
-		// Two more segments keep Docker Hub from adding its library/.
-		if name, err := apitype.Repository(prefix + "a/a"); err != nil || name != prefix+"a/a" || hasTag(entry) {
-			return AllowList{}, fmt.Errorf("%q is not a registry or repository: write one such as example.com/shop, with no scheme, tag, digest or wildcard", entry)
+		prefix, err := apitype.ImagePrefix(entry)
+		if err != nil {
+			return AllowList{}, err
 		}
 		list.entries, list.prefixes = append(list.entries, entry), append(list.prefixes, prefix)
 	}
 	return list, nil
-}
-
-func fullPrefix(entry string) string {
-	entry = strings.TrimSuffix(entry, "/")
-	first, rest, _ := strings.Cut(entry+"/", "/")
-	switch {
-	case first == "index.docker.io":
-		return "docker.io/" + rest
-	case first == "localhost" || strings.ContainsAny(first, ".:") || first != strings.ToLower(first):
-		return entry + "/"
-	case rest != "":
-		return "docker.io/" + entry + "/"
-	}
-	return "docker.io/library/" + entry + "/"
-}
-
-// hasTag finds the tag in nginx:1.29, which could pass for a port.
-func hasTag(entry string) bool {
-	host, _, _ := strings.Cut(entry, "/")
-	_, port, found := strings.Cut(host[strings.LastIndexByte(host, ']')+1:], ":")
-	return found && strings.Trim(port, "0123456789") != ""
 }
 
 // Allows reports whether an image is under one of the entries. One that does not parse is not.
