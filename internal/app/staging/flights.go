@@ -57,6 +57,7 @@ func (r *round) followFlights() {
 func (r *round) followFlight(flight *Flight, w *Workload) bool {
 	switch {
 	case !w.Restartable:
+		r.giveUp(w, "it may no longer be restarted")
 		return r.end(Abandoned)
 	case flight.Purpose == ToCandidate && flight.Spec != w.Spec:
 		// Its team's own update replaces the pods now.

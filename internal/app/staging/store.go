@@ -38,6 +38,9 @@ const (
 	maxUnpacked = 16 << 20
 )
 
+// ConfigMapName names the record of the installation that has a webhook configuration.
+func ConfigMapName(configuration string) string { return configuration + "-record" }
+
 // ErrNoRecord means that the ConfigMap is empty, as the chart makes it.
 var ErrNoRecord = errors.New("the controller has not written a record yet")
 
