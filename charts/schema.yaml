@@ -338,6 +338,38 @@ properties:
       capabilities: {drop: [ALL]}
     type: object
 
+  controller:
+    properties:
+      enabled:
+        description: Run the controller, which [stages the edits](staged-changes.md) of templates that have `rollout`.
+        default: false
+        type: boolean
+      parallel:
+        description: How many workloads it restarts at a time.
+        default: 2
+        type: integer
+        minimum: 1
+        maximum: 1000
+      replicas:
+        description: The number of controllers. One leads, and the others stand by.
+        default: 1
+        type: integer
+        minimum: 0
+      resources:
+        description: The controller's resources, which do for 10,000 pods. GOMEMLIMIT is set to 80% of the memory limit.
+        default:
+          requests: {cpu: 50m, memory: 128Mi}
+          limits: {memory: 256Mi}
+        type: object
+        properties:
+          requests: {type: object}
+          limits: {$ref: "#/properties/resources/properties/limits"}
+      stalledAfter:
+        description: How long a staged change may stand still before it alerts. Keep it above the longest `soak`.
+        default: 2h
+        type: string
+        pattern: "^[1-9][0-9]*(m|h|d)$"
+
   serviceMonitor:
     properties:
       enabled:

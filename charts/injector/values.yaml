@@ -171,6 +171,20 @@ securityContext:
   readOnlyRootFilesystem: true
   capabilities: {drop: [ALL]}
 
+controller:
+  # Run the controller, which [stages the edits](staged-changes.md) of templates that have `rollout`.
+  enabled: false
+  # How many workloads it restarts at a time. From 1 to 1000.
+  parallel: 2
+  # The number of controllers. One leads, and the others stand by.
+  replicas: 1
+  # The controller's resources, which do for 10,000 pods. GOMEMLIMIT is set to 80% of the memory limit.
+  resources:
+    requests: {cpu: 50m, memory: 128Mi}
+    limits: {memory: 256Mi}
+  # How long a staged change may stand still before it alerts. Keep it above the longest `soak`.
+  stalledAfter: 2h
+
 serviceMonitor:
   # Have the Prometheus operator scrape the metrics.
   enabled: false

@@ -38,6 +38,7 @@ func (o *serveOptions) bind(cmd *cobra.Command) {
 	flags.BoolVar(&o.NoCluster, "no-cluster", false, "run without an API server; needs --templates")
 	flags.StringVar(&o.Templates, "templates", "", "`path` to watch in place of ConfigMaps: a folder, ConfigMap manifest or Helm values file")
 	flags.StringVar(&o.NamespaceFile, "namespace-file", "", "`file` of Namespace and ServiceAccount objects, for --no-cluster")
+	flags.BoolVar(&o.Controller, "controller", false, "serve templates that have rollout from the record of injector controller")
 
 	bindPrefix(cmd, &o.Prefix)
 	flags.Var(checkedString{&o.Label, validation.IsQualifiedName}, "label", "label that switches injection on or off")

@@ -26,13 +26,13 @@ func (h *Handler) mutate(ctx context.Context, r *review) (verdict, *refusal) {
 	if refused := h.lookUpNamespace(ctx, r); refused != nil {
 		return verdict{}, refused
 	}
+	r.AtAdmission = true
 	if h.options.Revisions != nil {
 		current.Injector.Templates, _ = h.options.Revisions.For(ctx, current.Injector, r.Request)
 	}
 	if refused := h.lookUpAccount(ctx, r, current.Injector); refused != nil {
 		return verdict{}, refused
 	}
-	r.AtAdmission = true
 	result := current.Injector.Inject(ctx, r.Request)
 	v := verdict{skipped: result.Skipped, warnings: result.Warnings, decisions: result.Decisions, patch: result.Patch}
 	if result.Denial != nil {

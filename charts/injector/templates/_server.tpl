@@ -22,6 +22,9 @@
 - {{ printf "--allowed-images=%s" (join "," .) | quote }}
 - --allowed-images-mode={{ $.Values.imagePolicy.mode }}
 {{- end }}
+{{- if (.Values.controller).enabled }}
+- --controller
+{{- end }}
 - --shutdown-delay={{ .Values.shutdownDelaySeconds | int }}s
 - --log-level={{ .Values.log.level }}
 - --log-format={{ .Values.log.format }}

@@ -1,4 +1,4 @@
-{{- $required := include "injector.required" . -}}
+{{- $required := include "injector.enforcing" . -}}
 {{- $notOptedOut := dict "key" .Values.label "operator" "NotIn" "values" (list "disabled") -}}
 apiVersion: admissionregistration.k8s.io/v1
 kind: MutatingWebhookConfiguration

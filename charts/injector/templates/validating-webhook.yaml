@@ -1,8 +1,10 @@
-{{- $required := include "injector.required" . -}}
+{{- $required := include "injector.enforcing" . -}}
 {{- $policy := .Values.imagePolicy -}}
 {{- $images := and .Values.allowedImages (eq $policy.engine "webhook") -}}
 {{- $everywhere := and $images $policy.allNamespaces -}}
-{{- if and $everywhere $required -}}
+{{- if and $everywhere (.Values.controller).enabled -}}
+  {{- fail "with controller.enabled the webhooks are those for required templates, which imagePolicy.allNamespaces would demand of pods that are not injected; set imagePolicy.engine to admissionPolicy" -}}
+{{- else if and $everywhere $required -}}
   {{- fail "imagePolicy.allNamespaces would have the webhook demand required templates of pods that it does not inject; set imagePolicy.engine to admissionPolicy" -}}
 {{- end -}}
 apiVersion: admissionregistration.k8s.io/v1

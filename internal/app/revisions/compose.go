@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 
-
 	"github.com/injector/injector/internal/app/staging"
 	"github.com/injector/injector/pkg/templates"
 )

@@ -22,6 +22,7 @@ type Config struct {
 	Kubeconfig, Namespace    string
 	NoCluster                bool
 	Templates, NamespaceFile string
+	Controller               bool
 
 	Prefix, Label     string
 	ExcludeNamespaces []string
@@ -42,6 +43,8 @@ func (c Config) Check() error {
 		return errors.New("--no-cluster needs --templates")
 	case !c.NoCluster && c.NamespaceFile != "":
 		return errors.New("--namespace-file needs --no-cluster")
+	case c.Controller && c.Templates != "":
+		return errors.New("--controller cannot go with --templates, since the controller reads ConfigMaps")
 	case c.CAOverlap < time.Second || c.CALifetime/4 < c.CAOverlap:
 		return errors.New("--ca-overlap must be at least 1s, and at most a quarter of --ca-lifetime")
 	case c.ShutdownDelay < 0:
@@ -74,7 +77,7 @@ func (c Config) settings() settings.Settings {
 	published := settings.Settings{
 		Version: c.Version, Prefix: c.Prefix, Label: c.Label, ExcludeNamespaces: c.ExcludeNamespaces,
 		AllowedImages: c.AllowedImages, AllowedImagesMode: c.AllowedImagesMode,
-		TemplatesPath: c.Templates, Service: c.Service,
+		Controller: c.Controller, TemplatesPath: c.Templates, Service: c.Service,
 	}
 	if c.CertDir == "" {
 		published.CASecret = c.CASecret

@@ -17,7 +17,9 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/client-go/tools/record"
 
+	"github.com/injector/injector/internal/app/revisions"
 	"github.com/injector/injector/internal/app/source"
+	"github.com/injector/injector/internal/app/staging"
 	"github.com/injector/injector/pkg/certs"
 	"github.com/injector/injector/pkg/reload"
 	"github.com/injector/injector/pkg/templates"
@@ -64,6 +66,9 @@ type parts struct {
 
 func (p *parts) followers() []namedFollower {
 	all := []namedFollower{{p.templates, "templates"}, {p.certificate, "certificate"}}
+	if staged, ok := p.revisions.(follower); ok {
+		all = append(all, namedFollower{staged, "record"})
+	}
 	if namespaces, ok := p.namespaces.(follower); ok {
 		all = append(all, namedFollower{namespaces, "namespaces"})
 	}
@@ -156,9 +161,19 @@ func partsInCluster(config Config, observers reload.Observers) (*parts, error) {
 		built.templates = reload.NewPath(config.Templates, source.Read, observers)
 		return built, nil
 	}
+	var staged *revisions.Follower
+	if config.Controller {
+		// Any revision may read the accounts, and not only the text.
+		staged = revisions.NewFollower(client.CoreV1().ConfigMaps(namespace), staging.ConfigMapName(config.Configuration), observers.Log,
+			func(served *revisions.Served) { accounts.Follow(served.ReadsServiceAccount()) })
+		observers.Loaded, observers.Read = loaded, staged.Read
+	}
 	configMaps := reload.NewConfigMaps(client, namespace, config.templatesLabel(), built.events, observers)
 	built.templates = configMaps
 	built.watches["configmaps"] = configMaps
+	if staged != nil {
+		built.templates, built.revisions = stagedSource{configMaps, staged}, staged
+	}
 	return built, nil
 }
 

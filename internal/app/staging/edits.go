@@ -29,6 +29,7 @@ type Text struct {
 
 const (
 	reasonTooLarge = "the edit is not staged, since the record has no room for it: a ConfigMap holds 700 KiB of compressed templates"
+	reasonWentLive = "its rollout was taken away, so a text that had not been staged went live at once"
 	reasonUndone   = "the edit was taken back"
 )
 
@@ -68,6 +69,7 @@ func (r *Record) follow(name string, text Text) {
 		r.Templates[name] = &Entry{Phase: Stable}
 	}
 	entry := r.Templates[name]
+	wasStaged := entry.Plan != nil && !entry.Unconfirmed
 	entry.Plan = text.Plan
 	if entry.Change != nil && text.Plan != nil {
 		first := entry.Change.Plan.First
@@ -78,6 +80,9 @@ func (r *Record) follow(name string, text Text) {
 	switch {
 	case text.Plan == nil && (entry.Unconfirmed || !entry.Stable.same(text.Revision)):
 		*entry = Entry{Phase: Stable, Announced: entry.Announced, Stable: text.Revision}
+		if wasStaged {
+			entry.Reason = reasonWentLive
+		}
 		if !r.fits() {
 			entry.Stable, entry.Unconfirmed = nil, true
 		}
@@ -111,6 +116,9 @@ func (r *Record) followUnconfirmed(entry *Entry, revision *Revision) {
 		entry.noRoom()
 	}
 }
+
+// WentLive reports whether the latest edit reached all new pods at once, because it also took rollout away.
+func (e *Entry) WentLive() bool { return e.Plan == nil && e.Reason == reasonWentLive }
 
 // Latest returns the candidate, or else the stable revision.
 func (e *Entry) Latest() *Revision {
