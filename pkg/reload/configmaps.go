@@ -79,13 +79,25 @@ func (c *ConfigMaps) post(configMaps []*corev1.ConfigMap, faults templates.Error
 
 // Check returns the errors that replacing old, which may be nil, with proposed
 // would bring about among the ConfigMaps in use. It passes one in another
-// namespace, and any until it knows the others.
+// namespace, and any until it knows the others. Without old, it takes proposed
+// to replace the ConfigMap of that name, if there is one.
 func (c *ConfigMaps) Check(proposed, old *corev1.ConfigMap) error {
 	if proposed.Namespace != c.namespace || c.mirror.Ready() != nil {
 		return nil //nolint:nilerr // The check must never block an installation.
 	}
-	others := slices.DeleteFunc(c.mirror.List(), func(other *corev1.ConfigMap) bool { return other.Name == proposed.Name })
-	return check(proposed, old, others)
+	if old == nil {
+		old, _ = c.mirror.Get(c.namespace + "/" + proposed.Name)
+	}
+	return check(proposed, old, c.others(proposed))
+}
+
+// FilesWith returns the files that there would be if proposed were stored.
+func (c *ConfigMaps) FilesWith(proposed *corev1.ConfigMap) []templates.File {
+	return Files(append(c.others(proposed), proposed)...)
+}
+
+func (c *ConfigMaps) others(proposed *corev1.ConfigMap) []*corev1.ConfigMap {
+	return slices.DeleteFunc(c.mirror.List(), func(other *corev1.ConfigMap) bool { return other.Name == proposed.Name })
 }
 
 // Files returns the template files in ConfigMaps. Their paths are CONFIGMAP/KEY.

@@ -4,16 +4,12 @@ import (
 	"context"
 	"net/http"
 
-	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/util/json"
-
-	"github.com/injector/injector/internal/jsontree"
 	"github.com/injector/injector/pkg/inject"
 	"github.com/injector/injector/pkg/policy"
 	"github.com/injector/injector/pkg/templates"
 )
 
-const reasonBrokenTemplates inject.Reason = "broken-templates"
+const reasonStale inject.Reason = "stale"
 
 func (h *Handler) mutate(ctx context.Context, r *review) (verdict, *refusal) {
 	current, refused := h.policy()
@@ -38,13 +34,17 @@ func (h *Handler) mutate(ctx context.Context, r *review) (verdict, *refusal) {
 	if result.Denial != nil {
 		v.denials = []inject.Problem{*result.Denial}
 	}
+	if r.dryRun {
+		// Whoever tries a pod out, such as injector doctor, wants to know. Other pods would be flooded.
+		v.warnings = append(v.warnings, h.staleness()...)
+	}
 	return v, nil
 }
 
 func (h *Handler) validate(ctx context.Context, r *review) (verdict, *refusal) {
 	// This comes first, as it must work while broken templates keep us unready.
 	if r.is("ConfigMap") && (h.holdsTemplates(r.Object) || h.holdsTemplates(r.old)) {
-		return verdict{denials: h.checkTemplates(r)}, nil
+		return h.checkTemplates(ctx, r)
 	}
 	current, refused := h.policy()
 	if refused != nil {
@@ -118,26 +118,14 @@ func (h *Handler) lookUpAccount(ctx context.Context, r *review, injector inject.
 	return nil
 }
 
-func (h *Handler) holdsTemplates(configMap *jsontree.Node) bool {
-	return configMap.Get("metadata", "labels", h.options.TemplatesLabel).Str() == "true"
-}
-
-func (h *Handler) checkTemplates(r *review) []inject.Problem {
-	if !h.holdsTemplates(r.Object) {
-		return nil // It is being deleted, or losing its label.
+// staleness returns a warning if the server is deciding by what it last saw of the cluster.
+func (h *Handler) staleness() []inject.Problem {
+	if h.options.Stale == nil {
+		return nil
 	}
-	proposed := new(corev1.ConfigMap)
-	var old *corev1.ConfigMap
-	err := json.Unmarshal(r.Object.JSON(), proposed)
-	if err == nil && h.holdsTemplates(r.old) {
-		err = json.Unmarshal(r.old.JSON(), &old)
+	err := h.options.Stale()
+	if err == nil {
+		return nil
 	}
-	if err != nil {
-		return []inject.Problem{{Reason: inject.ReasonMalformed, Message: "the object is not a valid ConfigMap", Detail: err.Error()}}
-	}
-	proposed.Namespace = r.Namespace.Name
-	if err := h.options.Source.Check(proposed, old); err != nil {
-		return []inject.Problem{{Reason: reasonBrokenTemplates, Message: "the templates would not load", Detail: err.Error()}}
-	}
-	return nil
+	return []inject.Problem{{Reason: reasonStale, Message: "injector: " + err.Error()}}
 }

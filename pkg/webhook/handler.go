@@ -12,6 +12,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"golang.org/x/sync/semaphore"
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/injector/injector/internal/jsontree"
@@ -47,26 +48,32 @@ type ServiceAccounts interface {
 
 // Handler serves /mutate and /validate. New makes one.
 type Handler struct {
-	options  Options
-	shape    jsontree.Shape
-	rooms    sync.Pool
-	budget   *budget
-	metrics  *metrics
-	events   *events
-	draining atomic.Bool
+	options Options
+	shape   jsontree.Shape
+	rooms   sync.Pool
+	// bodies and work bound the memory of reviews, and checks that of loading templates.
+	bodies, work *budget
+	checks       *semaphore.Weighted
+	metrics      *metrics
+	events       *events
+	draining     atomic.Bool
 }
 
 // New returns a Handler and registers its metrics.
 func New(options Options) *Handler {
 	options = options.withDefaults()
 	metrics := newMetrics(options.Metrics)
-	return &Handler{
+	h := &Handler{
 		options: options,
 		shape:   reviewShape(),
-		budget:  newBudget(options.MaxInflightBytes, metrics.inflight),
+		bodies:  newBudget(options.MaxInflightBytes),
+		work:    newBudget(options.MaxInflightBytes * workPerInflightByte),
+		checks:  semaphore.NewWeighted(1),
 		metrics: metrics,
 		events:  newEvents(options.Events, metrics.dropped),
 	}
+	exportInflight(options.Metrics, h.bodies, h.work)
+	return h
 }
 
 // Register adds the routes to mux.
@@ -113,40 +120,58 @@ func (h *Handler) route(name string, decide decider) http.HandlerFunc {
 }
 
 // answer writes a verdict, or returns why there is none.
-func (h *Handler) answer(ctx context.Context, w http.ResponseWriter, r *http.Request, route string, decide decider) (refused *refusal) {
+func (h *Handler) answer(ctx *deadline, w http.ResponseWriter, r *http.Request, route string, decide decider) (refused *refusal) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			h.options.Log.Error("panic", "route", route, "cause", describePanic(cause), "stack", string(debug.Stack()))
 			refused = &refusal{http.StatusInternalServerError, "panic", "internal error; see the injector's log"}
 		}
 	}()
-	if deadline, ok := ctx.Deadline(); ok {
-		// Only a ResponseWriter without a connection has no deadlines.
-		_ = http.NewResponseController(w).SetReadDeadline(deadline)
-	}
-	share, refused := h.budget.acquire(ctx, r.ContentLength)
+	// Only a ResponseWriter without a connection has no deadlines.
+	_ = http.NewResponseController(w).SetReadDeadline(ctx.at)
+	body, refused := admitBody(ctx, h.bodies, r.ContentLength)
 	if refused != nil {
 		return refused
 	}
-	defer share.release()
-	room := h.room()
+	room := h.room(body)
 	defer h.recycle(room)
-	buffer := &room.buffer
-
-	if refused := readBody(buffer, r); refused != nil {
+	if refused := readBody(&room.buffer, r); refused != nil {
 		return refused
 	}
-	review, err := readReview(&room.nodes, buffer.Bytes(), h.shape)
-	if err != nil {
-		return &refusal{http.StatusBadRequest, "not-a-review", err.Error()}
-	}
-	verdict, refused := decide(ctx, review)
+	review, verdict, refused := h.decideWithin(ctx, room, decide)
 	if refused != nil {
 		return refused
 	}
 	h.report(ctx, route, review, &verdict)
-	respond(w, buffer, review.uid, &verdict)
+	respond(w, &room.buffer, review.uid, &verdict, ctx.at)
 	return nil
+}
+
+// decideWithin decides the review in a room's buffer, within the budget for work.
+// It starts again, twice at most, if the review outgrows its claim.
+func (h *Handler) decideWithin(ctx context.Context, room *room, decide decider) (*review, verdict, *refusal) {
+	parsing, refused := estimate(room.buffer.Bytes())
+	if refused != nil {
+		return nil, verdict{}, refused
+	}
+	room.work.parsing = parsing
+	for h.awaitWork(ctx, room) {
+		review, err := readReview(&room.nodes, room.buffer.Bytes(), h.shape)
+		if err != nil {
+			return nil, verdict{}, &refusal{http.StatusBadRequest, "not-a-review", err.Error()}
+		}
+		review.Reserve = room.reserve
+		found, refused := decide(ctx, review)
+		if room.work.short {
+			continue
+		}
+		// No template is to blame for a deadline that was spent in a queue.
+		if room.hasWaited() && ctx.Err() != nil {
+			break
+		}
+		return review, found, refused
+	}
+	return nil, verdict{}, overloaded()
 }
 
 // describePanic gives no text that could hold a value from the review.

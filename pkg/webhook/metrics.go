@@ -23,7 +23,6 @@ const (
 type metrics struct {
 	requests, decisions, warnings *prometheus.CounterVec
 	duration                      *prometheus.HistogramVec
-	inflight                      prometheus.Gauge
 	dropped                       prometheus.Counter
 	templates                     atomic.Pointer[templates.Set]
 }
@@ -41,9 +40,16 @@ func newMetrics(registerer prometheus.Registerer) *metrics {
 			Name: "injector_request_duration_seconds", Help: "Time from a request's headers to its answer.",
 			Buckets: []float64{.0001, .00025, .0005, .001, .0025, .005, .01, .025, .05, .1, .25, .5, 1, 2.5, 5, 10},
 		}, []string{"route"}),
-		inflight: factory.NewGauge(prometheus.GaugeOpts{Name: "injector_inflight_bytes", Help: "The part of --max-inflight-bytes in use."}),
-		dropped:  factory.NewCounter(prometheus.CounterOpts{Name: "injector_events_dropped_total", Help: "Events that the rate limit held back."}),
+		dropped: factory.NewCounter(prometheus.CounterOpts{Name: "injector_events_dropped_total", Help: "Events that the rate limit held back."}),
 	}
+}
+
+// exportInflight reports the fuller of the two budgets, in the unit of the flag that sizes both.
+func exportInflight(registerer prometheus.Registerer, bodies, work *budget) {
+	options := prometheus.GaugeOpts{Name: "injector_inflight_bytes", Help: "The part of --max-inflight-bytes in use."}
+	promauto.With(registerer).NewGaugeFunc(options, func() float64 {
+		return float64(max(bodies.held(), work.held()/workPerInflightByte))
+	})
 }
 
 // startRoute makes a route appear before its first request.

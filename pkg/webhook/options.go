@@ -2,6 +2,7 @@ package webhook
 
 import (
 	"cmp"
+	"context"
 	"log/slog"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -29,6 +30,14 @@ type Options struct {
 	ServiceAccounts ServiceAccounts
 	// TemplatesLabel is "true" on the ConfigMaps that hold templates. It defaults to PREFIX/templates.
 	TemplatesLabel string
+	// Lint, if set, returns the warnings for whoever applies a template ConfigMap that loads.
+	Lint func(ctx context.Context, proposed *corev1.ConfigMap) []string
+	// Release, if set, names this build. A ConfigMap whose annotation PREFIX/release
+	// names another may use what this one does not know, so its errors are only warnings.
+	Release string
+	// Stale, if set, returns why the templates or caches may be out of date, or nil.
+	// Dry runs and template ConfigMaps get that as a warning.
+	Stale func() error
 	// MaxInflightBytes bounds the total size of the reviews and patches being worked on. It defaults to 16 MiB.
 	MaxInflightBytes int64
 	// Without Log nothing is logged, and without Metrics nothing is registered.

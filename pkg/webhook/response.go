@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"strconv"
 	"strings"
+	"time"
 	"unicode"
 
 	"github.com/injector/injector/internal/jsontree"
@@ -21,11 +22,23 @@ type verdict struct {
 	patch             []byte
 }
 
+const (
+	// An answer up to this size fits in the kernel's buffer, so writing it does not wait.
+	smallAnswer = 16 << 10
+	// writeGrace is how long after the deadline a caller may still read a larger one.
+	writeGrace = 2 * time.Second
+)
+
 // respond writes the answer to a review, using buffer for room.
-func respond(w http.ResponseWriter, buffer *bytes.Buffer, uid string, v *verdict) {
+func respond(w http.ResponseWriter, buffer *bytes.Buffer, uid string, v *verdict, deadline time.Time) {
 	buffer.Reset()
 	buffer.Grow(base64.StdEncoding.EncodedLen(len(v.patch)) + bytes.MinRead)
-	write(w, http.StatusOK, "application/json", appendResponse(buffer.AvailableBuffer(), uid, v))
+	answer := appendResponse(buffer.AvailableBuffer(), uid, v)
+	if len(answer) > smallAnswer {
+		// A caller that does not read would keep its share of the budgets for ever.
+		_ = http.NewResponseController(w).SetWriteDeadline(deadline.Add(writeGrace))
+	}
+	write(w, http.StatusOK, "application/json", answer)
 }
 
 func appendResponse(out []byte, uid string, v *verdict) []byte {

@@ -23,6 +23,7 @@ type Config struct {
 	NoCluster                bool
 	Templates, NamespaceFile string
 	Controller               bool
+	Release                  string
 
 	Prefix, Label     string
 	ExcludeNamespaces []string
@@ -51,9 +52,8 @@ func (c Config) Check() error {
 		return errors.New("--shutdown-delay must not be negative")
 	case c.MaxInflightBytes < 1<<20 || c.MaxInflightBytes > 1<<40:
 		return errors.New("--max-inflight-bytes must be between 1Mi and 1Ti")
-	}
-	if _, _, err := splitAddress(c.Listen); err != nil {
-		return err
+	case !hasPort(c.Listen):
+		return fmt.Errorf("--listen: expected HOST:PORT or :PORT with a port from 1 to 65535, not %q", c.Listen)
 	}
 	_, err := c.policy()
 	return err
@@ -87,11 +87,9 @@ func (c Config) settings() settings.Settings {
 
 func (c Config) templatesLabel() string { return c.Prefix + "/templates" }
 
-func splitAddress(address string) (string, int, error) {
-	host, digits, err := net.SplitHostPort(address)
+// hasPort is false for port 0, which no Service could point at.
+func hasPort(address string) bool {
+	_, digits, err := net.SplitHostPort(address)
 	port, portErr := strconv.ParseUint(digits, 10, 16)
-	if err != nil || portErr != nil || port == 0 {
-		return "", 0, fmt.Errorf("--listen: expected HOST:PORT or :PORT with a port from 1 to 65535, not %q", address)
-	}
-	return host, int(port), nil
+	return err == nil && portErr == nil && port != 0
 }

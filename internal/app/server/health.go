@@ -8,18 +8,16 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
-	"sigs.k8s.io/controller-runtime/pkg/healthz"
 )
 
 // health answers the kubelet's probes.
 type health struct {
-	followers          []namedFollower
-	listening          healthz.Checker
-	listened, draining atomic.Bool
+	followers []namedFollower
+	draining  atomic.Bool
 }
 
-func newHealth(followers []namedFollower, listening healthz.Checker, metrics prometheus.Registerer) *health {
-	h := &health{followers: followers, listening: listening}
+func newHealth(followers []namedFollower, metrics prometheus.Registerer) *health {
+	h := &health{followers: followers}
 	promauto.With(metrics).NewGaugeFunc(prometheus.GaugeOpts{Name: "injector_ready", Help: "1 if /readyz answers 200, else 0."}, func() float64 {
 		if h.ready() != nil {
 			return 0
@@ -39,11 +37,6 @@ func (h *health) ready() error {
 		if err := part.Ready(); err != nil {
 			reasons = errors.Join(reasons, fmt.Errorf("%s: %w", part.name, err))
 		}
-	}
-	// This check makes a TLS handshake, so it comes last and is not repeated.
-	if reasons == nil && !h.listened.Load() {
-		reasons = h.listening(nil)
-		h.listened.Store(reasons == nil)
 	}
 	return reasons
 }

@@ -61,7 +61,9 @@ type parts struct {
 	accounts    webhook.ServiceAccounts
 	certificate certificateSource
 	watches     watches
-	close       func()
+	// filesWith returns the template files as they would be if a ConfigMap were stored.
+	filesWith func(proposed *corev1.ConfigMap) []templates.File
+	close     func()
 }
 
 func (p *parts) followers() []namedFollower {
@@ -109,9 +111,16 @@ func partsWithoutCluster(config Config, observers reload.Observers) (_ *parts, e
 		if err != nil {
 			return nil, err
 		}
+		accounts, err = source.ServiceAccounts(config.NamespaceFile)
+		if err != nil {
+			return nil, err
+		}
 	}
 	// The manager insists on a configuration, but nothing here makes it connect.
-	built := &parts{cluster: new(rest.Config), namespace: config.Namespace, templates: path, namespaces: namespaces, accounts: accounts, close: func() {}}
+	built := &parts{
+		cluster: new(rest.Config), namespace: config.Namespace,
+		templates: path, filesWith: ownFiles, namespaces: namespaces, accounts: accounts, close: func() {},
+	}
 	if config.CertDir != "" {
 		built.certificate, err = certs.NewFolder(config.CertDir, nil)
 	} else {
@@ -159,6 +168,7 @@ func partsInCluster(config Config, observers reload.Observers) (*parts, error) {
 	}
 	if config.Templates != "" {
 		built.templates = reload.NewPath(config.Templates, source.Read, observers)
+		built.filesWith = ownFiles
 		return built, nil
 	}
 	var staged *revisions.Follower
@@ -170,12 +180,16 @@ func partsInCluster(config Config, observers reload.Observers) (*parts, error) {
 	}
 	configMaps := reload.NewConfigMaps(client, namespace, config.templatesLabel(), built.events, observers)
 	built.templates = configMaps
+	built.filesWith = configMaps.FilesWith
 	built.watches["configmaps"] = configMaps
 	if staged != nil {
 		built.templates, built.revisions = stagedSource{configMaps, staged}, staged
 	}
 	return built, nil
 }
+
+// ownFiles is for a server that knows of no other ConfigMaps.
+func ownFiles(configMap *corev1.ConfigMap) []templates.File { return reload.Files(configMap) }
 
 // FindCluster returns the way to the API server, and the namespace: the one
 // that is given, or else the pod's or the kubeconfig's.

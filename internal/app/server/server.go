@@ -4,11 +4,9 @@ package server
 
 import (
 	"context"
-	"crypto/tls"
 	"errors"
 	"fmt"
 	"log/slog"
-	"net"
 	"net/http"
 	"os"
 	"slices"
@@ -19,7 +17,6 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
-	webhookserver "sigs.k8s.io/controller-runtime/pkg/webhook"
 
 	"github.com/injector/injector/pkg/webhook"
 )
@@ -45,13 +42,14 @@ func Run(ctx context.Context, config Config, signals <-chan os.Signal, log *slog
 	handler := webhook.New(webhook.Options{
 		Policy: policy, Source: parts.templates, Revisions: parts.revisions, Namespaces: parts.namespaces, ServiceAccounts: parts.accounts,
 		TemplatesLabel: config.templatesLabel(), MaxInflightBytes: config.MaxInflightBytes,
+		Lint: linter(parts.filesWith), Release: config.Release, Stale: parts.watches.stale,
 		Log: log, Metrics: registry, Events: parts.events,
 	})
 	admission, err := newAdmissionServer(config.Listen, handler, parts.certificate)
 	if err != nil {
 		return err
 	}
-	health := newHealth(parts.followers(), admission.StartedChecker(), registry)
+	health := newHealth(parts.followers(), registry)
 	metrics := http.NewServeMux()
 	metrics.Handle("GET /metrics", promhttp.HandlerFor(registry, promhttp.HandlerOpts{DisableCompression: true}))
 
@@ -88,37 +86,6 @@ func Run(ctx context.Context, config Config, signals <-chan os.Signal, log *slog
 	}()
 	log.Info("starting", "version", config.Version, "listen", config.Listen, "excludedNamespaces", config.ExcludeNamespaces)
 	return mgr.Start(ctx)
-}
-
-func newAdmissionServer(address string, handler *webhook.Handler, certificate certificateSource) (webhookserver.Server, error) {
-	host, port, err := splitAddress(address)
-	if err != nil {
-		return nil, err
-	}
-	// Routes go straight on the mux, since Register would count each request again.
-	mux := http.NewServeMux()
-	handler.Register(mux)
-	return webhookserver.NewServer(webhookserver.Options{
-		Host: host, Port: port, WebhookMux: mux,
-		TLSOpts: []func(*tls.Config){func(config *tls.Config) {
-			config.GetCertificate = certificate.GetCertificate
-			config.MinVersion = tls.VersionTLS12
-			// HTTP/2 would tie an API server to one replica, through one connection.
-			config.NextProtos = []string{"http/1.1"}
-		}},
-	}), nil
-}
-
-// AddPlainServer has the manager serve routes over HTTP, at the address that a flag gave.
-func AddPlainServer(mgr manager.Manager, flag, address string, routes http.Handler) error {
-	listener, err := net.Listen("tcp", address)
-	if err != nil {
-		return fmt.Errorf("--%s: %w", flag, err)
-	}
-	return mgr.Add(&manager.Server{
-		Name: flag, Listener: listener,
-		Server: &http.Server{Handler: routes, ReadTimeout: 10 * time.Second, WriteTimeout: 30 * time.Second, IdleTimeout: 90 * time.Second},
-	})
 }
 
 // awaitShutdown returns when the server is to stop. After SIGTERM it allows

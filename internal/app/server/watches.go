@@ -1,6 +1,7 @@
 package server
 
 import (
+	"fmt"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -9,6 +10,9 @@ import (
 
 // A replica whose watch fails goes on with what it last saw, and stays ready:
 // old templates are better than no pods. So the failure must show elsewhere.
+
+// reconnectTime is how long a watch may take to notice that the API server is back.
+const reconnectTime = 5 * time.Second
 
 // A watcher follows objects in the cluster.
 type watcher interface {
@@ -19,8 +23,10 @@ type watcher interface {
 // watches are the server's watchers by resource. One is nil where the server has files instead.
 type watches map[string]watcher
 
+func watchedResources() []string { return []string{"configmaps", "namespaces", "serviceaccounts"} }
+
 func (w watches) export(metrics prometheus.Registerer) {
-	for _, resource := range []string{"configmaps", "namespaces", "serviceaccounts"} {
+	for _, resource := range watchedResources() {
 		promauto.With(metrics).NewGaugeFunc(prometheus.GaugeOpts{
 			Name: "injector_watch_failing_seconds", Help: "How long the watch of a resource has been failing; 0 while it works or is not needed.",
 			ConstLabels: prometheus.Labels{"resource": resource},
@@ -29,6 +35,17 @@ func (w watches) export(metrics prometheus.Registerer) {
 			return age.Seconds()
 		})
 	}
+}
+
+// stale describes the first watch that has been failing, or returns nil.
+func (w watches) stale() error {
+	for _, resource := range watchedResources() {
+		age, cause := w.failure(resource)
+		if age >= reconnectTime {
+			return fmt.Errorf("the watch of %s has been failing for %s, so this replica does not see changes to them: %w", resource, age.Round(time.Second), cause)
+		}
+	}
+	return nil
 }
 
 // failure returns for how long and why a resource's watch has been failing, or a nil error.
