@@ -38,7 +38,10 @@ properties:
           apply: {$ref: "#/definitions/template/properties/apply"}
           match: {$ref: "#/definitions/template/properties/match"}
           optOut: {$ref: "#/definitions/template/properties/optOut"}
+          optIn: {$ref: "#/definitions/template/properties/optIn"}
           required: {$ref: "#/definitions/template/properties/required"}
+          tolerate: {$ref: "#/definitions/template/properties/tolerate"}
+          rollout: {$ref: "#/definitions/template/properties/rollout"}
           priority: {$ref: "#/definitions/template/properties/priority"}
           onError: {$ref: "#/definitions/template/properties/onError"}
           position: {$ref: "#/definitions/template/properties/position"}
