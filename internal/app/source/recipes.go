@@ -16,7 +16,7 @@ import (
 // helmMap is a map as Helm holds values.
 type helmMap = map[string]any
 
-// recipeFiles does what the chart's _recipes.tpl does, to the byte.
+// recipeFiles does what the chart's _recipes.tpl does, to the byte, on Kubernetes 1.30 and later.
 func recipeFiles(path string, chosen *manifest.Node) ([]templates.File, error) {
 	if !chosen.IsNull() && !chosen.IsMap() {
 		return nil, errorAt(path, chosen, "recipes: expected a map of recipes by name")
@@ -64,6 +64,9 @@ func adjust(text []byte, changes helmMap, fault func(format string, args ...any)
 		}
 	}
 	overlay(recipe, changes)
+	values, _ := recipe["values"].(helmMap)
+	changedValues, _ := changes["values"].(helmMap)
+	removeValues(values, changedValues, true)
 	params, _ := recipe["params"].(helmMap)
 	for _, name := range slices.Sorted(maps.Keys(params)) {
 		if param, _ := params[name].(helmMap); recipe["apply"] != "onRequest" && param["required"] == true && param["default"] == nil {
@@ -84,6 +87,26 @@ func overlay(base, changes helmMap) {
 			overlay(inner, over)
 		} else if change != nil {
 			base[key] = change
+		}
+	}
+}
+
+// removeValues takes out of values what is null in changes. At the top a map or a list is
+// emptied instead, since a recipe prints those whole and a missing value cannot be printed.
+func removeValues(values, changes helmMap, isTop bool) {
+	for key, change := range changes {
+		innerValues, isMap := values[key].(helmMap)
+		_, isList := values[key].([]any)
+		switch {
+		case change != nil:
+			innerChanges, _ := change.(helmMap)
+			removeValues(innerValues, innerChanges, false)
+		case isTop && isMap:
+			values[key] = helmMap{}
+		case isTop && isList:
+			values[key] = []any{}
+		default:
+			delete(values, key)
 		}
 	}
 }

@@ -45,7 +45,7 @@ expect:
         - --prop=path=/logs/*.log
         - --prop=db=/state/tail.db
         - --prop=read_from_head=true
-        - --prop=refresh_interval=5
+        - --prop=refresh_interval=1
         - --prop=skip_long_lines=true
         - --prop=mem_buf_limit=16MB
         - --output=stdout
@@ -72,6 +72,10 @@ expect:
           runAsUser: 65532
           seccompProfile:
             type: RuntimeDefault
+        lifecycle:
+          preStop:
+            sleep:
+              seconds: 5
       volumes:
       - name: fluent-bit-logs
         emptyDir: {}

@@ -40,6 +40,6 @@ expect:
         - name: https_proxy
           value: http://proxy.example.com:3128
         - name: no_proxy
-          value: localhost,127.0.0.1,::1,.svc,.cluster.local,169.254.169.254,metadata.google.internal,10.0.0.0/8,$(KUBERNETES_SERVICE_HOST)
+          value: db.example.com,localhost,127.0.0.1,::1,.svc,.cluster.local,169.254.169.254,metadata.google.internal,169.254.170.23,fd00:ec2::23,10.0.0.0/8,$(KUBERNETES_SERVICE_HOST)
         - name: NO_PROXY
-          value: db.example.com,localhost,127.0.0.1,::1,.svc,.cluster.local,169.254.169.254,metadata.google.internal,10.0.0.0/8,$(KUBERNETES_SERVICE_HOST)
+          value: db.example.com,localhost,127.0.0.1,::1,.svc,.cluster.local,169.254.169.254,metadata.google.internal,169.254.170.23,fd00:ec2::23,10.0.0.0/8,$(KUBERNETES_SERVICE_HOST)

@@ -58,6 +58,7 @@ expect:
                 endpoint: "gateway.observability:4317"
                 tls: {insecure: false }
             service:
+              telemetry: {metrics: {level: none}}
               pipelines:
                 traces: {receivers: [otlp], processors: [memory_limiter, batch], exporters: [otlp_grpc]}
                 metrics: {receivers: [otlp], processors: [memory_limiter, batch], exporters: [otlp_grpc]}

@@ -63,6 +63,9 @@ expect:
           mountPath: /home/vault
         - name: vault-secrets
           mountPath: /vault/secrets
+        - name: vault-token
+          mountPath: /var/run/secrets/kubernetes.io/serviceaccount
+          readOnly: true
         resources:
           limits:
             memory: 256Mi
@@ -86,6 +89,12 @@ expect:
       - name: vault-secrets
         emptyDir:
           medium: Memory
+      - name: vault-token
+        projected:
+          sources:
+          - serviceAccountToken:
+              path: token
+              expirationSeconds: 3600
 ---
 kind: Test
 name: a file cannot leave its folder
@@ -105,4 +114,4 @@ input:
       image: example.com/app:1
       resources: {requests: {cpu: 100m}}
 expect:
-  denied: 'template "vault-agent": params.secrets: the pod''s annotation each item must match the pattern [_A-Za-z0-9][-._A-Za-z0-9]*=[-./_A-Za-z0-9]+: got "../x=secret/x"'
+  denied: 'template "vault-agent": params.secrets: the pod''s annotation each item must match the pattern ([_A-Za-z0-9][-._A-Za-z0-9]*|(/\.?[_A-Za-z0-9][-._A-Za-z0-9]*)+)=[-./_A-Za-z0-9]+: got "../x=secret/x"'

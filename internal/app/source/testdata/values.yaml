@@ -44,3 +44,6 @@ recipes:
     priority: 0
     params: {port: 3306, privateIP: false}
     values: {resources: {limits: {memory: 1Gi}}, securityContext: {readOnlyRootFilesystem: false}}
+  oauth2-proxy:
+    values: {extraArgs: null, resources: null, securityContext: {runAsUser: null, seLinuxOptions: {level: s0, user: null}}}
+  vault-agent: {values: {audience: null, resources: {limits: null}}}
