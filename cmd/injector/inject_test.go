@@ -63,3 +63,16 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		})
 	}
 }
+
+func TestLintRefusesATemplateThatTheChartCannotRead(t *testing.T) {
+	t.Chdir(t.TempDir())
+	writeTestFile(t, "a.yaml", inUTF16(binary.LittleEndian, `template: "spec: {hostname: a}"`))
+	var out strings.Builder
+	root := newRootCommand()
+	root.SetOut(&out)
+	root.SetErr(&out)
+	status := execute(root, []string{"injector", "lint", "."})
+	if status != exitFailure || !strings.Contains(out.String(), "a.yaml: error: the chart cannot read UTF-16") {
+		t.Errorf("status %d: %s", status, out.String())
+	}
+}

@@ -13,6 +13,7 @@ import (
 	"go.yaml.in/yaml/v4"
 
 	"github.com/injector/injector/internal/core/suggest"
+	"github.com/injector/injector/internal/core/yamlhint"
 )
 
 const (
@@ -54,6 +55,9 @@ func applySettings(cmd *cobra.Command) error {
 		if flag.Changed || !settings.IsSet(name) {
 			continue
 		}
+		if isForAnother(cmd.Root(), flag, settings.GetString(name)) {
+			continue
+		}
 		if err := setFlag(flag, settings); err != nil {
 			if os.Getenv(envName(name)) != "" {
 				return fmt.Errorf("%s: %w", envName(name), err)
@@ -62,6 +66,25 @@ func applySettings(cmd *cobra.Command) error {
 		}
 	}
 	return nil
+}
+
+// isForAnother reports whether a flag refuses a value that another command takes under the same
+// name. Commands share their settings, and "output: wide" is for status and says nothing to inject.
+func isForAnother(root *cobra.Command, flag *pflag.Flag, value string) bool {
+	takes := func(flag *pflag.Flag) bool {
+		checked, isChecked := flag.Value.(checkedString)
+		return isChecked && len(checked.check(value)) == 0
+	}
+	if _, isChecked := flag.Value.(checkedString); !isChecked || takes(flag) {
+		return false
+	}
+	found := false
+	eachCommand(root, func(cmd *cobra.Command) {
+		if other := cmd.LocalFlags().Lookup(flag.Name); other != nil && takes(other) {
+			found = true
+		}
+	})
+	return found
 }
 
 // takesSettings is false for the commands that must work with a broken config.
@@ -89,11 +112,11 @@ func settingNames(cmd *cobra.Command) []string {
 // allSettingNames spans the commands, so that they can share one config file.
 func allSettingNames(root *cobra.Command) []string {
 	var names []string
-	for _, cmd := range root.Commands() {
-		if takesSettings(cmd) {
+	eachCommand(root, func(cmd *cobra.Command) {
+		if cmd != root && takesSettings(cmd) {
 			names = append(names, settingNames(cmd)...)
 		}
-	}
+	})
 	return names
 }
 
@@ -135,6 +158,9 @@ func readConfig(path string, known []string) (map[string]any, error) {
 	}
 	var nodes map[string]yaml.Node
 	if err := yaml.Unmarshal(data, &nodes); err != nil {
+		if line, hint := yamlhint.Cause(string(data), 0); hint != "" {
+			return nil, fmt.Errorf("%s:%d: %s", path, line, hint)
+		}
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	config := map[string]any{}

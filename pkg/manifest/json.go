@@ -46,7 +46,11 @@ func (r *jsonReader) syntaxError(err error) *Error {
 		err = io.ErrUnexpectedEOF
 	}
 	offset = min(offset, len(strings.TrimRight(r.text, blanks)))
-	return &Error{Line: 1 + strings.Count(r.text[:offset], "\n"), Cause: "invalid JSON: " + err.Error()}
+	line, cause := 1+strings.Count(r.text[:offset], "\n"), err.Error()
+	if strings.HasPrefix(r.text[offset:], "\u00a0") {
+		cause += ", a no-break space; replace it with a plain one"
+	}
+	return &Error{Line: line, Cause: "invalid JSON: " + cause}
 }
 
 // next returns where the next token begins.

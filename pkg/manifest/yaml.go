@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/injector/injector/internal/core/yamlhint"
 )
 
 // maxAliasGrowth bounds what aliases may add to a document. No object that
@@ -116,6 +118,9 @@ func (r *yamlReader) scalar(n *Node, y *yaml.Node) *Error {
 	}
 	n.size = len(n.text)
 	if y.Style&^yaml.TaggedStyle == 0 {
+		if hint := yamlhint.Plain(y.Value); hint != "" {
+			return r.errorf(y, "%s", hint)
+		}
 		if y.Value != "" {
 			r.skipSpace()
 			r.skipUnquoted(y.Value)

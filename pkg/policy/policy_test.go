@@ -26,6 +26,8 @@ func TestAllowList(t *testing.T) {
 		{"example.com/shop/", "example.com/shop:1 example.com/shop/web", "example.com/shopping example.com/shop/../a example.com/shop/Web"},
 		{"localhost:5000", "localhost:5000/a", "localhost/a"},
 		{"[::1]:5000", "[::1]:5000/a", "[::1]/a"},
+		{"registry:5000", "registry:5000/a", "registry:5000 registry:5001/a"},
+		{"registry:7/", "registry:7/a", "registry:7"},
 		{"nginx", "nginx:1 docker.io/nginx index.docker.io/library/nginx", "nginx/a nginx-proxy"},
 		{"team/app", "team/app docker.io/team/app/b", "team/apps app"},
 		{"index.docker.io", "nginx team/app", "example.com/a"},
@@ -40,7 +42,7 @@ func TestAllowList(t *testing.T) {
 			}
 		}
 	}
-	for _, entry := range []string{"", "*", "*.example.com", "https://example.com", "nginx:1.29", "example.com/a:1", "example.com/a@sha256:00", "example.com//"} {
+	for _, entry := range []string{"", "*", "*.example.com", "https://example.com", "nginx:1.29", "redis:7", "ubuntu:20240101", "example.com/a:1", "example.com/a@sha256:00", "example.com//"} {
 		if _, err := policy.ParseAllowList([]string{entry}); err == nil {
 			t.Errorf("%q is taken for an entry", entry)
 		}

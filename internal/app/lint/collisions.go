@@ -1,94 +1,133 @@
+// Two templates collide if they can meet on a pod and want one thing differently.
+
 package lint
 
 import (
 	"cmp"
-	"path"
 	"slices"
 	"strings"
 
 	"github.com/injector/injector/internal/core/apitype"
+	"github.com/injector/injector/internal/core/fields"
 	"github.com/injector/injector/internal/jsontree"
-	"github.com/injector/injector/pkg/templates"
 )
 
-// A claim is something of which a pod has one, and that a template sets.
+// A claim is something of which a pod or a container has one, and that a template sets.
 type claim struct {
-	*sample
 	what string
 	path []string
 	// value is "" if two claims collide even when they are alike.
 	value string
 	// names are the globs of an edit to app containers.
 	names []string
+	// sample is the first that has the claim.
+	sample *sample
 }
 
-// checkCollisions finds templates that can meet on a pod and want one thing differently.
-func (l *linter) checkCollisions() {
-	earlier := map[string][]claim{}
-	for _, t := range l.set.All() {
-		var own []claim
-		for _, s := range l.samples[t] {
-			for _, c := range s.claims() {
-				// Only the first value counts: others come of trying the parameters.
-				if !slices.ContainsFunc(own, func(o claim) bool { return o.what == c.what && slices.Equal(o.names, c.names) }) && !s.IsMadeUp(c.what) {
-					own = append(own, c)
-				}
+// collisions reports each at the later of the two templates.
+func collisions(s *sample, all []*sample, warn warnAt) {
+	for _, own := range s.claims {
+		for _, other := range all {
+			if other.template == s.template {
+				break
 			}
-		}
-		for _, c := range own {
-			if at := slices.IndexFunc(earlier[c.what], c.collides); at >= 0 {
-				c.warnAt(ruleCollision, c.path, "template %q has %s too, and only one can have its way on a pod that gets both", earlier[c.what][at].template.Name, c.what)
+			if slices.ContainsFunc(other.claims, own.collides) {
+				warn(own.path, "template %q has %s too, and only one can have its way on a pod that gets both", other.template.Name, own.what)
+				break
 			}
-			earlier[c.what] = append(earlier[c.what], c)
 		}
 	}
 }
 
 func (c claim) collides(other claim) bool {
-	meet := len(c.names) == 0 || len(other.names) == 0 || slices.ContainsFunc(c.names, func(name string) bool {
-		return templates.MatchesGlob(other.names, name) || strings.ContainsAny(name, "*?[")
-	})
-	return other.template != c.template && (c.value == "" || c.value != other.value) && meet &&
-		!slices.Contains(other.template.LintAccept, ruleCollision) && c.template.Overlaps(other.template)
+	return c.what == other.what && (c.value == "" || c.value != other.value) && mayMeet(c.names, other.names) &&
+		!slices.Contains(other.sample.template.LintAccept, ruleCollision) && c.sample.template.Overlaps(other.sample.template)
 }
 
-func (s *sample) claims() []claim {
-	var claims []claim
-	pod := apitype.Pod()
-	add := func(what string, at []string, typ *apitype.Type, value *jsontree.Node, names ...string) {
-		claims = append(claims, claim{sample: s, what: what, path: at, value: string(typ.Canonical(value)), names: names})
-	}
-	for at, c := range s.containers() {
-		add("the container "+c.Get("name").Str(), at, nil, nil)
-		for at, port := range itemsAt(c, at, "ports") {
-			add("the port "+port.Get("containerPort").Text()+"/"+cmp.Or(port.Get("protocol").Str(), "TCP"), at, nil, nil)
-		}
-	}
-	for at, volume := range itemsAt(s.Body, nil, "spec", "volumes") {
-		add("the volume "+volume.Get("name").Str(), at, pod.At("spec", "volumes", ""), volume)
-	}
-	for _, at := range [][]string{{"metadata", "labels"}, {"metadata", "annotations"}, {"spec", "nodeSelector"}, {"spec", "securityContext"}, {"spec"}} {
-		for _, value := range s.Body.Get(at...).Items() {
-			at := under(at, value.Key())
-			if merges := at[0] == "spec" && len(at) == 2 && (pod.At(at...).IsList() || slices.Contains([]string{"nodeSelector", "securityContext", "dnsConfig"}, at[1])); !merges {
-				add(strings.Join(at, "."), at, pod.At(at...), value)
+// noteClaims gives each of a template's samples the claims that no earlier one has.
+// Only the first value counts: others come of trying the parameters.
+func noteClaims(samples []*sample) {
+	seen := map[string]bool{}
+	for _, s := range samples {
+		for _, c := range slices.Concat(claimsOnPod(s), claimsOnApps(s)) {
+			key := c.what + "\n" + strings.Join(c.names, ",")
+			if !seen[key] && !s.IsMadeUp(c.what) {
+				seen[key], c.sample = true, s
+				s.claims = append(s.claims, c)
 			}
 		}
 	}
-	for at, edit := range itemsAt(s.Body, nil, "appContainers") {
-		var names []string
-		for _, name := range edit.Get("names").Items() {
-			names = append(names, name.Str())
+}
+
+func claimsOnPod(s *sample) []claim {
+	var claims []claim
+	for at, c := range s.containers() {
+		claims = append(claims, claim{what: "the container " + c.Get("name").Str(), path: at})
+		for at, port := range itemsAt(c, at, "ports") {
+			for _, what := range portClaims(port) {
+				claims = append(claims, claim{what: what, path: at})
+			}
+		}
+	}
+	pod := apitype.Pod()
+	for at, volume := range itemsAt(s.Body, nil, "spec", "volumes") {
+		claims = append(claims, claim{what: "the volume " + fields.ItemKey("volumes", volume), path: at, value: spell(pod.At(at...), volume)})
+	}
+	for at, value := range wholeValues(s.Body, nil, fields.Pod().Root) {
+		if field := strings.Join(at, "."); !slices.Contains(s.template.Combine, field) {
+			claims = append(claims, claim{what: field, path: at, value: spell(pod.At(at...), value)})
+		}
+	}
+	return claims
+}
+
+func claimsOnApps(s *sample) []claim {
+	container := fields.Container().Root
+	var claims []claim
+	for at, edit := range s.edits() {
+		add := func(what string, at []string, typ *apitype.Type, value *jsontree.Node) {
+			claims = append(claims, claim{what: what, path: at, value: spell(typ, value), names: edit.Get("names").Texts()})
 		}
 		for at, variable := range itemsAt(edit, at, "env") {
 			if mode := variable.Get("mode").Str(); mode == "" || mode == "keep" || mode == "replace" {
 				value := jsontree.Array(jsontree.String(variable.Get("value").Str()), cmp.Or(variable.Get("valueFrom"), jsontree.Object()))
-				add("the variable "+variable.Get("name").Str(), at, nil, value, names...)
+				add("the variable "+fields.ItemKey("env", variable), at, nil, value)
 			}
 		}
 		for at, mount := range itemsAt(edit, at, "volumeMounts") {
-			add("a mount at "+path.Clean(mount.Get("mountPath").Str()), at, nil, mount.Get("name"), names...)
+			add("a mount at "+fields.ItemKey("volumeMounts", mount), at, nil, mount.Get("name"))
+		}
+		for at, port := range itemsAt(edit, at, "ports") {
+			for _, what := range portClaims(port) {
+				add(what, at, container.Type.At("ports", ""), port)
+			}
+		}
+		for at, rewrite := range itemsAt(edit, at, "imageRewrite") {
+			add("a mirror for "+strings.TrimSuffix(rewrite.Get("from").Str(), "/"), at, nil, rewrite.Get("to"))
+		}
+		for field, value := range wholeValues(edit, nil, container) {
+			add("an app container's "+strings.Join(field, "."), under(at, field...), container.Type.At(field...), value)
 		}
 	}
 	return claims
+}
+
+// spell gives the same text for two values that the API server stores alike, and never an empty one.
+func spell(typ *apitype.Type, value *jsontree.Node) string { return "=" + string(typ.Canonical(value)) }
+
+// wholeValues yields the fields below n that are set whole. It opens those that merge by key, and passes
+// over lists that are joined, and over an edit's own keys, such as names.
+func wholeValues(n *jsontree.Node, path []string, parent *fields.Field) walk {
+	var parts []walk
+	for _, value := range n.Items() {
+		at := under(path, value.Key())
+		switch row := parent.Row(value.Key()); {
+		case parent.Type.At(value.Key()) == nil:
+		case row == nil || row.Strategy == fields.Whole:
+			parts = append(parts, func(yield func([]string, *jsontree.Node) bool) { yield(at, value) })
+		case !row.IsList():
+			parts = append(parts, wholeValues(value, at, row))
+		}
+	}
+	return chain(parts...)
 }

@@ -1,3 +1,6 @@
+// A text that a pod's author chooses must stay data. As an image, a program or a script it lets them
+// run anything with the sidecar's rights, and the kubelet expands $(NAME) in it to the sidecar's secrets.
+
 package lint
 
 import (
@@ -11,22 +14,28 @@ import (
 
 const constrain = "; use a parameter with an enum or a pattern"
 
-// checkFreeText finds where a text that a pod's author chooses is more than data.
-func (s *sample) checkFreeText() {
+// unconstrained passes over edits: a pod's author chooses what the app containers run anyway.
+func unconstrained(s *sample, warn warnAt) {
+	hooks := [][]string{{"livenessProbe"}, {"readinessProbe"}, {"startupProbe"}, {"lifecycle", "postStart"}, {"lifecycle", "preStop"}}
 	for at, c := range s.containers() {
 		if source := s.FreeText(c.Get("image").Str()); source != "" {
-			s.warnAt(ruleUnconstrained, under(at, "image"), "%s lets a pod's author choose the image"+constrain, source)
+			warn(under(at, "image"), "%s lets a pod's author choose the image"+constrain, source)
 		}
-		s.checkCommand(at, c, "command", "args")
-		for _, hook := range [][]string{{"livenessProbe"}, {"readinessProbe"}, {"startupProbe"}, {"lifecycle", "postStart"}, {"lifecycle", "preStop"}} {
-			s.checkCommand(under(under(at, hook...), "exec"), c.Get(hook...).Get("exec"), "command")
+		freeCommand(s, warn, at, c, "command", "args")
+		for _, hook := range hooks {
+			freeCommand(s, warn, under(under(at, hook...), "exec"), c.Get(hook...).Get("exec"), "command")
 		}
+	}
+}
+
+func kubeletExpansion(s *sample, warn warnAt) {
+	for at, c := range s.containers() {
 		if !hasSecrets(c) {
 			continue
 		}
 		for at, n := range chain(itemsAt(c, at, "command"), itemsAt(c, at, "args"), itemsAt(c, at, "env")) {
 			if source := s.FreeText(n.Str() + n.Get("value").Str()); hasAnyCharacter(source) {
-				s.warnAt(ruleExpansion, at, "%s can hold $(NAME), which the kubelet replaces with one of this container's secrets"+constrain, source)
+				warn(at, "%s can hold $(NAME), which the kubelet replaces with one of this container's secrets"+constrain, source)
 			}
 		}
 	}
@@ -39,17 +48,17 @@ func hasAnyCharacter(source string) bool {
 
 var scriptFlag = regexp.MustCompile(`^-[a-z]*c[a-z]*$`)
 
-// checkCommand looks at the program and at a shell's script. The words after the script are only its arguments.
-func (s *sample) checkCommand(at []string, n *jsontree.Node, lists ...string) {
+// freeCommand looks at the program and at a shell's script. The words after the script are only its arguments.
+func freeCommand(s *sample, warn warnAt, at []string, n *jsontree.Node, lists ...string) {
 	// With args alone, the image's entry point may be the shell.
 	inShell, isScript := n.Get("command") == nil, false
 	for _, list := range lists {
 		for at, word := range itemsAt(n, at, list) {
 			source := s.FreeText(word.Str())
 			if isScript && hasAnyCharacter(source) {
-				s.warnAt(ruleUnconstrained, at, "%s is part of a shell command, so a pod's author can run anything here"+constrain+", or pass it in a variable", source)
+				warn(at, "%s is part of a shell command, so a pod's author can run anything here"+constrain+", or pass it in a variable", source)
 			} else if source != "" && list == "command" && at[len(at)-1] == "0" {
-				s.warnAt(ruleUnconstrained, at, "%s lets a pod's author choose the program"+constrain, source)
+				warn(at, "%s lets a pod's author choose the program"+constrain, source)
 			}
 			if isScript && !strings.HasPrefix(word.Str(), "-") {
 				return

@@ -48,7 +48,7 @@ func Manifests(paths []string, stdin io.Reader) ([]Manifest, []*manifest.Object,
 
 func readManifest(name string, stdin io.Reader) (file Manifest, err error) {
 	if name == "-" {
-		name = "stdin"
+		name = Stdin
 		file.Data, err = io.ReadAll(stdin)
 	} else {
 		file.Data, err = os.ReadFile(name)

@@ -32,6 +32,13 @@ func Read(path string) ([]templates.File, error) {
 	if err != nil {
 		return nil, err
 	}
+	return fromText(path, data, func() ([]templates.File, error) {
+		return withSharedFiles(templates.File{Name: filepath.Base(path), Path: path, Text: data})
+	})
+}
+
+// fromText tells a file's form by its keys. asTemplate reads it if it is a single template.
+func fromText(path string, data []byte, asTemplate func() ([]templates.File, error)) ([]templates.File, error) {
 	file, err := manifest.Parse(path, data)
 	if err != nil {
 		return nil, err
@@ -39,10 +46,12 @@ func Read(path string) ([]templates.File, error) {
 	switch {
 	case hasKey(file, "kind"):
 		return fromConfigMaps(file)
-	case hasKey(file, "template", "description", "apply", "match", "params"):
-		return withSharedFiles(templates.File{Name: filepath.Base(path), Path: path, Text: data})
+	case isTemplate(file):
+		return asTemplate()
 	case hasKey(file, "templates", "recipes", "sharedValues", "helpers"):
 		return fromHelmValues(file)
+	case len(file.Documents()) == 0:
+		return nil, fmt.Errorf("%s is empty; expected a template, a ConfigMap or Helm values", path)
 	}
 	return nil, fmt.Errorf(`%s: expected a template (with a "template" key), a ConfigMap, or Helm values (with "templates" or "recipes")`, path)
 }
@@ -54,6 +63,10 @@ func Load(path string) (*templates.Set, error) {
 		return nil, err
 	}
 	return templates.Load(files)
+}
+
+func isTemplate(file *manifest.File) bool {
+	return !hasKey(file, "kind") && hasKey(file, "template", "description", "apply", "match", "params")
 }
 
 func hasKey(file *manifest.File, keys ...string) bool {

@@ -2,6 +2,7 @@ package apitype
 
 import (
 	"fmt"
+	"strconv"
 	"strings"
 
 	"github.com/distribution/reference"
@@ -16,6 +17,9 @@ func ImagePrefix(entry string) (string, error) {
 	name, err := Repository(prefix + "a/a")
 	if err != nil || name != prefix+"a/a" || hasTag(entry) {
 		return "", fmt.Errorf("%q is not a registry or repository: write one such as example.com/shop, with no scheme, tag, digest or wildcard", entry)
+	}
+	if name, _, _ := strings.Cut(entry, ":"); hasVersion(entry) {
+		return "", fmt.Errorf("%q looks like an image with a tag: write %s for its repository, or %s/ if it is a registry", entry, name, entry)
 	}
 	return prefix, nil
 }
@@ -39,6 +43,17 @@ func hasTag(entry string) bool {
 	host, _, _ := strings.Cut(entry, "/")
 	_, port, found := strings.Cut(host[strings.LastIndexByte(host, ']')+1:], ":")
 	return found && strings.Trim(port, "0123456789") != ""
+}
+
+// hasVersion tells redis:7 from registry:5000. After a name with no dot and with nothing behind it,
+// a number is a port only if a registry is likely to listen there.
+func hasVersion(entry string) bool {
+	name, number, found := strings.Cut(entry, ":")
+	if !found || name == "localhost" || strings.ContainsAny(entry, "./[") {
+		return false
+	}
+	port, err := strconv.ParseUint(number, 10, 16)
+	return err != nil || (port < 1024 && port != 80 && port != 443)
 }
 
 // SameRepository reports whether two images differ at most in their tag, digest and registry host.

@@ -9,7 +9,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/injector/injector/internal/core/apitype"
+	"github.com/injector/injector/internal/core/fields"
 	"github.com/injector/injector/internal/jsontree"
 )
 
@@ -80,8 +80,8 @@ func (w Workload) start() draft {
 	if template := w.Template(); template.Kind() == jsontree.KindObject {
 		pod = draft{template.Copy()}
 	}
-	fill(pod.Node, "apiVersion", jsontree.String("v1"))
-	fill(pod.Node, "kind", jsontree.String("Pod"))
+	pod.Set("apiVersion", jsontree.String("v1"))
+	pod.Set("kind", jsontree.String("Pod"))
 	// A controller takes no name from its pod template.
 	pod.unset("metadata", "name")
 	pod.set("metadata", "generateName", jsontree.String(w.Name+"-"))
@@ -93,7 +93,7 @@ func (w Workload) start() draft {
 
 // finish returns a copy, so that a patch starts from the finished pod.
 func finish(pod draft) *jsontree.Node {
-	AsAPIServer(pod.Node)
+	fields.FillDefaults(pod.Node)
 	return pod.Copy()
 }
 
@@ -162,40 +162,3 @@ func (d draft) ownBy(apiVersion, kind, name, uid string) {
 }
 
 func text(key, value string) *jsontree.Node { return jsontree.String(value).As(key) }
-
-// AsAPIServer sets the defaults that are the same in every cluster.
-func AsAPIServer(pod *jsontree.Node) {
-	spec := pod.Get("spec")
-	if alias := spec.Get("serviceAccount").Str(); alias != "" {
-		fill(spec, "serviceAccountName", jsontree.String(alias))
-	}
-	for _, field := range apitype.SpecDefaults().Items() {
-		fill(spec, field.Key(), field)
-	}
-	fill(spec, "serviceAccount", jsontree.String(spec.Get("serviceAccountName").Str()))
-	fill(spec, "securityContext", jsontree.Object())
-	for _, container := range slices.Concat(spec.Get("initContainers").Items(), spec.Get("containers").Items()) {
-		fill(container, "imagePullPolicy", jsontree.String(apitype.PullPolicy(container.Get("image").Str())))
-		fill(container, "terminationMessagePath", jsontree.String("/dev/termination-log"))
-		fill(container, "terminationMessagePolicy", jsontree.String("File"))
-		fill(container, "resources", jsontree.Object())
-		for _, port := range container.Get("ports").Items() {
-			fill(port, "protocol", jsontree.String("TCP"))
-		}
-		completeResources(container.Get("resources"))
-	}
-}
-
-func completeResources(resources *jsontree.Node) {
-	for _, limit := range resources.Get("limits").Items() {
-		fill(resources, "requests", jsontree.Object())
-		fill(resources.Get("requests"), limit.Key(), limit.Copy())
-	}
-}
-
-// fill sets a member that is absent. What is malformed is the injector's to refuse.
-func fill(object *jsontree.Node, key string, value *jsontree.Node) {
-	if object.Kind() == jsontree.KindObject && object.Get(key) == nil {
-		object.Set(key, value)
-	}
-}

@@ -1,0 +1,94 @@
+package lint
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/injector/injector/pkg/inject"
+	"github.com/injector/injector/pkg/manifest"
+	"github.com/injector/injector/pkg/templates"
+)
+
+// The severities.
+const (
+	Error   = "error"
+	Warning = "warning"
+)
+
+// Finding is an error or a warning at a place.
+type Finding struct {
+	Severity string `json:"severity"`
+	Rule     string `json:"rule,omitempty"`
+	Template string `json:"template,omitempty"`
+	File     string `json:"file"`
+	Line     int    `json:"line,omitempty"`
+	Message  string `json:"message"`
+	// Source is the text of the line, if Run could read it.
+	Source string `json:"source,omitempty"`
+}
+
+// String gives the finding as one line.
+func (f Finding) String() string {
+	text := f.Place() + ": " + f.Severity + ": " + f.Message
+	if f.Severity == Warning {
+		text += " [" + f.Rule + "]"
+	}
+	return text
+}
+
+// Place is the file and, if it is known, the line.
+func (f Finding) Place() string {
+	if f.Line == 0 {
+		return f.File
+	}
+	return fmt.Sprintf("%s:%d", f.File, f.Line)
+}
+
+// Faults turns an error from reading or loading templates into findings. It reports false for one with no place.
+func Faults(err error) ([]Finding, bool) {
+	if fault, ok := errors.AsType[*manifest.Error](err); ok {
+		return []Finding{{Severity: Error, File: fault.File, Line: fault.Line, Message: fault.Cause}}, true
+	}
+	faults, ok := errors.AsType[templates.Errors](err)
+	var findings []Finding
+	for _, fault := range faults {
+		bare := templates.Error{Field: fault.Field, Cause: fault.Cause, Detail: fault.Detail}
+		findings = append(findings, Finding{Severity: Error, Template: fault.Template, File: fault.File, Line: fault.Line, Message: bare.Error()})
+	}
+	return findings, ok || err == nil
+}
+
+// Sort orders findings by place.
+func Sort(findings []Finding) {
+	slices.SortStableFunc(findings, func(a, b Finding) int { return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line)) })
+}
+
+// denial turns one failure of an injection into a finding.
+func denial(err error) Finding {
+	if note, ok := errors.AsType[inject.Note](err); ok {
+		message := note.Subject + ": would be denied: " + note.Problem.String()
+		return Finding{Severity: Error, Template: note.Problem.Template, File: note.File, Line: note.Line, Message: message}
+	}
+	if placed, _ := Faults(err); len(placed) > 0 {
+		return placed[0]
+	}
+	return Finding{Severity: Error, Message: err.Error()}
+}
+
+// leaves takes joined errors apart.
+func leaves(err error) []error {
+	if err == nil {
+		return nil
+	}
+	joined, ok := err.(interface{ Unwrap() []error })
+	if !ok {
+		return []error{err}
+	}
+	var all []error
+	for _, part := range joined.Unwrap() {
+		all = append(all, leaves(part)...)
+	}
+	return all
+}
