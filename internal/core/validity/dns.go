@@ -16,8 +16,13 @@ const (
 )
 
 var (
+	// An IPv6 address cannot have a zone, as in fe80::1%eth0.
+	address = scalar(without("%"))
+
+	hostAlias = object(members{"ip": address, "hostnames": list(scalar(dnsSubdomain))})
+
 	dnsConfig = object(members{
-		"nameservers": list(anything, atMost(maxNameservers)),
+		"nameservers": list(address, atMost(maxNameservers)),
 		"searches":    list(scalar(text("must be a DNS name in lower case", isSearchDomain)), atMost(maxSearches)),
 	}).about(aboutDNS)
 

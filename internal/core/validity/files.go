@@ -12,7 +12,11 @@ import (
 var (
 	fileMode = scalar(octalMode)
 	// The kubelet keeps names that start with ".." for itself.
-	filePath = scalar(filled, relativePath, text("must not start with '..'", func(path string) bool { return !strings.HasPrefix(path, "..") }))
+	unreserved       = text("must not start with '..'", func(path string) bool { return !strings.HasPrefix(path, "..") })
+	filePath         = scalar(filled, relativePath, unreserved)
+	optionalFilePath = scalar(relativePath, unreserved)
+
+	signerName = scalar(text("must be a domain, '/' and a name, such as example.com/signer", isSignerName))
 
 	keyFile      = object(members{"mode": fileMode, "path": filePath}, needs("key", "path"))
 	downwardFile = object(members{
@@ -34,18 +38,20 @@ var (
 			}, needs("path")),
 			"clusterTrustBundle": object(members{
 				"labelSelector": labelSelector,
+				"name":          scalar(text("must be a name in lower case, after its signer's if it has one", isBundleName)),
+				"signerName":    signerName,
 				"path":          filePath,
 			}, needs("path"), exactlyOne("name", "signerName"), atMostOne("name", "labelSelector")),
 			"podCertificate": object(members{
 				"certificateChainPath": optionalFilePath,
 				"credentialBundlePath": optionalFilePath,
 				"keyPath":              optionalFilePath,
+				"signerName":           signerName,
 				"maxExpirationSeconds": scalar(between(3600, 91*24*3600)),
 			}, needs("signerName", "keyType"), certificateHasFile),
 		}, atMostOne("clusterTrustBundle", "configMap", "downwardAPI", "podCertificate", "secret", "serviceAccountToken")), pathsOnce),
 	})
 
-	optionalFilePath = scalar(unlessEmpty(relativePath))
 	certificateFiles = []string{"certificateChainPath", "credentialBundlePath", "keyPath"}
 )
 
@@ -60,6 +66,14 @@ func octalMode(mode *jsontree.Node) *flaw {
 	}
 	return wrong(mode, "must be from 0 to 0777; a mode is octal, so write it with a leading zero, as in 0644")
 }
+
+func isSignerName(name string) bool {
+	domain, path, _ := strings.Cut(name, "/")
+	return strings.Contains(domain, ".") && isSubdomain(domain) && path != "" && !strings.Contains(path, "/")
+}
+
+// isBundleName is for NAME, or SIGNER:NAME with ':' for the signer's '/'.
+func isBundleName(name string) bool { return isSubdomain(name[strings.LastIndex(name, ":")+1:]) }
 
 func certificateHasFile(source *jsontree.Node) *flaw {
 	if countSet(source, certificateFiles) == 0 {

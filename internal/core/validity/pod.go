@@ -27,7 +27,7 @@ var podShape = object(members{
 
 		"dnsConfig":         dnsConfig,
 		"dnsPolicy":         anything.about(aboutDNS),
-		"hostAliases":       list(object(members{"hostnames": list(scalar(dnsSubdomain))})),
+		"hostAliases":       list(hostAlias),
 		"hostnameOverride":  hostnameOverride,
 		"setHostnameAsFQDN": anything.about(aboutNamespaces),
 

@@ -30,6 +30,8 @@ var (
 	positive    = between(1, math.MaxInt32)
 )
 
+func isSubdomain(name string) bool { return len(content.IsDNS1123Subdomain(name)) == 0 }
+
 func hasBackstep(name string) bool { return slices.Contains(strings.Split(name, "/"), "..") }
 
 func isDescending(name string) bool { return !path.IsAbs(name) && !hasBackstep(name) }
@@ -61,6 +63,10 @@ func text(cause string, valid func(string) bool) rule {
 		}
 		return wrong(value, cause)
 	}
+}
+
+func without(part string) rule {
+	return text("must not contain '"+part+"'", func(text string) bool { return !strings.Contains(text, part) })
 }
 
 // format is text for one of Kubernetes' own checks, whose messages may quote the value.

@@ -4,11 +4,10 @@ package validity
 // make files are in files.go, and the claim of an ephemeral volume in ephemeral.go.
 
 import (
+	"net"
 	"path"
 	"regexp"
 	"strings"
-
-	"k8s.io/apimachinery/pkg/api/validate/content"
 
 	"github.com/injector/injector/internal/jsontree"
 )
@@ -53,13 +52,13 @@ var (
 		"cephfs":               object(nil, needs("monitors")),
 		"cinder":               object(members{"secretRef": reference}, needs("volumeID")),
 		"flexVolume":           object(members{"options": dictionary(flexOption)}, needs("driver")),
-		"flocker":              object(nil, exactlyOne("datasetName", "datasetUUID")),
+		"flocker":              object(members{"datasetName": scalar(without("/"))}, exactlyOne("datasetName", "datasetUUID")),
 		"gcePersistentDisk":    object(members{"partition": unitNumber}, needs("pdName")),
 		"gitRepo":              object(members{"directory": scalar(relativePath)}, needs("repository")),
 		"glusterfs":            object(nil, needs("endpoints", "path")),
 		"photonPersistentDisk": object(nil, needs("pdID")),
 		"portworxVolume":       object(nil, needs("volumeID")),
-		"quobyte":              object(nil, needs("registry", "volume")),
+		"quobyte":              object(members{"registry": scalar(text("must be HOST:PORT, or several with commas", isAddressList))}, needs("registry", "volume")),
 		"rbd":                  object(nil, needs("monitors", "image")),
 		"scaleIO":              object(nil, needs("gateway", "system", "volumeName")),
 		"storageos":            object(members{"volumeName": scalar(dnsLabel), "secretRef": reference}, needs("volumeName")),
@@ -75,7 +74,17 @@ func isEmptyDir(volume *jsontree.Node) bool {
 }
 
 func isDriverName(name string) bool {
-	return len(name) <= 63 && len(content.IsDNS1123Subdomain(strings.ToLower(name))) == 0
+	return len(name) <= 63 && isSubdomain(strings.ToLower(name))
+}
+
+func isAddressList(addresses string) bool {
+	for address := range strings.SplitSeq(addresses, ",") {
+		_, _, err := net.SplitHostPort(address)
+		if err != nil {
+			return false
+		}
+	}
+	return true
 }
 
 func targetsNeedLUN(source *jsontree.Node) *flaw {
