@@ -1,4 +1,4 @@
-# Some of cpu, scaling, memory, latency and fleet; all by default.
+# Some of cpu, scaling, memory, hostile, latency, cluster and fleet; all by default.
 PARTS ?=
 
 .PHONY: bench

@@ -8,7 +8,7 @@ import (
 
 const (
 	oneCore = "GOMAXPROCS=1"
-	rounds  = 11
+	rounds  = 9
 )
 
 // A work is requests of one kind to one server.

@@ -121,6 +121,7 @@ func (b *bench) latency(ctx context.Context) error {
 	defer fixed.stop()
 
 	pod, err := toCreate(typical.pod())
+	err = errors.Join(err, teach(ctx, fixed, ours))
 	if err != nil {
 		return err
 	}
@@ -146,30 +147,48 @@ func (b *bench) latency(ctx context.Context) error {
 		}) != nil {
 			return errors.Join(fmt.Errorf("the pods of %s are not as they should be", name), err)
 		}
-		if name == "bare" {
-			if err := teach(ctx, fixed, ours, string(answer)); err != nil {
-				return err
-			}
-		}
+	}
+	return b.race(ctx, plane, namespaces, try)
+}
+
+// race creates pods in the namespaces, and compares their times and the calls that they cost.
+func (b *bench) race(ctx context.Context, plane *controlplane.ControlPlane, namespaces []string, try func(namespace string) ([]byte, error)) error {
+	before, err := webhookCalls(ctx, plane)
+	if err != nil {
+		return err
 	}
 	times := map[string][]float64{}
 	order := rand.New(rand.NewPCG(1, 1)) // so that none always inherits the same one's garbage
-	for range 1500 * len(namespaces) {
+	for range 800 * len(namespaces) {
 		name, start := namespaces[order.IntN(len(namespaces))], time.Now()
-		if _, err := try(name); err != nil {
+		_, err := try(name)
+		if err != nil {
 			return err
 		}
 		times[name] = append(times[name], time.Since(start).Seconds()*1000)
 	}
-	ratio := median(times["injector"]) / median(times["constant"])
-	b.report(ratio <= 1.1, "dry-run pod creation: %.2f ms, with a constant patch %.2f ms: %.3f times (target 1.1)", median(times["injector"]), median(times["constant"]), ratio)
+	after, err := webhookCalls(ctx, plane)
+	if err != nil {
+		return err
+	}
+	calls := func(name string) float64 { return float64(after[name]-before[name]) / float64(len(times[name])) }
+	ours, constant := median(times["injector"]), median(times["constant"])
+	b.report(calls("injector") == 1, "calls a pod: %.2f, with a constant patch %.2f (target 1)", calls("injector"), calls("constant"))
+	b.report(ours < constant, "dry-run pod creation: %.2f ms, with a constant patch %.2f ms: %.2f times (target: below 1)", ours, constant, ours/constant)
 	fmt.Printf("           with a MutatingAdmissionPolicy %.2f ms, with nothing %.2f ms\n", median(times["policy"]), median(times["bare"]))
 	return nil
 }
 
-// teach gives the constant webhook the injector's patch for a pod.
-func teach(ctx context.Context, fixed, ours *server, pod string) error {
-	_, patch, err := ours.inject(ctx, pod)
+// webhookCalls returns the API server's counts by namespace.
+func webhookCalls(ctx context.Context, plane *controlplane.ControlPlane) (map[string]int, error) {
+	ours, err := plane.WebhookCalls(ctx, "injector.example.com")
+	constant, later := plane.WebhookCalls(ctx, "constant.example.com")
+	return map[string]int{"injector": ours, "constant": constant}, errors.Join(err, later)
+}
+
+// teach gives the constant webhook the injector's patch, without the token mount: that volume has another name in every pod.
+func teach(ctx context.Context, fixed, ours *server) error {
+	_, patch, err := ours.inject(ctx, typical.pod())
 	if err != nil {
 		return err
 	}

@@ -1,6 +1,6 @@
 // Command bench measures the figures in docs/performance.md, on Linux and over loopback.
 //
-// Usage: bench INJECTOR [cpu|scaling|memory|latency|fleet]...
+// Usage: bench INJECTOR [PART]...
 package main
 
 import (
@@ -11,6 +11,8 @@ import (
 	"os/signal"
 	"path/filepath"
 	"slices"
+	"strings"
+	"time"
 
 	"k8s.io/client-go/util/cert"
 
@@ -20,7 +22,8 @@ import (
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	err := run(ctx, os.Args[1:])
-	if stop(); err != nil {
+	stop()
+	if err != nil {
 		fmt.Fprintln(os.Stderr, "bench:", err)
 		os.Exit(1)
 	}
@@ -32,11 +35,52 @@ type bench struct {
 	missed        int
 }
 
+// A part is a group of measurements that can be run alone.
+type part struct {
+	name string
+	run  func(*bench, context.Context) error
+}
+
+var parts = []part{
+	{"cpu", (*bench).cpu},
+	{"scaling", (*bench).scaling},
+	{"memory", (*bench).memory},
+	{"hostile", (*bench).hostile},
+	{"latency", (*bench).latency},
+	{"cluster", (*bench).cluster},
+	{"fleet", (*bench).fleet},
+}
+
+// choose returns the parts of these names, or all if there are none.
+func choose(names []string) ([]part, error) {
+	if len(names) == 0 {
+		return parts, nil
+	}
+	var known []string
+	for _, one := range parts {
+		known = append(known, one.name)
+	}
+	var chosen []part
+	for _, name := range names {
+		at := slices.Index(known, name)
+		if at < 0 {
+			return nil, fmt.Errorf("there is no part %q; choose from %s", name, strings.Join(known, ", "))
+		}
+		chosen = append(chosen, parts[at])
+	}
+	return chosen, nil
+}
+
 func run(ctx context.Context, args []string) error {
 	if len(args) == 0 {
-		return errors.New("usage: bench INJECTOR [cpu|scaling|memory|latency|fleet]")
-	} else if args[0] == textbookCommand && len(args) == 3 {
+		return errors.New("usage: bench INJECTOR [PART]")
+	}
+	if args[0] == textbookCommand && len(args) == 3 {
 		return serveTextbook(ctx, args[1], args[2])
+	}
+	chosen, err := choose(args[1:])
+	if err != nil {
+		return err
 	}
 	dir, remove, err := process.Scratch("bench")
 	if err != nil {
@@ -45,24 +89,28 @@ func run(ctx context.Context, args []string) error {
 	defer remove()
 	b := &bench{injector: args[0], dir: dir}
 	chain, key, err := cert.GenerateSelfSignedCertKey("127.0.0.1", nil, nil)
-	if err = errors.Join(err, b.write("tls.crt", string(chain)), b.write("tls.key", string(key))); err != nil {
+	err = errors.Join(err, b.write("tls.crt", string(chain)), b.write("tls.key", string(key)))
+	if err != nil {
 		return err
 	}
-	for _, part := range []struct {
-		name string
-		run  func(context.Context) error
-	}{{"cpu", b.cpu}, {"scaling", b.scaling}, {"memory", b.memory}, {"latency", b.latency}, {"fleet", b.fleet}} {
-		if len(args) == 1 || slices.Contains(args[1:], part.name) {
-			fmt.Printf("\n%s\n", part.name)
-			if err := part.run(ctx); err != nil {
-				return fmt.Errorf("%s: %w", part.name, err)
-			}
+	// A part that breaks does not cost the figures of the others.
+	var failures []error
+	for _, one := range chosen {
+		fmt.Printf("\n%s\n", one.name)
+		start := time.Now()
+		err := one.run(b, ctx)
+		if ctx.Err() != nil {
+			return ctx.Err()
 		}
+		if err != nil {
+			failures = append(failures, fmt.Errorf("%s: %w", one.name, err))
+		}
+		fmt.Printf("  (%.0f s)\n", time.Since(start).Seconds())
 	}
 	if b.missed > 0 {
-		return fmt.Errorf("%d targets were missed", b.missed)
+		failures = append(failures, fmt.Errorf("%d targets were missed", b.missed))
 	}
-	return nil
+	return errors.Join(failures...)
 }
 
 func (b *bench) write(name, text string) error {

@@ -8,41 +8,50 @@ import (
 	"strings"
 )
 
+// The chart's default memory limit in MiB, and what it tells Go of it.
+const (
+	chartLimit     = 256
+	chartSoftLimit = "GOMEMLIMIT=204MiB"
+)
+
 func (b *bench) memory(ctx context.Context) error {
-	// As the chart sets it, for its default limit.
-	const limit, softLimit = 256, "GOMEMLIMIT=204MiB"
-	s, err := b.startInjector(ctx, "memory", map[string]string{"job": job}, softLimit)
+	s, err := b.startInjector(ctx, "memory", map[string]string{"job": job}, chartSoftLimit)
 	if err != nil {
 		return err
 	}
 	defer s.stop()
 
-	const reloads, between = 100, 10_000
+	// A leak of 20 bytes a request, or of 100 KB a reload, would show.
+	const reloads, between = 40, 5000
 	var resident []float64
 	for i := range reloads {
-		err := errors.Join(b.write("memory/job.yaml", strings.Replace(job, "2.4.1", fmt.Sprint("3.0.", i), 1)), s.load(ctx, reviewOf(typical.pod()), between, 4))
-		now, later := mebibytes(s.PID(), "VmRSS")
-		if err = errors.Join(err, later); err != nil {
+		unwritten := b.write("memory/job.yaml", strings.Replace(job, "2.4.1", fmt.Sprint("3.0.", i), 1))
+		refused := s.load(ctx, reviewOf(typical.pod()), between, 4)
+		now, unread := mebibytes(s.PID(), "VmRSS")
+		err := errors.Join(unwritten, refused, unread)
+		if err != nil {
 			return err
 		}
 		resident = append(resident, now)
 	}
-	if loaded := strings.Count(s.Log(), "loaded templates"); loaded < reloads {
+	loaded := strings.Count(s.Log(), "loaded templates")
+	if loaded < reloads {
 		return fmt.Errorf("the server reloaded %d times, not %d", loaded, reloads)
 	}
 	mapped, err := mebibytes(s.PID(), "RssFile")
 	if err != nil {
 		return err
 	}
-	early, late, most := median(resident[5:15]), median(resident[reloads-10:]), slices.Max(resident)
-	b.report(most < 64, "a million requests and %d reloads: at most %.1f MiB resident, of which %.1f is the binary's pages (target 64)", reloads, most, mapped)
-	b.report(late < early*1.05, "  %.1f MiB after a tenth, and %.1f at the end (target: within 5%%)", early, late)
+	early, late, most := median(resident[3:10]), median(resident[reloads-7:]), slices.Max(resident)
+	b.report(most < 64, "%d requests and %d reloads: at most %.1f MiB resident, of which %.1f is the binary's pages (target 64)", reloads*between, reloads, most, mapped)
+	b.report(late < early*1.05, "  %.1f MiB early on, and %.1f at the end (target: within 5%%)", early, late)
 
 	burst := reviewOf(shape{containers: 60, variables: 560}.pod())
-	if err := s.load(ctx, burst, 256, 64); err != nil {
+	err = s.load(ctx, burst, 128, 64)
+	if err != nil {
 		return err
 	}
 	peak, err := mebibytes(s.PID(), "VmHWM")
-	b.report(peak < limit, "64 parallel reviews of %.1f MiB, all answered: at most %.0f MiB (target %d)", float64(len(burst))/(1<<20), peak, limit)
+	b.report(peak < chartLimit, "64 parallel reviews of %.1f MiB, all answered: at most %.0f MiB (target %d)", float64(len(burst))/(1<<20), peak, chartLimit)
 	return err
 }

@@ -51,11 +51,20 @@ func start(ctx context.Context, path, certDir string, args func(addresses []stri
 	}
 	ctx, cancel := context.WithTimeout(ctx, time.Minute)
 	defer cancel()
-	if err := s.Await(ctx, func(ctx context.Context) error { return s.load(ctx, reviewOf(typical.pod()), 1, 1) }); err != nil {
+	if err := s.Await(ctx, s.judges); err != nil {
 		s.stop()
 		return nil, err
 	}
 	return s, nil
+}
+
+// judges returns nil once the server gives a verdict, whichever it is.
+func (s *server) judges(ctx context.Context) error {
+	status, answer, err := s.exchange(ctx, http.MethodPost, "/mutate", reviewOf(typical.pod()), chartTimeout)
+	if err == nil && status != http.StatusOK {
+		err = fmt.Errorf("answer %d: %.300s", status, answer)
+	}
+	return err
 }
 
 func (s *server) stop() {
@@ -75,37 +84,45 @@ func (b *bench) startTextbook(ctx context.Context, env ...string) (*server, erro
 
 // startInjector serves templates from a folder of that name, with metrics and logs as by default.
 func (b *bench) startInjector(ctx context.Context, folder string, templates map[string]string, env ...string) (*server, error) {
+	return b.startInjectorWith(ctx, folder, templates, []string{"--no-cluster"}, env...)
+}
+
+func (b *bench) startInjectorWith(ctx context.Context, folder string, templates map[string]string, flags []string, env ...string) (*server, error) {
 	for name, text := range templates {
 		if err := b.write(filepath.Join(folder, name+".yaml"), text); err != nil {
 			return nil, err
 		}
 	}
 	return start(ctx, b.injector, b.dir, func(at []string) []string {
-		return []string{
-			"serve", "--no-cluster", "--templates=" + filepath.Join(b.dir, folder), "--cert-dir=" + b.dir,
+		return append([]string{
+			"serve", "--templates=" + filepath.Join(b.dir, folder), "--cert-dir=" + b.dir,
 			"--listen=" + at[0], "--health-listen=" + at[1], "--metrics-listen=" + at[2],
-		}
+		}, flags...)
 	}, env...)
 }
 
-var errRefused = errors.New("refused for want of room")
-
-func (s *server) send(ctx context.Context, method, route string, body []byte) ([]byte, error) {
-	request, err := http.NewRequestWithContext(ctx, method, "https://"+s.ports[0].Addr()+route+"?timeout=30s", bytes.NewReader(body))
+// exchange sends a body with the timeout that an API server would give. It waits however long the answer takes.
+func (s *server) exchange(ctx context.Context, method, route string, body []byte, timeout time.Duration) (status int, answer []byte, err error) {
+	url := fmt.Sprintf("https://%s%s?timeout=%s", s.ports[0].Addr(), route, timeout)
+	request, err := http.NewRequestWithContext(ctx, method, url, bytes.NewReader(body))
 	if err != nil {
-		return nil, err
+		return 0, nil, err
 	}
 	request.Header.Set("Content-Type", "application/json")
 	response, err := s.client.Do(request)
 	if err != nil {
-		return nil, err
+		return 0, nil, err
 	}
 	defer response.Body.Close()
-	answer, err := io.ReadAll(response.Body)
-	if response.StatusCode == http.StatusServiceUnavailable {
-		return nil, errRefused
-	} else if err == nil && !bytes.Contains(answer, []byte(`"allowed":true`)) {
-		err = fmt.Errorf("not allowed: %.300s", answer)
+	answer, err = io.ReadAll(response.Body)
+	return response.StatusCode, answer, err
+}
+
+// send is exchange for a review that must be allowed.
+func (s *server) send(ctx context.Context, method, route string, body []byte) ([]byte, error) {
+	status, answer, err := s.exchange(ctx, method, route, body, 30*time.Second)
+	if err == nil && !bytes.Contains(answer, []byte(`"allowed":true`)) {
+		err = fmt.Errorf("not allowed (%d): %.300s", status, answer)
 	}
 	return answer, err
 }
