@@ -57,13 +57,18 @@ func TestMain(m *testing.M) {
 // buildBinary builds the injector, with the race detector if the tests have it.
 func buildBinary(dir string) (string, error) {
 	path := filepath.Join(dir, "injector")
-	info, ok := debug.ReadBuildInfo()
-	race := ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
-	cmd := exec.Command("go", "build", fmt.Sprintf("-race=%t", race), "-buildvcs=false", "-o", path, "../cmd/injector")
+	cmd := exec.Command("go", "build", raceFlag(), "-buildvcs=false", "-o", path, "../cmd/injector")
 	if out, err := cmd.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("build the injector: %w\n%s", err, out)
 	}
 	return path, nil
+}
+
+// raceFlag is the flag of go build that the tests were built with.
+func raceFlag() string {
+	info, ok := debug.ReadBuildInfo()
+	race := ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
+	return fmt.Sprintf("-race=%t", race)
 }
 
 // binary returns the path of the built injector.

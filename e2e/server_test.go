@@ -31,9 +31,15 @@ func reservePort(t *testing.T) process.Port {
 // ready. The test fails on a data race in it, and a failed test shows its log.
 func startServer(t *testing.T, listen process.Port, args, env []string) *server {
 	t.Helper()
+	return startProgram(t, binary(t), listen, args, env)
+}
+
+// startProgram is startServer for another build of the injector.
+func startProgram(t *testing.T, program string, listen process.Port, args, env []string) *server {
+	t.Helper()
 	s := &server{listen: listen, health: reservePort(t), metrics: reservePort(t)}
 	var err error
-	s.Process, err = process.Start(binary(t), slices.Concat(args, []string{
+	s.Process, err = process.Start(program, slices.Concat(args, []string{
 		"--listen=" + s.listen.Addr(),
 		"--health-listen=" + s.health.Addr(),
 		"--metrics-listen=" + s.metrics.Addr(),
