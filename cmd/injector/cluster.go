@@ -10,16 +10,17 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 
-	"github.com/injector/injector/pkg/fleet"
-	"github.com/injector/injector/pkg/reload"
-	"github.com/injector/injector/pkg/templates"
+	"github.com/injector/injector/internal/app/cluster"
+	"github.com/injector/injector/internal/app/drift"
+	"github.com/injector/injector/internal/app/installation"
+	"github.com/injector/injector/internal/app/status"
 )
 
 // clusterOptions are kubectl's flags, and those that say which installation is meant.
 type clusterOptions struct {
 	kubeconfig string
 	overrides  clientcmd.ConfigOverrides
-	hints      fleet.Hints
+	hints      installation.Hints
 }
 
 func (o *clusterOptions) bind(cmd *cobra.Command) {
@@ -36,11 +37,10 @@ func (o *clusterOptions) bind(cmd *cobra.Command) {
 
 // A connection is a cluster with its injector.
 type connection struct {
-	fleet.Fleet
+	*installation.Installation
+	client cluster.Client
 	// namespace is that of -n or the context.
 	namespace string
-	// broken has the faults of the installed templates. The others are loaded.
-	broken error
 }
 
 func (o *clusterOptions) connect(cmd *cobra.Command) (*connection, error) {
@@ -50,7 +50,8 @@ func (o *clusterOptions) connect(cmd *cobra.Command) (*connection, error) {
 	config, err := loader.ClientConfig()
 	if clientcmd.IsEmptyConfig(err) {
 		return nil, fmt.Errorf("%s needs a cluster; set KUBECONFIG or --kubeconfig", cmd.Name())
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, err
 	}
 	config.UserAgent, config.QPS, config.Burst = "injector/"+buildVersion(), 50, 100
@@ -59,25 +60,26 @@ func (o *clusterOptions) connect(cmd *cobra.Command) (*connection, error) {
 	if c.namespace, _, err = loader.Namespace(); err != nil {
 		return nil, err
 	}
-	if c.Client, err = kubernetes.NewForConfig(config); err != nil {
+	if c.client.Interface, err = kubernetes.NewForConfig(config); err != nil {
 		return nil, err
 	}
-	if c.Installation, err = fleet.Find(cmd.Context(), c.Client, o.hints); err != nil {
+	if c.Installation, err = installation.Find(cmd.Context(), c.client, o.hints); err != nil {
 		return nil, err
 	}
 	for _, note := range c.Notes {
 		cmd.PrintErrln("warning: " + note)
 	}
-	c.Policy.Injector.Templates, c.broken = templates.Load(reload.Files(c.ConfigMaps...))
+	c.Load()
 	return c, nil
 }
 
-// sound refuses to go on with broken templates: replicas serve a last good version that only they have.
-func (c *connection) sound() error {
-	if c.broken != nil {
-		return fmt.Errorf("the installed templates do not load, so what pods get is not known:\n%w", c.broken)
+// needTemplates refuses to go on unless the installed templates tell what pods get.
+func (c *connection) needTemplates(cmd *cobra.Command) error {
+	err := c.Known()
+	if err == nil && c.Broken != nil {
+		cmd.PrintErrf("warning: these templates do not load, and count as failing for the pods that they are for:\n%v\n", c.Broken)
 	}
-	return nil
+	return err
 }
 
 // scopeOptions choose workloads in a cluster.
@@ -93,32 +95,34 @@ func (o *scopeOptions) bind(cmd *cobra.Command) {
 	cmd.Flags().StringVarP(&o.selector, "selector", "l", "", "label `selector` on workloads or their pods")
 }
 
-func (o *scopeOptions) connect(cmd *cobra.Command) (*connection, fleet.Scope, error) {
+func (o *scopeOptions) connect(cmd *cobra.Command) (*connection, cluster.Scope, error) {
 	selector, err := labels.Parse(o.selector)
 	if err != nil {
-		return nil, fleet.Scope{}, usageErrorf("--selector: %w", err)
+		return nil, cluster.Scope{}, usageErrorf("--selector: %w", err)
 	}
 	c, err := o.clusterOptions.connect(cmd)
 	if err != nil || o.all {
-		return c, fleet.Scope{Selector: selector}, err
+		return c, cluster.Scope{Selector: selector}, err
 	}
-	return c, fleet.Scope{Namespace: c.namespace, Selector: selector}, nil
+	return c, cluster.Scope{Namespace: c.namespace, Selector: selector}, nil
 }
 
 // status returns the chosen workloads, and says so if there are none.
-func (o *scopeOptions) status(cmd *cobra.Command) (*connection, []*fleet.Workload, error) {
+func (o *scopeOptions) status(cmd *cobra.Command) (*connection, []*drift.Report, error) {
 	c, scope, err := o.connect(cmd)
-	if err == nil {
-		err = c.sound()
-	}
 	if err != nil {
 		return nil, nil, err
 	}
-	workloads, err := c.Status(cmd.Context(), scope)
-	if err == nil && len(workloads) == 0 && !o.all {
-		cmd.PrintErrf("No workloads found in the namespace %s; -A looks in all.\n", scope.Namespace)
-	} else if err == nil && len(workloads) == 0 {
-		cmd.PrintErrln("No workloads found.")
+	if err := c.needTemplates(cmd); err != nil {
+		return nil, nil, err
 	}
-	return c, workloads, err
+	reports, err := status.Of(cmd.Context(), c.client, c.Chain, scope)
+	switch {
+	case err != nil || len(reports) > 0:
+	case o.all:
+		cmd.PrintErrln("No workloads found.")
+	default:
+		cmd.PrintErrf("No workloads found in the namespace %s; -A looks in all.\n", scope.Namespace)
+	}
+	return c, reports, err
 }

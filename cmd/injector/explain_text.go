@@ -23,11 +23,17 @@ func printAccounts(out *printer, accounts []explain.Account) {
 		for _, warning := range a.Warnings {
 			out.linef("  %s: %s", out.paint(yellow, "warning"), warning)
 		}
+		for _, problem := range a.Problems {
+			out.linef("  %s: %s", out.paint(yellow, "problem"), problem)
+		}
 		for _, hint := range a.Hints {
 			out.linef("  %s: %s", out.paint(yellow, "hint"), hint)
 		}
 		if a.State != "" {
 			out.linef("  the running pod is %s", strings.TrimSuffix(string(a.State)+": "+a.Reason, ": "))
+		}
+		if len(a.Changes) > 0 {
+			out.block(strings.Join(a.Changes, "\n"))
 		}
 	}
 }

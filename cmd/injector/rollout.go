@@ -12,8 +12,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/injector/injector/internal/app/drift"
+	"github.com/injector/injector/internal/app/restart"
+	"github.com/injector/injector/internal/app/workload"
 	"github.com/injector/injector/internal/core/suggest"
-	"github.com/injector/injector/pkg/fleet"
 )
 
 type rolloutOptions struct {
@@ -31,8 +33,10 @@ func newRolloutCommand() *cobra.Command {
 		Use:   "rollout",
 		Short: "Restart the workloads whose injection is missing or outdated",
 		Long: `Restart Deployments, StatefulSets and DaemonSets as kubectl rollout restart does, a
-few at a time, and wait for each. It stops at the first failure, never deletes a
-pod, and is safe to interrupt and run again.`,
+few at a time, and wait for each. It tries each one's next pod as a dry run first,
+and restarts none whose pod is refused. It stops at the first restart that fails,
+never deletes a pod, and is safe to interrupt and run again: a restart that has
+not finished must do so before another begins.`,
 		Example: `  injector rollout -A --template logs --limit 1
   injector rollout -A --yes`,
 		Args: cobra.NoArgs,
@@ -42,8 +46,8 @@ pod, and is safe to interrupt and run again.`,
 	flags := cmd.Flags()
 	flags.StringSliceVar(&o.templates, "template", nil, "only workloads in which a template of this `name` is missing or outdated")
 	flags.IntVar(&o.limit, "limit", 0, "restart at most this many workloads; 0 is all")
-	flags.IntVar(&o.parallel, "parallel", 2, "how many workloads restart at a time")
-	flags.DurationVar(&o.timeout, "timeout", 10*time.Minute, "how long to wait for each workload")
+	flags.IntVar(&o.parallel, "parallel", restart.DefaultParallel, "how many workloads restart at a time")
+	flags.DurationVar(&o.timeout, "timeout", restart.DefaultTimeout, "how long to wait for each workload")
 	flags.BoolVarP(&o.yes, "yes", "y", false, "do not ask")
 	flags.BoolVar(&o.dryRun, "dry-run", false, "only show the plan")
 	bindChoice(cmd, &o.output, "output", "o", "output `format`", "wide", "json", "yaml")
@@ -52,8 +56,8 @@ pod, and is safe to interrupt and run again.`,
 
 // rolloutReport is the machine-readable output. Without a run it has only the plan.
 type rolloutReport struct {
-	fleet.Plan
-	*fleet.Outcome
+	restart.Plan
+	*restart.Outcome
 }
 
 func (o *rolloutOptions) run(cmd *cobra.Command) error {
@@ -71,13 +75,13 @@ func (o *rolloutOptions) run(cmd *cobra.Command) error {
 	if isEncoded(o.output) {
 		text = &printer{out: cmd.ErrOrStderr()}
 	}
-	report := rolloutReport{Plan: fleet.NewPlan(workloads, o.templates, o.limit)}
+	report := rolloutReport{Plan: restart.NewPlan(workloads, o.templates, o.limit)}
 	printPlan(text, report.Plan)
 	if len(report.Restart) > 0 && !o.dryRun {
 		if !o.yes && !confirm(cmd) {
 			return errors.New("nothing was restarted; answer y, or pass --yes")
 		}
-		if report.Outcome, err = o.restart(cmd, c, report.Restart, text); err != nil {
+		if report.Outcome, err = o.carryOut(cmd, c, report.Restart, text); err != nil {
 			return err
 		}
 	}
@@ -88,21 +92,21 @@ func (o *rolloutOptions) run(cmd *cobra.Command) error {
 }
 
 // checkTemplateNames keeps a misspelling from passing for a fleet with nothing to do.
-func (o *rolloutOptions) checkTemplateNames(c *connection, workloads []*fleet.Workload) error {
+func (o *rolloutOptions) checkTemplateNames(c *connection, workloads []*drift.Report) error {
 	var known []string
-	for _, t := range c.Policy.Injector.Templates.All() {
+	for _, t := range c.Chain.Policy.Injector.Templates.All() {
 		known = append(known, t.Name)
 	}
 	for _, name := range o.templates {
-		if !slices.Contains(known, name) && !slices.ContainsFunc(workloads, func(w *fleet.Workload) bool { return slices.Contains(w.Templates, name) }) {
+		if !slices.Contains(known, name) && !slices.ContainsFunc(workloads, func(w *drift.Report) bool { return slices.Contains(w.Templates, name) }) {
 			return usageErrorf("--template: %q is neither installed nor on any pod%s", name, suggest.Hint(name, known))
 		}
 	}
 	return nil
 }
 
-func printPlan(out *printer, plan fleet.Plan) {
-	section := func(title string, workloads []*fleet.Workload, why func(*fleet.Workload) string) {
+func printPlan(out *printer, plan restart.Plan) {
+	section := func(title string, workloads []*drift.Report, why func(*drift.Report) string) {
 		if len(workloads) == 0 {
 			return
 		}
@@ -113,13 +117,30 @@ func printPlan(out *printer, plan fleet.Plan) {
 		out.linef("%s", out.paint(bold, title))
 		out.table(rows)
 	}
-	section("Cannot be fixed by a restart:", plan.CannotFix, func(w *fleet.Workload) string { return w.Obstacle })
-	section("To restart:", plan.Restart, func(w *fleet.Workload) string { return w.Reason })
+	section("Cannot be fixed by a restart:", plan.CannotFix, func(w *drift.Report) string { return w.Obstacle })
+	section("To restart:", plan.Restart, whyRestart)
 	if len(plan.Restart) == 0 {
 		out.linef("Nothing to restart.")
 	} else if len(plan.Later) > 0 {
 		out.linef("--limit leaves %s for later.", count(len(plan.Later), "workload"))
 	}
+}
+
+func whyRestart(r *drift.Report) string {
+	var parts []string
+	if r.Reason != "" {
+		parts = append(parts, r.Reason)
+	}
+	if r.Unfinished {
+		parts = append(parts, "its last restart has not finished, and goes first")
+	}
+	if r.Downtime {
+		parts = append(parts, "it will have downtime")
+	}
+	if r.Unstick != "" {
+		parts = append(parts, "if it waits for a pod that is not ready: "+r.Unstick)
+	}
+	return strings.Join(parts, "; ")
 }
 
 func confirm(cmd *cobra.Command) bool {
@@ -128,15 +149,15 @@ func confirm(cmd *cobra.Command) bool {
 	return slices.Contains([]string{"y", "yes"}, strings.ToLower(strings.TrimSpace(answer)))
 }
 
-func (o *rolloutOptions) restart(cmd *cobra.Command, c *connection, workloads []*fleet.Workload, out *printer) (*fleet.Outcome, error) {
+func (o *rolloutOptions) carryOut(cmd *cobra.Command, c *connection, workloads []*drift.Report, out *printer) (*restart.Outcome, error) {
 	ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
-	outcome, err := fleet.Rollout{
-		Fleet: c.Fleet, Parallel: o.parallel, Timeout: o.timeout,
-		Progress: func(w *fleet.Workload, step string) {
-			out.linef("[%d/%d] %s: %s", slices.Index(workloads, w)+1, len(workloads), w.ID, step)
-		},
-	}.Run(ctx, workloads)
+	progress := func(id workload.ID, step string) {
+		at := slices.IndexFunc(workloads, func(r *drift.Report) bool { return r.ID == id })
+		out.linef("[%d/%d] %s: %s", at+1, len(workloads), id, step)
+	}
+	rollout := restart.Rollout{Client: c.client, Chain: c.Chain, Parallel: o.parallel, Timeout: o.timeout, Progress: progress}
+	outcome, err := rollout.Run(ctx, workloads)
 	if err != nil {
 		return nil, err
 	}
@@ -146,8 +167,8 @@ func (o *rolloutOptions) restart(cmd *cobra.Command, c *connection, workloads []
 		cmd.PrintErrln("Interrupted. Run this command again to go on; it restarts nothing twice.")
 	case len(outcome.Failed) > 0:
 		first := outcome.Failed[0]
-		cmd.PrintErrf("See why with: kubectl -n %s describe %s/%s\n", first.Namespace, strings.ToLower(first.Kind), first.Name)
-		cmd.PrintErrln("Fix it or the template, or leave it out with -l, and run this command again. It goes on where it stopped.")
+		cmd.PrintErrf("See why with: kubectl -n %s describe %s\n", first.Namespace, first.Short())
+		cmd.PrintErrln("Fix it or the template, or leave it out with -l, and run this command again. It begins no restart while another is unfinished.")
 	}
 	return &outcome, nil
 }

@@ -8,7 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/injector/injector/pkg/fleet"
+	"github.com/injector/injector/internal/app/drift"
+	"github.com/injector/injector/internal/app/status"
 )
 
 func newStatusCommand() *cobra.Command {
@@ -20,22 +21,29 @@ func newStatusCommand() *cobra.Command {
 		Use:   "status",
 		Short: "Find workloads with a missing or outdated injection",
 		Long: `Compare each workload's running pods with what the installed templates would give
-them now. The exit status is 1 if any is outdated, missing or failing.`,
+them now. The exit status is 1 if any is outdated, missing or failing.
+-o wide also says what a restart would change, and what keeps a sidecar from running.`,
 		Example: `  injector status -A
   injector status -n shop -l app=web -o json`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			_, workloads, err := scope.status(cmd)
+			c, reports, err := scope.status(cmd)
 			if err != nil {
 				return err
 			}
+			// This takes a request for each ConfigMap and Secret, so the short form does without.
+			if output != "" {
+				if err := status.FindAbsent(cmd.Context(), c.client, reports); err != nil {
+					return err
+				}
+			}
 			out := newPrinter(cmd)
 			if isEncoded(output) {
-				out.encode(output, list[*fleet.Workload]{workloads})
-			} else if len(workloads) > 0 {
-				out.table(statusRows(workloads, scope.all, output == "wide"))
+				out.encode(output, list[*drift.Report]{reports})
+			} else if len(reports) > 0 {
+				printReports(out, reports, scope.all, output == "wide")
 			}
-			return out.finish(slices.ContainsFunc(workloads, func(w *fleet.Workload) bool { return w.State.IsFinding() }))
+			return out.finish(slices.ContainsFunc(reports, func(r *drift.Report) bool { return r.State.IsFinding() }))
 		},
 	}
 	scope.bind(cmd)
@@ -43,13 +51,12 @@ them now. The exit status is 1 if any is outdated, missing or failing.`,
 	return cmd
 }
 
-func statusRows(workloads []*fleet.Workload, withNamespace, wide bool) [][]string {
+func printReports(out *printer, reports []*drift.Report, withNamespace, wide bool) {
 	rows := [][]string{{"NAMESPACE", "WORKLOAD", "UP-TO-DATE", "TEMPLATES", "STATE", "REASON", "OBSTACLE"}}
-	for _, w := range workloads {
-		rows = append(rows, []string{
-			w.Namespace, strings.ToLower(w.Kind) + "/" + w.Name, fmt.Sprintf("%d/%d", w.Pods-w.StalePods, w.Pods),
-			cmp.Or(strings.Join(w.Templates, ","), "<none>"), string(w.State), w.Reason, w.Obstacle,
-		})
+	for _, r := range reports {
+		upToDate := fmt.Sprintf("%d/%d", r.Pods-r.StalePods, max(r.Pods, r.Wanted))
+		templates := cmp.Or(strings.Join(r.Templates, ","), "<none>")
+		rows = append(rows, []string{r.Namespace, r.Short(), upToDate, templates, string(r.State), r.Reason, r.Obstacle})
 	}
 	for i := range rows {
 		if !wide {
@@ -59,5 +66,27 @@ func statusRows(workloads []*fleet.Workload, withNamespace, wide bool) [][]strin
 			rows[i] = rows[i][1:]
 		}
 	}
-	return rows
+	out.table(rows)
+	for _, r := range reports {
+		details := detailsOf(r, wide)
+		if len(details) > 0 {
+			out.linef("\n%s", out.paint(bold, r.String()))
+			out.block(strings.Join(details, "\n"))
+		}
+	}
+}
+
+// detailsOf returns what is too long for a column. The short form has only what calls for action.
+func detailsOf(r *drift.Report, wide bool) []string {
+	var details []string
+	if wide {
+		details = slices.Concat(r.Changes, r.Problems)
+	}
+	if r.Unfinished {
+		details = append(details, "its last restart has not finished")
+	}
+	if r.Unstick != "" && (wide || r.Unfinished) {
+		details = append(details, "it waits for an outdated pod that is not ready; free it with: "+r.Unstick)
+	}
+	return details
 }

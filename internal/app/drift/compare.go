@@ -1,0 +1,99 @@
+package drift
+
+// The status annotation has three digests of a template: its hash, which covers
+// its text, values and parameters; what it read of the namespace and the
+// account; and the edits that it rendered. While the first two stand, nothing
+// that the template depends on has changed. Once they differ, only different
+// edits count, so a new comment changes nothing. A pod of an older release has
+// only the hash, and is judged by that.
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/injector/injector/pkg/inject"
+	"github.com/injector/injector/pkg/templates"
+)
+
+// A lag is one template in which a pod differs from what it is held against.
+type lag struct {
+	template string
+	state    State
+	reason   string
+	// inEdits means that it rests on a digest of the edits, and so may be in edits that give way to the pod's own values.
+	inEdits bool
+}
+
+// lagsBehind holds a pod's record against the decisions for another pod.
+func lagsBehind(recorded []inject.Recorded, now []inject.Decision, set *templates.Set) []lag {
+	var lags []lag
+	for _, d := range now {
+		isRecorded := slices.ContainsFunc(recorded, func(r inject.Recorded) bool { return r.Name == d.Template })
+		// A template that has nothing to add is not recorded either.
+		if d.Outcome == inject.OutcomeApplied && !isRecorded {
+			lags = append(lags, lag{template: d.Template, state: Missing, reason: "is not injected"})
+		}
+	}
+	for _, r := range recorded {
+		d := decisionOf(now, r.Name)
+		outdated := lag{template: r.Name, state: Outdated, inEdits: r.Edits != ""}
+		switch {
+		case d.Outcome == inject.OutcomeFailed && isBroken(set, r.Name):
+			continue // Running replicas serve a last good version, which only they have.
+		case d.Hash == "":
+			outdated.reason, outdated.inEdits = "no longer applies", false
+		case d.Hash == r.Hash && (d.Reads == r.Reads || r.Edits == ""):
+			continue
+		case d.Edits == r.Edits && r.Edits != "":
+			continue
+		case d.Hash == r.Hash:
+			outdated.reason = "reads a value of the namespace or the service account that has changed"
+		default:
+			outdated.reason = "or a parameter of it has changed"
+		}
+		lags = append(lags, outdated)
+	}
+	return lags
+}
+
+func decisionOf(decisions []inject.Decision, template string) inject.Decision {
+	at := slices.IndexFunc(decisions, func(d inject.Decision) bool { return d.Template == template })
+	if at < 0 {
+		return inject.Decision{}
+	}
+	return decisions[at]
+}
+
+func isBroken(set *templates.Set, name string) bool {
+	t := set.Get(name)
+	return t != nil && t.LoadError() != nil
+}
+
+// alsoIn keeps the lags whose templates are among others.
+func alsoIn(lags, others []lag) []lag {
+	return slices.DeleteFunc(lags, func(l lag) bool {
+		return !slices.ContainsFunc(others, func(other lag) bool { return other.template == l.template })
+	})
+}
+
+func verdictOf(recorded []inject.Recorded, lags []lag) Verdict {
+	v := Verdict{State: Skipped}
+	if len(recorded) > 0 {
+		v.State = Current
+	}
+	var reasons []string
+	for _, l := range lags {
+		v.Templates = append(v.Templates, l.template)
+		reasons = append(reasons, l.template+" "+l.reason)
+		if l.state.worseThan(v.State) {
+			v.State = l.state
+		}
+	}
+	v.Reason = strings.Join(reasons, "; ")
+	return v
+}
+
+// Compare judges a pod by its record and by one injection alone.
+func Compare(injector inject.Injector, recorded []inject.Recorded, now inject.Result) Verdict {
+	return verdictOf(recorded, lagsBehind(recorded, now.Decisions, injector.Templates))
+}
