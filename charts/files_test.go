@@ -32,7 +32,7 @@ func TestTextReachesTheConfigMapByteForByte(t *testing.T) {
 		want[name+".yaml"] = text
 		flags = append(flags, "--set-file=templates."+name+"="+tempFile(t, text))
 	}
-	equal(t, "data", only[corev1.ConfigMap](t, render(t, "", flags...)).Data, want)
+	equal(t, "data", only[corev1.ConfigMap](t, render(t, "", flags...).named("injector-templates")).Data, want)
 }
 
 func TestMapsKeepTheirNumbersAndStrings(t *testing.T) {
@@ -50,7 +50,7 @@ templates:
       spec:
         hostname: {{ .Values.ratio }}
 `
-	equal(t, "data", only[corev1.ConfigMap](t, render(t, values)).Data, map[string]string{
+	equal(t, "data", only[corev1.ConfigMap](t, render(t, values).named("injector-templates")).Data, map[string]string{
 		"_values.yaml": "big: 9007199254740991\nmillion: 1000000\nratio: 0.5\nwords:\n" +
 			"- \"1.10\"\n- \"010\"\n- \"on\"\n- \"1e3\"\n- \"\"\n- \"null\"\n- \"9007199254740993\"\n",
 		"logs.yaml": "priority: -5\ntemplate: |\n  spec:\n    hostname: {{ .Values.ratio }}\n",

@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -50,6 +51,11 @@ func render(t *testing.T, values string, flags ...string) objects {
 	t.Helper()
 	text, err := tryRender(t, values, flags...)
 	must(t, err)
+	return parse(t, text)
+}
+
+func parse(t *testing.T, text string) objects {
+	t.Helper()
 	var all objects
 	for decoder := yaml.NewYAMLOrJSONDecoder(strings.NewReader(text), 1024); ; {
 		var object unstructured.Unstructured
@@ -72,6 +78,10 @@ func (all objects) ofKind(kind string) objects {
 	return found
 }
 
+func (all objects) named(name string) objects {
+	return slices.DeleteFunc(slices.Clone(all), func(object unstructured.Unstructured) bool { return object.GetName() != name })
+}
+
 // only returns the one object of T's kind, which must have no field that T lacks.
 func only[T any](t *testing.T, all objects) T {
 	t.Helper()
@@ -87,11 +97,19 @@ func only[T any](t *testing.T, all objects) T {
 
 func tempFile(t *testing.T, text string) string {
 	t.Helper()
-	file, err := os.CreateTemp(t.TempDir(), "*.yaml")
+	return namedFile(t, "file.yaml", text)
+}
+
+// namedFile writes a file in a folder of its own.
+func namedFile(t *testing.T, name, text string) string {
+	t.Helper()
+	// Not the test's folder, whose name may have a comma, which Helm's flags split at.
+	dir, err := os.MkdirTemp("", "chart")
 	must(t, err)
-	_, err = file.WriteString(text)
-	must(t, errors.Join(err, file.Close()))
-	return filepath.ToSlash(file.Name())
+	t.Cleanup(func() { must(t, os.RemoveAll(dir)) })
+	path := filepath.Join(dir, name)
+	must(t, os.WriteFile(path, []byte(text), 0o600))
+	return filepath.ToSlash(path)
 }
 
 func must(t *testing.T, err error) {

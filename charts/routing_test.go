@@ -90,33 +90,6 @@ func TestImagesCanBeCheckedInAllNamespaces(t *testing.T) {
 	}
 }
 
-func TestRequiredTemplatesAreNoticed(t *testing.T) {
-	file := func(text string) string { return "--set-file=templates.a=" + tempFile(t, text) }
-	for name, test := range map[string]struct {
-		flag     string
-		required bool
-	}{
-		"in a map":                 {`--set-json=templates.a={"required":true,"template":"a"}`, true},
-		"in text":                  {file("required: true\ntemplate: a\n"), true},
-		"in flow style":            {file(`{"template": "a", "required": True}`), true},
-		"in a Windows file":        {file("\ufeffrequired: true\r\ntemplate: a\r\n"), true},
-		"in text that Helm denies": {file("required: true\ntemplate: [\n"), true},
-		"outside the release":      {"--set=webhook.externalRequiredTemplates=true", true},
-		"false":                    {file("required: false\ntemplate: a\n"), false},
-		"of a parameter":           {file("params:\n  p:\n    required: true\ntemplate: a\n"), false},
-		"in a comment":             {file("# required: true\ntemplate: a\n"), false},
-		"in shared values":         {"--set=sharedValues.required=true", false},
-	} {
-		t.Run(name, func(t *testing.T) {
-			chart := render(t, "", test.flag)
-			entry := only[admissionv1.MutatingWebhookConfiguration](t, chart).Webhooks[0]
-			equal(t, "opt-outs by label reach the server", entry.ObjectSelector == nil, test.required)
-			equal(t, "opt-outs by annotation reach the server", entry.MatchConditions == nil, test.required)
-			equal(t, "pods are validated", len(only[admissionv1.ValidatingWebhookConfiguration](t, chart).Webhooks) > 1, test.required)
-		})
-	}
-}
-
 func TestValidatingEntries(t *testing.T) {
 	const configMaps, pods = "Ignore [CREATE UPDATE][configmaps]", " [CREATE UPDATE][pods] [UPDATE][pods/ephemeralcontainers]"
 	const allowed = "allowedImages: [example.com]\n"

@@ -46,6 +46,7 @@ properties:
           onError: {$ref: "#/definitions/template/properties/onError"}
           position: {$ref: "#/definitions/template/properties/position"}
           override: {$ref: "#/definitions/template/properties/override"}
+          combine: {$ref: "#/definitions/template/properties/combine"}
           values: {$ref: "#/definitions/template/properties/values"}
           lint: {$ref: "#/definitions/template/properties/lint"}
 
@@ -133,8 +134,8 @@ properties:
         default: false
         type: boolean
       disableAKSEnforcer:
-        description: Stop AKS from adding to the namespace selectors, which shows as drift.
-        default: false
+        description: Stop AKS from taking over the namespace selectors, after which Helm can neither upgrade nor roll back.
+        default: true
         type: boolean
       annotations:
         description: Annotations on both webhook configurations.
@@ -373,6 +374,15 @@ properties:
         type: string
         pattern: "^[1-9][0-9]*(m|h|d)$"
 
+  readers:
+    properties:
+      groups:
+        description: Groups that may read the installation, to run `injector explain` and `injector status` in namespaces that they can view.
+        default: []
+        type: array
+        uniqueItems: true
+        items: {type: string, minLength: 1}
+
   serviceMonitor:
     properties:
       enabled:
@@ -471,7 +481,8 @@ definitions:
         $ref: "#/definitions/strings"
       required:
         description: Whether a pod's author is unable to avoid it.
-        type: boolean
+        type: [boolean, string]
+        pattern: "^([Tt][Rr][Uu][Ee]|[Yy]([Ee][Ss])?|[Oo][Nn]|[Ff][Aa][Ll][Ss][Ee]|[Nn][Oo]?|[Oo][Ff][Ff])$"
       tolerate:
         description: What other webhooks may add to the containers of a required template.
         type: object

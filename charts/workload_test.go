@@ -38,7 +38,7 @@ func TestEveryRenderIsTheSame(t *testing.T) {
 	for _, values := range []string{"", everyOption} {
 		first, err := tryRender(t, values)
 		must(t, err)
-		second, err := tryRender(t, values, "--is-upgrade")
+		second, err := tryRender(t, values, "--is-upgrade", "--no-hooks")
 		must(t, err)
 		equal(t, "the second render", second, first)
 		for _, word := range []string{"caBundle", "kind: Secret"} {
@@ -76,7 +76,9 @@ func TestGoMemoryLimitFollowsTheContainers(t *testing.T) {
 	} {
 		var got []string
 		for _, variable := range only[appsv1.Deployment](t, render(t, values)).Spec.Template.Spec.Containers[0].Env {
-			got = append(got, variable.Name+"="+variable.Value)
+			if variable.Name == "GOMEMLIMIT" {
+				got = append(got, variable.Name+"="+variable.Value)
+			}
 		}
 		equal(t, "env with "+values, strings.Join(got, " "), want)
 	}
@@ -84,12 +86,12 @@ func TestGoMemoryLimitFollowsTheContainers(t *testing.T) {
 
 func TestPermissions(t *testing.T) {
 	const webhooks = "[mutatingwebhookconfigurations validatingwebhookconfigurations][injector]"
-	always := []string{"[configmaps][] [list watch]", "[namespaces][] [get list watch]", "[events][] [create patch]"}
+	always := []string{"[configmaps][] [list watch]", "[configmaps][injector-settings] [patch]", "[namespaces serviceaccounts][] [get list watch]", "[events][] [create patch]"}
 	for source, more := range map[string][]string{
 		"selfManaged": {"[secrets][injector-ca] [get list watch update]", "[secrets][] [create]", webhooks + " [get list watch patch]"},
 		"certManager": {webhooks + " [get]"},
 	} {
-		chart := render(t, "certificates: {source: "+source+"}")
+		chart := render(t, "certificates: {source: "+source+"}").named("injector")
 		var got []string
 		for _, rule := range slices.Concat(only[rbacv1.Role](t, chart).Rules, only[rbacv1.ClusterRole](t, chart).Rules) {
 			got = append(got, fmt.Sprintf("%s%s %s", rule.Resources, rule.ResourceNames, rule.Verbs))
@@ -135,7 +137,6 @@ func TestOptionsForManagedClouds(t *testing.T) {
 	chart := render(t, `
 hostNetwork: true
 ports: {webhook: 10260}
-webhook: {disableAKSEnforcer: true}
 priorityClassName: platform
 tolerations: [{operator: Exists}]
 podLabels: {team: a, app.kubernetes.io/name: other}

@@ -49,8 +49,8 @@ webhook:
   reinvocationPolicy: IfNeeded
   # Set this if a ConfigMap outside the release holds a required template, which the chart cannot see.
   externalRequiredTemplates: false
-  # Stop AKS from adding to the namespace selectors, which shows as drift.
-  disableAKSEnforcer: false
+  # Stop AKS from taking over the namespace selectors, after which Helm can neither upgrade nor roll back.
+  disableAKSEnforcer: true
   # Annotations on both webhook configurations.
   annotations: {}
 
@@ -184,6 +184,10 @@ controller:
     limits: {memory: 256Mi}
   # How long a staged change may stand still before it alerts. Keep it above the longest `soak`.
   stalledAfter: 2h
+
+readers:
+  # Groups that may read the installation, to run `injector explain` and `injector status` in namespaces that they can view.
+  groups: []
 
 serviceMonitor:
   # Have the Prometheus operator scrape the metrics.

@@ -37,6 +37,8 @@ metadata:
     app.kubernetes.io/instance: "injector"
     app.kubernetes.io/version: "0.1.0"
     sidecar.injector/templates: "true"
+  annotations:
+    sidecar.injector/release: "0.1.0"
 ---
 apiVersion: v1
 kind: ConfigMap
@@ -67,6 +69,22 @@ rules:
   resources: [mutatingwebhookconfigurations, validatingwebhookconfigurations]
   resourceNames: [injector]
   verbs: [get, list, watch, patch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: injector-reader
+  labels:
+    app.kubernetes.io/name: injector
+    app.kubernetes.io/instance: "injector"
+    app.kubernetes.io/version: "0.1.0"
+rules:
+- apiGroups: [""]
+  resources: [namespaces]
+  verbs: [get]
+- apiGroups: [admissionregistration.k8s.io]
+  resources: [mutatingwebhookconfigurations, validatingwebhookconfigurations]
+  verbs: [get, list]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
@@ -104,6 +122,23 @@ rules:
 - apiGroups: [""]
   resources: [secrets]
   verbs: [create]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: injector-reader
+  namespace: "injector"
+  labels:
+    app.kubernetes.io/name: injector
+    app.kubernetes.io/instance: "injector"
+    app.kubernetes.io/version: "0.1.0"
+rules:
+- apiGroups: [""]
+  resources: [configmaps]
+  verbs: [get, list]
+- apiGroups: [apps]
+  resources: [deployments]
+  verbs: [get, list]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
@@ -206,6 +241,7 @@ spec:
         - "--log-level=info"
         - "--log-format=json"
         env:
+        - {name: INJECTOR_RELEASE, value: "0.1.0"}
         - name: GOMEMLIMIT
           value: 204MiB
         ports:
@@ -242,6 +278,8 @@ metadata:
     app.kubernetes.io/name: injector
     app.kubernetes.io/instance: "injector"
     app.kubernetes.io/version: "0.1.0"
+  annotations:
+    admissions.enforcer/disabled: "true"
 webhooks:
 - name: by-namespace.pods.sidecar.injector
   admissionReviewVersions: [v1]
@@ -345,6 +383,8 @@ metadata:
     app.kubernetes.io/name: injector
     app.kubernetes.io/instance: "injector"
     app.kubernetes.io/version: "0.1.0"
+  annotations:
+    admissions.enforcer/disabled: "true"
 webhooks:
 - name: templates.configmaps.sidecar.injector
   admissionReviewVersions: [v1]
@@ -368,5 +408,5 @@ webhooks:
     matchLabels:
       kubernetes.io/metadata.name: "injector"
   objectSelector:
-    matchLabels:
-      sidecar.injector/templates: "true"
+    matchExpressions:
+    - {key: sidecar.injector/templates, operator: In, values: ["true", check]}

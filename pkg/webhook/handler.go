@@ -17,6 +17,7 @@ import (
 
 	"github.com/injector/injector/internal/jsontree"
 	"github.com/injector/injector/pkg/inject"
+	"github.com/injector/injector/pkg/policy"
 	"github.com/injector/injector/pkg/templates"
 )
 
@@ -81,8 +82,8 @@ func (h *Handler) Register(mux *http.ServeMux) {
 	if h.metrics == nil {
 		h = New(Options{}) // The zero Handler has no templates, and says so.
 	}
-	mux.Handle("POST /mutate", h.route("mutate", h.mutate))
-	mux.Handle("POST /validate", h.route("validate", h.validate))
+	mux.Handle("POST /mutate", h.route("mutate", h.mutate, inject.ReasonUnknownTemplate, inject.ReasonParameter, inject.ReasonRender, inject.ReasonInvalid))
+	mux.Handle("POST /validate", h.route("validate", h.validate, inject.ReasonRequired, policy.ReasonImage))
 }
 
 // Drain makes every later answer close its connection, so that the API server
@@ -99,9 +100,9 @@ type refusal struct {
 	reason, message string
 }
 
-func (h *Handler) route(name string, decide decider) http.HandlerFunc {
+func (h *Handler) route(name string, decide decider, usualDenials ...inject.Reason) http.HandlerFunc {
 	duration := h.metrics.duration.WithLabelValues(name)
-	h.metrics.startRoute(name)
+	h.metrics.startRoute(name, usualDenials)
 	return func(w http.ResponseWriter, r *http.Request) {
 		start := time.Now()
 		if h.draining.Load() {

@@ -6,6 +6,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 
+	"github.com/injector/injector/pkg/inject"
 	"github.com/injector/injector/pkg/templates"
 )
 
@@ -52,8 +53,14 @@ func exportInflight(registerer prometheus.Registerer, bodies, work *budget) {
 	})
 }
 
-// startRoute makes a route appear before its first request.
-func (m *metrics) startRoute(route string) { m.requests.WithLabelValues(route, outcomeAllowed, "") }
+// startRoute makes a route appear before its first request, with its usual
+// denials: a burst that begins a series would not show as an increase.
+func (m *metrics) startRoute(route string, denials []inject.Reason) {
+	m.requests.WithLabelValues(route, outcomeAllowed, "")
+	for _, reason := range denials {
+		m.requests.WithLabelValues(route, outcomeDenied, string(reason))
+	}
+}
 
 // follow drops the series of templates that are no longer in use.
 func (m *metrics) follow(set *templates.Set) {

@@ -66,12 +66,35 @@ Helm deletes "<no value>" from its output, so that is escaped.
 {{- end -}}
 {{- end -}}
 
-{{/* "true" if a template is required. The server may read a text that Helm cannot, so that is searched instead. */}}
+{{/* The data of a ConfigMap of the templates. It goes first: Helm trims the end of a document, which would cut into the last text. */}}
+{{- define "injector.data" -}}
+{{- with include "injector.files" . | fromJson -}}
+data:
+  {{- range $file, $text := . }}
+  {{ $file }}: {{ include "injector.scalar" $text }}
+  {{- end }}
+{{- end -}}
+{{- end -}}
+
+{{/* "true" if the release has a required template, or says that there is one elsewhere. */}}
 {{- define "injector.required" -}}
-{{- $required := .Values.webhook.externalRequiredTemplates -}}
-{{- range $file, $text := omit (include "injector.files" . | fromJson) "_values.yaml" "_helpers.tpl" -}}
+{{- if or .Values.webhook.externalRequiredTemplates (include "injector.anyRequired" (include "injector.files" . | fromJson)) }}true{{ end -}}
+{{- end -}}
+
+{{/*
+"true" if the server would take a template among these files, by name, as required.
+
+Helm's YAML reader is not the server's. It stops at the first document, even an empty one, fails on
+values such as .inf, and lets a merge key beat an earlier key. Such a text counts as required if it
+has that word without a word for false after it: needless enforcement is the lesser evil.
+*/}}
+{{- define "injector.anyRequired" -}}
+{{- $required := false -}}
+{{- range $file, $text := omit . "_values.yaml" "_helpers.tpl" -}}
   {{- $header := fromYaml $text -}}
-  {{- if or (eq (toString $header.required | lower) "true") (and $header.Error (regexMatch `(?mi)^\W*required\W+true` $text)) -}}
+  {{- $doubtful := or (not (hasKey $header "template")) (and (hasKey $header "required") (contains "<<" $text)) -}}
+  {{- $unexplained := regexReplaceAll `(?i)required\W+(false|no|n|off)\b` $text "" | contains "required" -}}
+  {{- if or (has (toString $header.required | lower) (list "true" "yes" "y" "on")) (and $doubtful $unexplained) -}}
     {{- $required = true -}}
   {{- end -}}
 {{- end -}}

@@ -13,6 +13,16 @@
 {{- toJson $prefixes -}}
 {{- end -}}
 
+{{/* Fails, as the server would, on an entry such as redis:7, whose number is more likely a tag than a registry's port. */}}
+{{- define "injector.checkImagePrefix" -}}
+{{- if and (regexMatch `^[^./:]+:[0-9]+$` .) (not (hasPrefix "localhost:" .)) -}}
+  {{- $port := splitList ":" . | last | atoi -}}
+  {{- if not (or (eq $port 80 443) (and (ge $port 1024) (le $port 65535))) -}}
+    {{- fail (printf "allowedImages: %s looks like an image with a tag; leave out the tag, or write %s/ for a registry" . .) -}}
+  {{- end -}}
+{{- end -}}
+{{- end -}}
+
 {{/* A CEL list of [what, image] for each image of the pod in the variable that is given. */}}
 {{- define "injector.podImages" -}}
 {{ . }}.spec.containers.map(c, ['container "' + string(c.name) + '"', string(c.image)]) +

@@ -19,6 +19,7 @@
 {{- end }}
 {{- end }}
 {{- with .Values.allowedImages }}
+{{- range . }}{{ include "injector.checkImagePrefix" . }}{{ end }}
 - {{ printf "--allowed-images=%s" (join "," .) | quote }}
 - --allowed-images-mode={{ $.Values.imagePolicy.mode }}
 {{- end }}

@@ -59,16 +59,16 @@ spec:
         {{- toYaml .Values.podSecurityContext | nindent 8 }}
       containers:
       - name: injector
-        {{- with .Values.image }}
-        image: "{{ .repository }}:{{ .tag | default $.Chart.AppVersion }}{{ with .digest }}@{{ . }}{{ end }}"
-        imagePullPolicy: {{ .pullPolicy }}
-        {{- end }}
+        image: "{{ .Values.image.repository }}:{{ include "injector.release" . }}"
+        imagePullPolicy: {{ .Values.image.pullPolicy }}
         args:
         {{- range concat (include "injector.args" . | fromYamlArray) .Values.extraArgs }}
         - {{ quote . }}
         {{- end }}
-        {{- with concat (include "injector.memoryEnv" . | fromYamlArray) .Values.extraEnv }}
         env:
+        {{- /* Not a flag, which an older image would refuse. */}}
+        - {name: INJECTOR_RELEASE, value: {{ include "injector.release" . | quote }}}
+        {{- with concat (include "injector.memoryEnv" . | fromYamlArray) .Values.extraEnv }}
         {{- toYaml . | nindent 8 }}
         {{- end }}
         ports:

@@ -26,8 +26,8 @@ webhooks:
     matchLabels:
       kubernetes.io/metadata.name: {{ .Release.Namespace | quote }}
   objectSelector:
-    matchLabels:
-      {{ .Values.prefix }}/templates: "true"
+    matchExpressions:
+    - {key: {{ .Values.prefix }}/templates, operator: In, values: ["true", check]}
 {{- if or $images $required }}
 {{- range include "injector.enforcedScopes" (dict "root" . "everywhere" $everywhere) | fromJsonArray }}
 - name: {{ .name }}.pods.{{ $.Values.prefix }}

@@ -1,10 +1,11 @@
 // Package programs finds the outside programs that the tests, the demo and
 // the linter run. It takes each from PATH, else from conda-forge through
-// micromamba, else from its makers' downloads. What it installs goes into the
+// micromamba or from Debian, else from its makers' downloads. What it installs goes into the
 // folder injector/programs of the user's cache.
 package programs
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -29,6 +30,7 @@ const (
 	ControllerManager Program = "kube-controller-manager"
 	Kubectl           Program = "kubectl"
 	Helm              Program = "helm"
+	Promtool          Program = "promtool"
 	Linter            Program = "golangci-lint"
 )
 
@@ -74,21 +76,35 @@ func (s source) install(ctx context.Context) (string, error) {
 	}
 	defer unlock()
 
-	prefix := filepath.Join(cache, strings.ReplaceAll(s.conda, "=", "-"))
+	prefix := filepath.Join(cache, strings.ReplaceAll(cmp.Or(s.conda, string(s.program)), "=", "-"))
 	path := filepath.Join(prefix, "bin", string(s.program))
 	if s.check(ctx, path) == nil {
 		return path, nil
 	}
 	fmt.Fprintf(os.Stderr, "Installing %s into %s\n", s.program, prefix)
-	if condaErr := s.fromConda(ctx, prefix); condaErr != nil {
+	if packageErr := s.fromPackage(ctx, prefix, path); packageErr != nil {
 		if err := s.download.to(ctx, path); err != nil {
-			return "", fmt.Errorf("  conda-forge: %w\n  download: %w", condaErr, err)
+			return "", fmt.Errorf("  %w\n  download: %w", packageErr, err)
 		}
 	}
 	if err := s.check(ctx, path); err != nil {
 		return "", fmt.Errorf("  installed: %w", err)
 	}
 	return path, nil
+}
+
+func (s source) fromPackage(ctx context.Context, prefix, path string) error {
+	if s.conda == "" {
+		return from("Debian", s.fromDebian(ctx, path))
+	}
+	return from("conda-forge", s.fromConda(ctx, prefix))
+}
+
+func from(origin string, err error) error {
+	if err != nil {
+		return fmt.Errorf("%s: %w", origin, err)
+	}
+	return nil
 }
 
 func (s source) fromConda(ctx context.Context, prefix string) error {

@@ -12,6 +12,7 @@ const (
 	kubernetesVersion = "1.34.3"
 	etcdVersion       = "3.6.5"
 	helmVersion       = "4.2.0"
+	prometheusVersion = "3.5.0"
 	linterVersion     = "2.12.2"
 )
 
@@ -22,6 +23,7 @@ type source struct {
 	probe       []string // the arguments that make it print its version
 	unversioned bool     // it is enough that the probe succeeds
 	conda       string   // its package on conda-forge
+	debian      []string // the packages that may have it, if conda-forge has none
 	download    download
 }
 
@@ -48,6 +50,11 @@ func sourceOf(program Program) (s source, known bool) {
 		archive := "https://get.helm.sh/helm-v" + helmVersion + "-" + platform + ".tar.gz"
 		s.download = download{url: archive, checksums: archive + ".sha256sum"}
 		s.probe = []string{"version", "--short"}
+	case Promtool:
+		// conda-forge's prometheus lacks it. Debian has split it off since release 13.
+		s.oldest, s.debian = "2.42", []string{"promtool", "prometheus"}
+		release := "https://github.com/prometheus/prometheus/releases/download/v" + prometheusVersion + "/"
+		s.download = download{url: release + "prometheus-" + prometheusVersion + "." + platform + ".tar.gz", checksums: release + "sha256sums.txt"}
 	case Linter:
 		s.oldest, s.conda = "2", "golangci-lint="+linterVersion
 		// conda-forge's build does not know its version. Version 1 lacks this command.

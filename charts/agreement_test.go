@@ -1,0 +1,189 @@
+package charts
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"golang.org/x/text/encoding/unicode"
+	admissionv1 "k8s.io/api/admissionregistration/v1"
+
+	"github.com/injector/injector/internal/app/lint"
+	"github.com/injector/injector/internal/app/source"
+	"github.com/injector/injector/internal/core/apitype"
+	"github.com/injector/injector/internal/testbed/tier"
+	"github.com/injector/injector/pkg/inject"
+	"github.com/injector/injector/pkg/templates"
+)
+
+// The chart decides which pods reach the server, and the server what becomes of
+// them. Where the two read one input differently, a rule is off without a word.
+
+// A reading is what a reader makes of an input.
+type reading string
+
+const (
+	required reading = "required"
+	optional reading = "optional"
+	refused  reading = "refused"
+)
+
+const (
+	body     = `'metadata: {labels: {a: b}}'`
+	bodyLine = "template: " + body + "\n"
+)
+
+func utf16(t *testing.T, order unicode.Endianness, text string) string {
+	t.Helper()
+	encoded, err := unicode.UTF16(order, unicode.UseBOM).NewEncoder().String(text)
+	must(t, err)
+	return encoded
+}
+
+func TestGoAndTheChartReadTemplateFilesAlike(t *testing.T) {
+	tier.Full(t)
+	for name, test := range map[string]struct {
+		text string
+		want reading
+	}{
+		"true":                        {"required: true\n" + bodyLine, required},
+		"a quoted yes":                {`required: "yes"` + "\n" + bodyLine, required},
+		"a quoted letter":             {"required: 'Y'\n" + bodyLine, required},
+		"mixed case":                  {"required: oN\n" + bodyLine, required},
+		"tagged":                      {"required: !!str yes\n" + bodyLine, required},
+		"a block scalar":              {"required: >-\n  true\n" + bodyLine, required},
+		"on the next line":            {"required: # why\n  yes\n" + bodyLine, required},
+		"an escaped key":              {`"requir\x65d": true` + "\n" + bodyLine, required},
+		"an explicit key":             {"? required\n: true\n" + bodyLine, required},
+		"flow style":                  {`{"template": ` + body + `, "required": True}`, required},
+		"an alias":                    {"values: {on: &on yes}\nrequired: *on\n" + bodyLine, required},
+		"merged in":                   {"<<: {required: true}\n" + bodyLine, required},
+		"before a merge that says no": {"required: true\n<<: {required: false}\n" + bodyLine, required},
+		"after an empty document":     {"# a\n---\n---\nrequired: true\n" + bodyLine, required},
+		"beside what is not JSON":     {"values: {most: .inf}\nrequired: \"on\"\n" + bodyLine, required},
+		"from Windows":                {"\ufeffrequired: true\r\ntemplate: " + body + "\r\n", required},
+		"with tolerate":               {"required: true\ntolerate: {env: [AWS_*]}\n" + bodyLine, required},
+
+		"false":                          {"required: false\n" + bodyLine, optional},
+		"a quoted no":                    {`required: "No"` + "\n" + bodyLine, optional},
+		"null":                           {"required:\n" + bodyLine, optional},
+		"false, beside what is not JSON": {"values: {most: .inf}\nrequired: off\n" + bodyLine, optional},
+		"of a parameter":                 {"apply: onRequest\nparams:\n  p:\n    required: true\n" + bodyLine, optional},
+		"in a comment":                   {"# required: true\n" + bodyLine, optional},
+		"in the body":                    {"template: |\n  metadata:\n    labels:\n      required: 'true'\n", optional},
+
+		"UTF-16":            {utf16(t, unicode.LittleEndian, "required: true\n"+bodyLine), refused},
+		"UTF-16 big-endian": {utf16(t, unicode.BigEndian, bodyLine), refused},
+		"Latin-1":           {"description: Gr\xf6\xdfe\n" + bodyLine, refused},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			path := namedFile(t, "a.yaml", test.text)
+			equal(t, "Go", goReads(t, path), test.want)
+			equal(t, "the chart", chartReads(t, "", "--set-file=templates.a="+path), test.want)
+		})
+	}
+}
+
+func TestGoAndTheChartReadValuesAlike(t *testing.T) {
+	tier.Full(t)
+	template := func(header string) string { return "templates: {a: {" + header + ", template: " + body + "}}" }
+	for values, want := range map[string]reading{
+		template("required: true"):                                        required,
+		template("required: yes"):                                         required,
+		template(`required: "yes"`):                                       required,
+		template("required: On, tolerate: {volumeMounts: [/var/run/*]}"):  required,
+		"recipes: {ca-bundle: {required: 'y', apply: always}}":            required,
+		"sharedValues: &on {required: true}\n" + template("<<: *on"):      required,
+		"\ufeff" + template("required: true") + "\r\n":                    required,
+		utf16(t, unicode.LittleEndian, template("required: true")):        required,
+		`templates: {a: "required: Yes\ntemplate: ` + body + `"}`:         required,
+		template("required: Off"):                                         optional,
+		template(`required: "n"`):                                         optional,
+		"sharedValues: {required: true}\n" + template("priority: 1"):      optional,
+		template("apply: onRequest, optIn: [a.com/b=c]"):                  optional,
+		template("combine: [spec.affinity]"):                              optional,
+		template("rollout: {steps: [50, 100], soak: 1m, maxFailures: 1}"): optional,
+		template("params: {p: {default: a, annotations: [a.com/p]}}"):     optional,
+		template("required: 1"):                                           refused,
+		template("required: perhaps"):                                     refused,
+		template("requierd: true"):                                        refused,
+		template("combine: [spec.volumes]"):                               refused,
+		template("rollout: {step: [100]}"):                                refused,
+	} {
+		t.Run(fmt.Sprintf("%+q", values), func(t *testing.T) {
+			t.Parallel()
+			equal(t, "Go", goReads(t, namedFile(t, "values.yaml", values)), want)
+			equal(t, "the chart", chartReads(t, values), want)
+		})
+	}
+}
+
+func TestWhatTheChartCannotReadIsEnforced(t *testing.T) {
+	equal(t, "broken text", chartReads(t, "", "--set-file=templates.a="+tempFile(t, "required: true\ntemplate: [\n")), required)
+	equal(t, "outside the release", chartReads(t, "webhook: {externalRequiredTemplates: true}"), required)
+}
+
+func TestGoAndTheChartReadTheAllowListAlike(t *testing.T) {
+	tier.Full(t)
+	for entry, want := range map[string]string{
+		"nginx":                "docker.io/library/nginx/",
+		"bitnami/redis/":       "docker.io/bitnami/redis/",
+		"index.docker.io/shop": "docker.io/shop/",
+		"example.com:7":        "example.com:7/",
+		"localhost:7":          "localhost:7/",
+		"registry:5000":        "registry:5000/",
+		"registry:443":         "registry:443/",
+		"redis:7/":             "redis:7/",
+		"[::1]:7":              "[::1]:7/",
+		"redis:7":              "",
+		"debian:20240101":      "",
+		"nginx:1.29":           "",
+		"example.com/app:1":    "",
+	} {
+		t.Run(entry, func(t *testing.T) {
+			t.Parallel()
+			prefix, _ := apitype.ImagePrefix(entry)
+			equal(t, "Go", prefix, want)
+			text, err := tryRender(t, fmt.Sprintf("{allowedImages: [%q], imagePolicy: {engine: admissionPolicy}}", entry))
+			equal(t, "refused by the chart", err != nil, want == "")
+			equal(t, "in the chart's policy", strings.Contains(text, fmt.Sprintf("[%q].exists(p,", want)), want != "")
+		})
+	}
+}
+
+// goReads is refused if lint has an error, and otherwise what the server loads.
+func goReads(t *testing.T, path string) reading {
+	t.Helper()
+	findings, err := lint.Run(t.Context(), []string{path}, nil, inject.Cluster{}, nil)
+	if err != nil || slices.ContainsFunc(findings, func(f lint.Finding) bool { return f.Severity == lint.Error }) {
+		t.Log(findings, err)
+		return refused
+	}
+	set, err := source.Load(path)
+	must(t, err)
+	if slices.ContainsFunc(set.All(), func(template *templates.Template) bool { return template.Required }) {
+		return required
+	}
+	return optional
+}
+
+// chartReads is required if opt-outs reach the server and pods are validated.
+func chartReads(t *testing.T, values string, flags ...string) reading {
+	t.Helper()
+	text, err := tryRender(t, values, flags...)
+	if err != nil {
+		t.Log(err)
+		return refused
+	}
+	chart := parse(t, text)
+	entry := only[admissionv1.MutatingWebhookConfiguration](t, chart).Webhooks[0]
+	validated := len(only[admissionv1.ValidatingWebhookConfiguration](t, chart).Webhooks) > 1
+	equal(t, "opt-outs by label reach the server", entry.ObjectSelector == nil, validated)
+	equal(t, "opt-outs by annotation reach the server", entry.MatchConditions == nil, validated)
+	if validated {
+		return required
+	}
+	return optional
+}
