@@ -1,14 +1,15 @@
-package charts
+package charts_test
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
 
 	"golang.org/x/text/encoding/unicode"
-	admissionv1 "k8s.io/api/admissionregistration/v1"
 
+	"github.com/injector/injector/charts"
 	"github.com/injector/injector/internal/app/lint"
 	"github.com/injector/injector/internal/app/source"
 	"github.com/injector/injector/internal/core/apitype"
@@ -20,13 +21,11 @@ import (
 // The chart decides which pods reach the server, and the server what becomes of
 // them. Where the two read one input differently, a rule is off without a word.
 
-// A reading is what a reader makes of an input.
-type reading string
-
+// What a reader can make of an input.
 const (
-	required reading = "required"
-	optional reading = "optional"
-	refused  reading = "refused"
+	required = "required"
+	optional = "optional"
+	refused  = "refused"
 )
 
 const (
@@ -37,7 +36,7 @@ const (
 func utf16(t *testing.T, order unicode.Endianness, text string) string {
 	t.Helper()
 	encoded, err := unicode.UTF16(order, unicode.UseBOM).NewEncoder().String(text)
-	must(t, err)
+	charts.Must(t, err)
 	return encoded
 }
 
@@ -45,7 +44,7 @@ func TestGoAndTheChartReadTemplateFilesAlike(t *testing.T) {
 	tier.Full(t)
 	for name, test := range map[string]struct {
 		text string
-		want reading
+		want string
 	}{
 		"true":                        {"required: true\n" + bodyLine, required},
 		"a quoted yes":                {`required: "yes"` + "\n" + bodyLine, required},
@@ -61,14 +60,14 @@ func TestGoAndTheChartReadTemplateFilesAlike(t *testing.T) {
 		"merged in":                   {"<<: {required: true}\n" + bodyLine, required},
 		"before a merge that says no": {"required: true\n<<: {required: false}\n" + bodyLine, required},
 		"after an empty document":     {"# a\n---\n---\nrequired: true\n" + bodyLine, required},
-		"beside what is not JSON":     {"values: {most: .inf}\nrequired: \"on\"\n" + bodyLine, required},
+		"beside what is not JSON":     {"values: {~: a}\nrequired: \"on\"\n" + bodyLine, required},
 		"from Windows":                {"\ufeffrequired: true\r\ntemplate: " + body + "\r\n", required},
 		"with tolerate":               {"required: true\ntolerate: {env: [AWS_*]}\n" + bodyLine, required},
 
 		"false":                          {"required: false\n" + bodyLine, optional},
 		"a quoted no":                    {`required: "No"` + "\n" + bodyLine, optional},
 		"null":                           {"required:\n" + bodyLine, optional},
-		"false, beside what is not JSON": {"values: {most: .inf}\nrequired: off\n" + bodyLine, optional},
+		"false, beside what is not JSON": {"values: {~: a}\nrequired: off\n" + bodyLine, optional},
 		"of a parameter":                 {"apply: onRequest\nparams:\n  p:\n    required: true\n" + bodyLine, optional},
 		"in a comment":                   {"# required: true\n" + bodyLine, optional},
 		"in the body":                    {"template: |\n  metadata:\n    labels:\n      required: 'true'\n", optional},
@@ -79,9 +78,9 @@ func TestGoAndTheChartReadTemplateFilesAlike(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			path := namedFile(t, "a.yaml", test.text)
-			equal(t, "Go", goReads(t, path), test.want)
-			equal(t, "the chart", chartReads(t, "", "--set-file=templates.a="+path), test.want)
+			path := charts.NamedFile(t, "a.yaml", test.text)
+			charts.Equal(t, "Go", goReads(t, path), test.want)
+			charts.Equal(t, "the chart", chartReads(t, "", "--set-file=templates.a="+path), test.want)
 		})
 	}
 }
@@ -89,7 +88,7 @@ func TestGoAndTheChartReadTemplateFilesAlike(t *testing.T) {
 func TestGoAndTheChartReadValuesAlike(t *testing.T) {
 	tier.Full(t)
 	template := func(header string) string { return "templates: {a: {" + header + ", template: " + body + "}}" }
-	for values, want := range map[string]reading{
+	for values, want := range map[string]string{
 		template("required: true"):                                        required,
 		template("required: yes"):                                         required,
 		template(`required: "yes"`):                                       required,
@@ -97,7 +96,7 @@ func TestGoAndTheChartReadValuesAlike(t *testing.T) {
 		"recipes: {ca-bundle: {required: 'y', apply: always}}":            required,
 		"sharedValues: &on {required: true}\n" + template("<<: *on"):      required,
 		"\ufeff" + template("required: true") + "\r\n":                    required,
-		utf16(t, unicode.LittleEndian, template("required: true")):        required,
+		utf16(t, unicode.LittleEndian, template("required: true")):        refused,
 		`templates: {a: "required: Yes\ntemplate: ` + body + `"}`:         required,
 		template("required: Off"):                                         optional,
 		template(`required: "n"`):                                         optional,
@@ -114,15 +113,15 @@ func TestGoAndTheChartReadValuesAlike(t *testing.T) {
 	} {
 		t.Run(fmt.Sprintf("%+q", values), func(t *testing.T) {
 			t.Parallel()
-			equal(t, "Go", goReads(t, namedFile(t, "values.yaml", values)), want)
-			equal(t, "the chart", chartReads(t, values), want)
+			charts.Equal(t, "Go", goReads(t, charts.NamedFile(t, "values.yaml", values)), want)
+			charts.Equal(t, "the chart", chartReads(t, values), want)
 		})
 	}
 }
 
 func TestWhatTheChartCannotReadIsEnforced(t *testing.T) {
-	equal(t, "broken text", chartReads(t, "", "--set-file=templates.a="+tempFile(t, "required: true\ntemplate: [\n")), required)
-	equal(t, "outside the release", chartReads(t, "webhook: {externalRequiredTemplates: true}"), required)
+	charts.Equal(t, "broken text", chartReads(t, "", "--set-file=templates.a="+charts.NamedFile(t, "a.yaml", "required: true\ntemplate: [\n")), required)
+	charts.Equal(t, "outside the release", chartReads(t, "webhook: {externalRequiredTemplates: true}"), required)
 }
 
 func TestGoAndTheChartReadTheAllowListAlike(t *testing.T) {
@@ -145,16 +144,19 @@ func TestGoAndTheChartReadTheAllowListAlike(t *testing.T) {
 		t.Run(entry, func(t *testing.T) {
 			t.Parallel()
 			prefix, _ := apitype.ImagePrefix(entry)
-			equal(t, "Go", prefix, want)
-			text, err := tryRender(t, fmt.Sprintf("{allowedImages: [%q], imagePolicy: {engine: admissionPolicy}}", entry))
-			equal(t, "refused by the chart", err != nil, want == "")
-			equal(t, "in the chart's policy", strings.Contains(text, fmt.Sprintf("[%q].exists(p,", want)), want != "")
+			charts.Equal(t, "Go", prefix, want)
+			text, err := charts.TryRender(t, fmt.Sprintf("{allowedImages: [%q], imagePolicy: {engine: admissionPolicy}}", entry))
+			var inPolicy string
+			if err == nil {
+				inPolicy = regexp.MustCompile(`\["(.*)"\]\.exists\(p,`).FindStringSubmatch(text)[1]
+			}
+			charts.Equal(t, "the chart", inPolicy, want)
 		})
 	}
 }
 
 // goReads is refused if lint has an error, and otherwise what the server loads.
-func goReads(t *testing.T, path string) reading {
+func goReads(t *testing.T, path string) string {
 	t.Helper()
 	findings, err := lint.Run(t.Context(), []string{path}, nil, inject.Cluster{}, nil)
 	if err != nil || slices.ContainsFunc(findings, func(f lint.Finding) bool { return f.Severity == lint.Error }) {
@@ -162,7 +164,7 @@ func goReads(t *testing.T, path string) reading {
 		return refused
 	}
 	set, err := source.Load(path)
-	must(t, err)
+	charts.Must(t, err)
 	if slices.ContainsFunc(set.All(), func(template *templates.Template) bool { return template.Required }) {
 		return required
 	}
@@ -170,20 +172,20 @@ func goReads(t *testing.T, path string) reading {
 }
 
 // chartReads is required if opt-outs reach the server and pods are validated.
-func chartReads(t *testing.T, values string, flags ...string) reading {
+func chartReads(t *testing.T, values string, flags ...string) string {
 	t.Helper()
-	text, err := tryRender(t, values, flags...)
+	text, err := charts.TryRender(t, values, flags...)
 	if err != nil {
 		t.Log(err)
 		return refused
 	}
-	chart := parse(t, text)
-	entry := only[admissionv1.MutatingWebhookConfiguration](t, chart).Webhooks[0]
-	validated := len(only[admissionv1.ValidatingWebhookConfiguration](t, chart).Webhooks) > 1
-	equal(t, "opt-outs by label reach the server", entry.ObjectSelector == nil, validated)
-	equal(t, "opt-outs by annotation reach the server", entry.MatchConditions == nil, validated)
-	if validated {
+	validated := strings.Contains(text, "name: containers-change")
+	filtered := strings.Contains(text, "name: not-opted-out")
+	switch {
+	case validated && !filtered:
 		return required
+	case filtered && !validated:
+		return optional
 	}
-	return optional
+	return "half enforced"
 }

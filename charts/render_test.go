@@ -51,11 +51,6 @@ func render(t *testing.T, values string, flags ...string) objects {
 	t.Helper()
 	text, err := tryRender(t, values, flags...)
 	must(t, err)
-	return parse(t, text)
-}
-
-func parse(t *testing.T, text string) objects {
-	t.Helper()
 	var all objects
 	for decoder := yaml.NewYAMLOrJSONDecoder(strings.NewReader(text), 1024); ; {
 		var object unstructured.Unstructured

@@ -38,6 +38,14 @@ func TestBrokenTemplatesAreRefusedAtApplyTime(t *testing.T) {
 		must(t, refused(apply(r.Namespace, label, "logs.yaml", sidecarNamed("rival")), "denied", "logs.yaml"))
 	})
 
+	t.Run("kubectl prints lint's findings", func(t *testing.T) {
+		out, err := r.try(t, programs.Kubectl, "apply", "--dry-run=server", "-f", tempFile(t, "configmap.yaml", fmt.Sprintf(
+			"---\n"+`{apiVersion: v1, kind: ConfigMap, metadata: {name: linted, namespace: %s, labels: {%s: "true"}}, data: {team.yaml: %q}}`,
+			r.Namespace, label, "template: |\n  metadata:\n    labels:\n      {{ if .Pod.metadata.lables.app }}team: a{{ end }}\n")))
+		must(t, err)
+		must(t, contains(out.stderr, "Warning: lint: linted/team.yaml:4", `"labels"`))
+	})
+
 	t.Run("other ConfigMaps are not judged", func(t *testing.T) {
 		must(t, apply(r.apps, label, "extra.yaml", misspeltTemplate))
 		must(t, apply(r.Namespace, "example.com/other", "extra.yaml", misspeltTemplate))
@@ -52,5 +60,16 @@ func TestBrokenTemplatesAreRefusedAtApplyTime(t *testing.T) {
 		must(t, apply(r.Namespace, label, "extra.yaml", sidecarNamed("extra")))
 		r.startReplicas(t, 1)
 		r.awaitContainers(t, r.apps, "app", "extra", "mended")
+	})
+
+	t.Run("a replica starts beside a broken optional template", func(t *testing.T) {
+		r.killReplicas()
+		must(t, apply(r.Namespace, label, "extra.yaml", "apply: onRequest\n"+misspeltTemplate))
+		r.startReplicas(t, 1)
+		r.awaitContainers(t, r.apps, "app", "mended")
+		asking := plainPod(r.apps)
+		asking.Annotations = map[string]string{"sidecar.injector/templates": "extra"}
+		_, err := r.tryCreate(t, asking)
+		must(t, refused(err, "denied", "extra", "imag"))
 	})
 }

@@ -3,6 +3,7 @@ rule_files: [rules.yaml]
 evaluation_interval: 1m
 tests:
 - name: the release's templates never arrive, which a starting replica does not show
+  interval: 1m
   input_series:
   - series: 'injector_templates_loaded{job="injector", namespace="platform", pod="a"}'
     values: 0x20

@@ -3,6 +3,7 @@ rule_files: [rules.yaml]
 evaluation_interval: 1m
 tests:
 - name: one replica is lost, and then the other
+  interval: 1m
   input_series:
   - series: 'injector_ready{job="injector", namespace="platform", pod="a"}'
     values: 1x5 0x20
@@ -17,6 +18,7 @@ tests:
       exp_annotations: {summary: "No replica of injector is ready, so no pod can be injected."}
 
 - name: an edit breaks a template
+  interval: 1m
   input_series:
   - series: 'injector_template_errors{job="injector", namespace="platform", pod="a"}'
     values: 0x5 1x10
@@ -29,6 +31,7 @@ tests:
       exp_annotations: {summary: "A template of injector does not load. Running replicas keep its last good version; new ones have none."}
 
 - name: the templates vanish, and the replica is then replaced
+  interval: 1m
   input_series:
   - series: 'injector_templates_loaded{job="injector", namespace="platform", pod="a"}'
     values: 3x5 0x5 stale
@@ -52,6 +55,7 @@ tests:
       exp_annotations: {summary: "injector has no templates left, so pods start with nothing injected."}
 
 - name: there have never been templates
+  interval: 1m
   input_series:
   - series: 'injector_templates_loaded{job="injector", namespace="platform", pod="a"}'
     values: 0x20
@@ -61,6 +65,7 @@ tests:
   - {eval_time: 20m, alertname: InjectorTemplatesVanished, exp_alerts: []}
 
 - name: one watch fails for a minute, and another for good
+  interval: 1m
   input_series:
   - series: 'injector_watch_failing_seconds{job="injector", namespace="platform", pod="a", resource="namespaces"}'
     values: 0 30 90 0x20
@@ -75,6 +80,7 @@ tests:
       exp_annotations: {summary: "injector cannot watch configmaps, and goes on with those that it last saw."}
 
 - name: a template keeps failing
+  interval: 1m
   input_series:
   - series: 'injector_template_decisions_total{job="injector", namespace="platform", template="logs", outcome="failed"}'
     values: 0+1x30
@@ -89,6 +95,7 @@ tests:
       exp_annotations: {summary: "The template logs keeps failing for some pods."}
 
 - name: a namespace asks for a template that is gone
+  interval: 1m
   input_series:
   - series: 'injector_requests_total{job="injector", namespace="platform", route="mutate", outcome="patched", reason=""}'
     values: 0+4x60
@@ -105,6 +112,7 @@ tests:
       exp_annotations: {summary: "injector denies more than a fifth of the reviews on /mutate."}
 
 - name: a few denials among many pods, one in a quiet hour, and refused ConfigMaps
+  interval: 1m
   input_series:
   - series: 'injector_requests_total{job="injector", namespace="platform", route="mutate", outcome="patched", reason=""}'
     values: 0+50x60
@@ -119,6 +127,7 @@ tests:
   - {eval_time: 60m, alertname: InjectorDenyingPods, exp_alerts: []}
 
 - name: reviews end without a verdict
+  interval: 1m
   input_series:
   - series: 'injector_requests_total{job="injector", namespace="platform", route="mutate", outcome="error", reason="overloaded"}'
     values: 0+1x20
@@ -131,6 +140,7 @@ tests:
       exp_annotations: {summary: "injector keeps ending reviews without a verdict."}
 
 - name: a tenth of the reviews become slow
+  interval: 1m
   input_series:
   - series: 'injector_request_duration_seconds_bucket{job="injector", namespace="platform", le="0.5"}'
     values: 0+100x15 1590+90x20
@@ -147,6 +157,7 @@ tests:
       exp_annotations: {summary: "The slowest reviews of injector take a good part of the API server's timeout."}
 
 - name: one replica has no certificate yet, and the other has a week and ten minutes left
+  interval: 1m
   input_series:
   - series: 'injector_certificate_expiry_timestamp_seconds{job="injector", namespace="platform", pod="a"}'
     values: 0x40
