@@ -5,12 +5,6 @@ import (
 	"strings"
 )
 
-// Result is a case and its failure, which is nil if it passed.
-type Result struct {
-	*Case
-	Failure error
-}
-
 type (
 	junitCounts struct {
 		Tests    int `xml:"tests,attr"`
@@ -47,7 +41,8 @@ func JUnit(results []Result) ([]byte, error) {
 			report.Suites = append(report.Suites, suite)
 		}
 		test := junitCase{Name: r.Name, Class: r.File()}
-		if suite.Tests++; r.Failure != nil {
+		suite.Tests++
+		if r.Failure != nil {
 			first, _, _ := strings.Cut(r.Failure.Error(), "\n")
 			if first == "--- expected" {
 				first = "the result differs"
