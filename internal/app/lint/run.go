@@ -55,35 +55,45 @@ func checkGroup(ctx context.Context, paths []string, stdin []byte, cluster injec
 		objects = nil // They may ask for a template that did not load.
 	}
 	cluster.Injector.Templates = set
-	return slices.Concat(findings, inUTF16(files), Check(ctx, cluster, objects)), nil
+	return slices.Concat(findings, inUTF16(files, stdin), Check(ctx, cluster, objects)), nil
 }
 
-// inUTF16 finds the files that load here and that Helm cannot put in a ConfigMap.
-func inUTF16(files []templates.File) []Finding {
+// inUTF16 finds the template files and values files that load here and that Helm refuses.
+// A manifest of ConfigMaps is for kubectl, which reads UTF-16.
+func inUTF16(files []templates.File, stdin []byte) []Finding {
 	var findings []Finding
 	for _, file := range files {
-		isOwnFile := file.Lines == nil // A ConfigMap can hold one, under binaryData.
-		if isOwnFile && (bytes.HasPrefix(file.Text, []byte("\xff\xfe")) || bytes.HasPrefix(file.Text, []byte("\xfe\xff"))) {
+		data := readAgain(file.Path, stdin)
+		hasMark := bytes.HasPrefix(data, []byte("\xff\xfe")) || bytes.HasPrefix(data, []byte("\xfe\xff"))
+		if hasMark && !source.IsManifest(data) {
 			findings = append(findings, Finding{Severity: Error, File: file.Path, Message: "the chart cannot read UTF-16; save the file as UTF-8"})
 		}
 	}
 	return findings
 }
 
-// showSources leaves a finding without its line if the file cannot be read again, as a pipe cannot.
 func showSources(findings []Finding, stdin []byte) {
 	files := map[string][]string{}
 	for i, f := range findings {
 		if _, read := files[f.File]; !read {
-			data := stdin
-			if f.File != source.Stdin {
-				data, _ = os.ReadFile(f.File)
-			}
-			text, _, _ := transform.String(unicode.BOMOverride(transform.Nop), string(data))
+			text, _, _ := transform.String(unicode.BOMOverride(transform.Nop), string(readAgain(f.File, stdin)))
 			files[f.File] = strings.Split(text, "\n")
 		}
 		if lines := files[f.File]; f.Line > 0 && f.Line <= len(lines) {
 			findings[i].Source = fmt.Sprintf("%.200s", strings.TrimRight(lines[f.Line-1], " \r"))
 		}
 	}
+}
+
+// readAgain returns nothing for what can be read but once, such as a pipe.
+func readAgain(path string, stdin []byte) []byte {
+	if path == source.Stdin {
+		return stdin
+	}
+	info, err := os.Stat(path)
+	if err != nil || !info.Mode().IsRegular() {
+		return nil
+	}
+	data, _ := os.ReadFile(path)
+	return data
 }

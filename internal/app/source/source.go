@@ -65,6 +65,12 @@ func Load(path string) (*templates.Set, error) {
 	return templates.Load(files)
 }
 
+// IsManifest reports whether a file holds Kubernetes objects, and so is neither a template nor Helm values.
+func IsManifest(data []byte) bool {
+	file, err := manifest.Parse("", data)
+	return err == nil && hasKey(file, "kind")
+}
+
 func isTemplate(file *manifest.File) bool {
 	return !hasKey(file, "kind") && hasKey(file, "template", "description", "apply", "match", "params")
 }
