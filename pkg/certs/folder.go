@@ -20,8 +20,10 @@ const (
 	bundlesInterval = 10 * time.Second
 )
 
+var errNoFolder = errors.New("a Folder must come from NewFolder")
+
 // Folder is the certificate in a folder's tls.crt and tls.key. When they change
-// it serves the new pair, once that is whole.
+// it serves the new pair, once that is whole. NewFolder makes one.
 type Folder struct {
 	watcher      *certwatcher.CertWatcher
 	installation *Installation
@@ -31,6 +33,9 @@ type Folder struct {
 // NewFolder reads the certificate in dir. With an installation, it is ready
 // only while the bundles published there trust it.
 func NewFolder(dir string, installation *Installation) (*Folder, error) {
+	if installation != nil && installation.Client == nil {
+		return nil, errors.New("the installation has no Client")
+	}
 	watcher, err := certwatcher.New(filepath.Join(dir, corev1.TLSCertKey), filepath.Join(dir, corev1.TLSPrivateKeyKey))
 	if err != nil {
 		return nil, fmt.Errorf("read the certificate in %s: %w", dir, err)
@@ -40,6 +45,9 @@ func NewFolder(dir string, installation *Installation) (*Folder, error) {
 
 // GetCertificate is for tls.Config.
 func (f *Folder) GetCertificate(hello *tls.ClientHelloInfo) (*tls.Certificate, error) {
+	if f.watcher == nil {
+		return nil, errNoFolder
+	}
 	return f.watcher.GetCertificate(hello)
 }
 
@@ -58,6 +66,9 @@ func (f *Folder) Ready() error {
 
 // Start follows the files and the published bundles until ctx ends.
 func (f *Folder) Start(ctx context.Context) error {
+	if f.watcher == nil {
+		return errNoFolder
+	}
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return f.watcher.Start(ctx) })
 	for f.installation != nil && ctx.Err() == nil {
@@ -79,7 +90,8 @@ func (f *Folder) Start(ctx context.Context) error {
 func (f *Folder) readBundles(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(ctx, apiTimeout)
 	defer cancel()
-	if published, err := f.installation.configurations(ctx); err == nil || apierrors.IsForbidden(err) {
+	published, err := f.installation.configurations(ctx)
+	if err == nil || apierrors.IsForbidden(err) {
 		f.published.Store(&published)
 	}
 }

@@ -2,6 +2,7 @@ package webhook
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -14,7 +15,9 @@ import (
 	"github.com/injector/injector/pkg/templates"
 )
 
-// ClusterNamespaces is a cache of the metadata of a cluster's namespaces.
+var errNoClient = errors.New("a ClusterNamespaces must come from NewClusterNamespaces, with a client")
+
+// ClusterNamespaces is a cache of the metadata of a cluster's namespaces. NewClusterNamespaces makes one.
 type ClusterNamespaces struct {
 	client metadata.ResourceInterface
 	mirror *mirror.Mirror[*metav1.PartialObjectMetadata]
@@ -22,30 +25,51 @@ type ClusterNamespaces struct {
 
 // NewClusterNamespaces returns a cache that Start fills.
 func NewClusterNamespaces(client metadata.Interface) *ClusterNamespaces {
+	if client == nil {
+		return new(ClusterNamespaces)
+	}
 	namespaces := client.Resource(corev1.SchemeGroupVersion.WithResource("namespaces"))
 	return &ClusterNamespaces{namespaces, mirror.New(namespaces, &metav1.PartialObjectMetadata{}, mirror.Options{})}
 }
 
 // Start keeps the cache current until ctx ends.
-func (n *ClusterNamespaces) Start(ctx context.Context) error { return n.mirror.Start(ctx) }
+func (n *ClusterNamespaces) Start(ctx context.Context) error {
+	if n.mirror == nil {
+		return errNoClient
+	}
+	return n.mirror.Start(ctx)
+}
 
 // Ready returns nil once the cache has been filled, and until then why not.
-func (n *ClusterNamespaces) Ready() error { return n.mirror.Ready() }
+func (n *ClusterNamespaces) Ready() error {
+	if n.mirror == nil {
+		return errNoClient
+	}
+	return n.mirror.Ready()
+}
 
 // WatchFailure returns since when and why the watch has been failing, or a nil error.
 func (n *ClusterNamespaces) WatchFailure() (since time.Time, cause error) {
+	if n.mirror == nil {
+		return time.Time{}, errNoClient
+	}
 	return n.mirror.WatchFailure()
 }
 
 // Get asks the API server about a namespace that is not in the cache, since a
 // pod can arrive before the watch tells of its namespace.
 func (n *ClusterNamespaces) Get(ctx context.Context, name string) (templates.Namespace, error) {
-	found, ok := n.mirror.Get(name)
-	if !ok {
+	if n.mirror == nil {
+		return templates.Namespace{}, errNoClient
+	}
+	found, cached := n.mirror.Get(name)
+	if !cached {
 		var err error
-		if found, err = n.client.Get(ctx, name, metav1.GetOptions{}); apierrors.IsNotFound(err) {
+		found, err = n.client.Get(ctx, name, metav1.GetOptions{})
+		if apierrors.IsNotFound(err) {
 			return bareNamespace(name), nil
-		} else if err != nil {
+		}
+		if err != nil {
 			return templates.Namespace{}, fmt.Errorf("read the namespace: %w", err)
 		}
 	}

@@ -84,9 +84,9 @@ data:
 {{/*
 "true" if the server would take a template among these files, by name, as required.
 
-Helm's YAML reader is not the server's. It stops at the first document, even an empty one, fails on
-the directive %YAML 1.2, and lets a merge key beat an earlier key. Such a text counts as required if it
-has that word without a word for false after it: needless enforcement is the lesser evil.
+Helm's YAML reader is not the server's. It stops at the first document, even an empty one, and lets a
+merge key beat an earlier key. Such a text, or one that it cannot read, counts as required if it has
+that word without a word for false after it: needless enforcement is the lesser evil.
 */}}
 {{- define "injector.anyRequired" -}}
 {{- $required := false -}}
