@@ -64,6 +64,10 @@ func (o *operator) followRunbook(t *testing.T) {
 	o.follow(t, "Helm reports a conflict")
 	must(t, contains(o.kubectl(t, "-n", "injector", "get", "deployment/injector", "-o=jsonpath={.spec.replicas}"), "3"))
 
+	o.follow(t, "Managed clouds")
+
+	o.follow(t, "A watch is failing", "yes\nyes\nyes\n")
+	o.follow(t, "The templates have vanished", "TEMPLATES", "injector-templates")
 	o.follow(t, "A template does not load")
 	o.follow(t, "A pod is not injected", "sidecar-injection=enabled")
 	o.follow(t, "Pods are denied")

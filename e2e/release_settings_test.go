@@ -42,6 +42,21 @@ func TestReleasePublishesTheSettingsThatItRunsWith(t *testing.T) {
 	awaitPublished("[example.net] deny")
 }
 
+func TestChangeOfPrefixLeavesOldReplicasWithoutTemplates(t *testing.T) {
+	t.Parallel()
+	r := sharedCluster(t).installRelease(t, templateFlag(t, "logs", sidecarNamed("shipper")))
+	must(t, r.upgrade(t, "--set=prefix=new.example.com"))
+	r.awaitContainers(t, r.apps, "app")
+	must(t, anyContains(r.replicas[0].scrape(t), "injector_templates_loaded 0"))
+
+	r.killReplicas()
+	r.startReplicas(t, 1)
+	r.awaitContainers(t, r.apps, "app", "shipper")
+	pod := plainPod(r.apps)
+	pod.Annotations = map[string]string{"sidecar.injector/inject": "false"}
+	same(t, "a pod with the old opt-out", containerNames(r.admit(t, r.apps, pod, client.DryRunAll)), []string{"app", "shipper"})
+}
+
 func TestReadersRunExplainAndStatusInTheirOwnNamespace(t *testing.T) {
 	t.Parallel()
 	team := uniqueName("team")

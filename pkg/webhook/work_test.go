@@ -74,7 +74,7 @@ func TestOrdinaryPodsPassAQueueOfGrowingOnes(t *testing.T) {
 	}
 
 	// The small lane has room for 16 bodies, and the large one for 48.
-	const sent, waiting = 60, 47
+	const sent, waiting = 60, 48
 	for range sent {
 		go send()
 	}
