@@ -41,9 +41,12 @@ func TestBrokenTemplatesAreRefusedAtApplyTime(t *testing.T) {
 	t.Run("kubectl prints lint's findings", func(t *testing.T) {
 		out, err := r.try(t, programs.Kubectl, "apply", "--dry-run=server", "-f", tempFile(t, "configmap.yaml", fmt.Sprintf(
 			"---\n"+`{apiVersion: v1, kind: ConfigMap, metadata: {name: linted, namespace: %s, labels: {%s: "true"}}, data: {team.yaml: %q}}`,
-			r.Namespace, label, "template: |\n  metadata:\n    labels:\n      {{ if .Pod.metadata.lables.app }}team: a{{ end }}\n")))
+			r.Namespace, label, sidecarNamed("agent"))))
 		must(t, err)
-		must(t, contains(out.stderr, "Warning: lint: linted/team.yaml:4", `"labels"`))
+		must(t, contains(out.stderr, "Warning: lint: linted/team.yaml:4", "[no-resources]"))
+		if contains(out.stderr, "logs.yaml") == nil {
+			t.Errorf("the findings of another ConfigMap are among these: %s", out.stderr)
+		}
 	})
 
 	t.Run("other ConfigMaps are not judged", func(t *testing.T) {
