@@ -21,7 +21,8 @@ type Decision struct {
 	Restarts  []Restart
 	Deletions []Deletion
 	Events    []Event
-	// Outcomes are of the restarts that have ended.
+	// Outcomes are of the restarts for Template that have ended.
+	Template string
 	Outcomes []Outcome
 }
 
@@ -61,6 +62,7 @@ func Decide(record *Record, fleet Fleet, settings Settings, now time.Time) Decis
 	next := decision.Record
 	name, active := next.Active()
 	if active != nil {
+		decision.Template = name
 		r := newRound(&decision, name, fleet, settings, now)
 		r.run()
 	}

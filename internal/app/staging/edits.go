@@ -101,7 +101,7 @@ func (r *Record) follow(name string, text Text) {
 
 // followUnconfirmed leaves each new text waiting, for Decide to compare it with the fleet.
 func (r *Record) followUnconfirmed(entry *Entry, revision *Revision) {
-	if entry.Latest().same(revision) {
+	if entry.Latest().same(revision) && entry.Reason != reasonTooLarge {
 		return
 	}
 	found := entry.Stable

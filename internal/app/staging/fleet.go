@@ -74,7 +74,8 @@ type Trial struct {
 	At         time.Time
 	Generation int64
 	Result     Result
-	Message    string
+	// Message is a clause about the workload, such as "its next pod would be refused: ...".
+	Message string
 }
 
 // Result is how a dry run ended.

@@ -101,7 +101,7 @@ func (r *round) make(flight *Flight, w *Workload) (goesOn bool) {
 	case r.allowsRestart(w, flight.Purpose, trial):
 		r.ask(*flight)
 	case trial != nil && trial.Result == Refused:
-		r.giveUp(w, "its next pod is refused: "+trial.Message)
+		r.giveUp(w, trial.Message)
 		return r.end(Abandoned)
 	}
 	// The time until it is made does not count.

@@ -85,7 +85,7 @@ func (r *round) failure(w *Workload) string {
 	noted, _ := r.change.admitted(w.Position)
 	isRefused := trial != nil && trial.Result == Refused && trial.Generation == w.Generation && !trial.At.Before(noted.Add(Settling))
 	if isRefused && w.Affected && r.isUnchanged(w) {
-		return "its next pod is refused: " + trial.Message
+		return trial.Message
 	}
 	return ""
 }

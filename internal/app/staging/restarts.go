@@ -96,7 +96,7 @@ func (r *round) restart(w *Workload, room *int) (obstacle string) {
 		r.change.InFlight = append(r.change.InFlight, r.takeOff(w, ToCandidate, 1))
 	case trial.Result == Refused:
 		// Had the candidate been to blame, the workload would have failed.
-		r.giveUp(w, "its next pod is refused: "+trial.Message)
+		r.giveUp(w, trial.Message)
 	default:
 		return trial.Message
 	}

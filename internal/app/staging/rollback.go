@@ -90,7 +90,7 @@ func (r *round) undoWorkload(w *Workload, room *int) (pending bool) {
 	}
 	switch {
 	case trial != nil && trial.Result == Refused:
-		r.giveUp(w, "its next pod is refused without the candidate too: "+trial.Message)
+		r.giveUp(w, "even without the candidate "+trial.Message)
 	case !r.allowsRestart(w, ToStable, trial):
 	case isStuck:
 		r.deleteStuck(w)

@@ -142,7 +142,7 @@ func (r *round) ailments() map[string]string {
 		ailments[w.ID] = r.ailment(w)
 		trial := w.Trial
 		if trial != nil && trial.Result == Refused && trial.Generation == w.Generation && !trial.At.Before(r.settled()) {
-			ailments[w.ID] = "its next pod is refused: " + trial.Message
+			ailments[w.ID] = trial.Message
 		}
 	}
 	return ailments

@@ -49,12 +49,16 @@ type Files map[string][]byte
 
 // Add stores a text, and returns its key.
 func (f Files) Add(text []byte) string {
-	sum := sha256.Sum256(text)
-	key := hex.EncodeToString(sum[:8]) + ".gz"
+	key := keyOf(text)
 	if f[key] == nil {
 		f[key] = pack(text)
 	}
 	return key
+}
+
+func keyOf(text []byte) string {
+	sum := sha256.Sum256(text)
+	return hex.EncodeToString(sum[:8]) + ".gz"
 }
 
 // Text returns what Add stored.
@@ -164,10 +168,25 @@ func (r *Record) check() error {
 	if r.Templates == nil {
 		return errors.New("it has no list of templates")
 	}
+	err := r.checkEntries()
+	if err != nil {
+		return err
+	}
+	used, _ := r.usedFiles()
+	for key := range used {
+		text, err := used.Text(key)
+		if err != nil || keyOf(text) != key {
+			return fmt.Errorf("its file %s is missing or altered", key)
+		}
+	}
+	return nil
+}
+
+func (r *Record) checkEntries() error {
 	changes := 0
 	for _, name := range r.Names() {
 		entry := r.Templates[name]
-		err := entry.check(r.Files)
+		err := entry.check()
 		if err != nil {
 			return fmt.Errorf("template %s: %w", name, err)
 		}
@@ -181,18 +200,17 @@ func (r *Record) check() error {
 	return nil
 }
 
-func (e *Entry) check(files Files) error {
+func (e *Entry) check() error {
 	if e == nil || !slices.Contains(Phases(), e.Phase) {
 		return errors.New("it has no known phase")
-	}
-	for _, key := range append(e.Stable.files(), e.Candidate.files()...) {
-		if files[key] == nil {
-			return fmt.Errorf("its file %s is missing", key)
-		}
 	}
 	switch {
 	case e.Candidate != nil && e.Plan == nil:
 		return errors.New("its candidate has no plan")
+	case (e.Stable != nil && e.Stable.Text == "") || (e.Candidate != nil && e.Candidate.Text == ""):
+		return errors.New("a revision of it has no text")
+	case e.Phase == Waiting && (e.Plan == nil || (e.Latest() == nil && e.Reason != reasonTooLarge)):
+		return errors.New("it is waiting without a revision")
 	case e.Change == nil && e.Phase == Progressing:
 		return errors.New("it is progressing without a change")
 	case e.Change == nil:
