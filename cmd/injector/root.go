@@ -49,6 +49,7 @@ func newRootCommand() *cobra.Command {
 		newRolloutCommand(),
 		newDoctorCommand(),
 		newServeCommand(),
+		newControllerCommand(),
 		newVersionCommand(),
 	)
 	return root

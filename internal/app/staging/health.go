@@ -18,17 +18,25 @@ const crashMemory = 10 * time.Minute
 // ailment says why a workload's pods are not healthy, or returns "".
 func (r *round) ailment(w *Workload) string {
 	for _, pod := range w.Pods {
-		switch {
-		case pod.Trouble != "":
-			return "pod " + pod.Name + ": " + pod.Trouble
-		case w.Serves && !pod.Ready:
-			return "pod " + pod.Name + " is not ready"
-		case r.now.Sub(pod.Crashed) < crashMemory:
-			return "pod " + pod.Name + " keeps crashing"
+		ailment := r.podAilment(w, pod)
+		if ailment != "" {
+			return ailment
 		}
 	}
 	if w.Serves && !w.Settled && w.Restartable {
 		return "it lacks pods, or is in the middle of an update"
+	}
+	return ""
+}
+
+func (r *round) podAilment(w *Workload, pod Pod) string {
+	switch {
+	case pod.Trouble != "":
+		return "pod " + pod.Name + ": " + pod.Trouble
+	case w.Serves && !pod.Ready:
+		return "pod " + pod.Name + " is not ready"
+	case r.now.Sub(pod.Crashed) < crashMemory:
+		return "pod " + pod.Name + " keeps crashing"
 	}
 	return ""
 }

@@ -105,16 +105,20 @@ func (r *round) restart(w *Workload, room *int) (obstacle string) {
 
 // awaitHealth gives a workload that has become unhealthy since its step began one timeout to recover.
 func (r *round) awaitHealth(w *Workload, ailment string) {
-	if r.answersForAll(w) && w.hasPod(func(pod Pod) bool { return !pod.Ready && r.hasCandidate(pod) }) {
-		return // That pod will become ready, or fail.
-	}
-	since := r.change.step().Began
 	isBroken := w.hasPod(func(pod Pod) bool { return pod.Trouble != "" })
-	switch {
-	case !isBroken && !r.isPast(latest(since, w.Changed).Add(r.timeout())):
-	case r.isUnchanged(w):
-		r.entry.Unhealthy.add(w.ID, ailment)
-	default:
-		r.giveUp(w, "it was changed, and is not healthy: "+ailment)
+	isOverdue := isBroken || r.isPast(latest(r.change.step().Began, w.Changed).Add(r.timeout()))
+	if !r.isUnchanged(w) {
+		if isOverdue {
+			r.giveUp(w, "it was changed, and is not healthy: "+ailment)
+		}
+		return
 	}
+	// Only a pod without the candidate clears the candidate. A pod that has it will become
+	// ready or fail, and one that is lacking may be refused because of it.
+	ailsAnyway := w.hasPod(func(pod Pod) bool { return !r.hasCandidate(pod) && r.podAilment(w, pod) != "" })
+	if ailsAnyway && isOverdue {
+		r.entry.Unhealthy.add(w.ID, ailment)
+		return
+	}
+	r.trial(w, r.settled())
 }

@@ -179,20 +179,26 @@ func (r *round) soak() bool {
 		r.say("soaking until %s", end.Format(time.RFC3339))
 		return false
 	}
-	// A pod that was unready when the soak ended must become ready, or fail. Later ones
-	// are not waited for, since in a large fleet some pod is always starting.
 	for _, w := range r.fleet.Workloads {
-		if !r.counts(w) {
-			continue
-		}
-		answersForAll := r.answersForAll(w)
-		for _, pod := range w.Pods {
-			canFail := answersForAll || (pod.AddedUnready != "" && pod.Trouble == "")
-			if canFail && !pod.Ready && r.hasCandidate(pod) && pod.Since.Before(end) {
-				r.say("waiting for pod %s of %s to become ready", pod.Name, w.ID)
-				return false
-			}
+		if r.counts(w) && r.isUndecided(w, end) {
+			r.say("waiting for the pods of %s to become ready", w.ID)
+			return false
 		}
 	}
 	return true
+}
+
+// isUndecided reports whether a workload may yet fail by what happened before a soak's end. A pod that
+// became unready later counts only if none has the candidate and works: in a large fleet some pod is always starting.
+func (r *round) isUndecided(w *Workload, end time.Time) bool {
+	answersForAll := r.answersForAll(w)
+	isProven := w.hasPod(func(pod Pod) bool { return pod.Ready && r.hasCandidate(pod) })
+	if answersForAll && w.Affected && w.Restartable && !w.Settled && len(w.Pods) == 0 {
+		r.trial(w, r.settled())
+		return true
+	}
+	return w.hasPod(func(pod Pod) bool {
+		canFail := answersForAll || (pod.AddedUnready != "" && pod.Trouble == "")
+		return canFail && !pod.Ready && r.hasCandidate(pod) && (pod.Since.Before(end) || (w.Serves && !isProven))
+	})
 }
