@@ -76,7 +76,9 @@ func (o *clusterOptions) connect(cmd *cobra.Command) (*connection, error) {
 // needTemplates refuses to go on unless the installed templates tell what pods get.
 func (c *connection) needTemplates(cmd *cobra.Command) error {
 	err := c.Known()
-	if err == nil && c.Broken != nil {
+	if err == nil && c.Broken != nil && c.Staging != nil {
+		cmd.PrintErrf("warning: these templates do not load, so pods get what the controller has recorded of them:\n%v\n", c.Broken)
+	} else if err == nil && c.Broken != nil {
 		cmd.PrintErrf("warning: these templates do not load, and count as failing for the pods that they are for:\n%v\n", c.Broken)
 	}
 	return err

@@ -57,7 +57,15 @@ func (o *diffOptions) run(cmd *cobra.Command) error {
 	if err != nil {
 		return err
 	}
-	preview, err := diff.Run(cmd.Context(), c.client, c.Chain, diff.Options{Scope: scope, Proposed: proposed, ServerDryRun: o.dryRun})
+	options := diff.Options{Scope: scope, Proposed: proposed, ServerDryRun: o.dryRun}
+	if c.Staging != nil {
+		images, err := o.proposal.AllowedImages()
+		if err != nil {
+			return err
+		}
+		options.Staged = &diff.Staged{Stable: c.Staging.Served.Stable, Images: images}
+	}
+	preview, err := diff.Run(cmd.Context(), c.client, c.Chain, options)
 	if err != nil {
 		return err
 	}

@@ -2,6 +2,8 @@ package main
 
 import (
 	"cmp"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/injector/injector/internal/app/explain"
@@ -50,6 +52,9 @@ func printHeading(out *printer, a explain.Account) {
 		out.linef("  %s:", out.paint(red, "not sent to the injector"))
 		out.block(strings.Join(a.Route.Why, "\n"))
 		out.linef("  if it were sent:")
+	}
+	for _, name := range slices.Sorted(maps.Keys(a.Revisions)) {
+		out.linef("  an edit of %s is staged, and it gets the %s revision", name, a.Revisions[name])
 	}
 	if len(a.Decisions) == 0 && a.Denial == nil {
 		out.linef("  no template applies: %s", cmp.Or(string(a.Skipped), "there is none"))

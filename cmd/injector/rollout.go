@@ -42,6 +42,7 @@ not finished must do so before another begins.`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error { return o.run(cmd) },
 	}
+	cmd.AddCommand(newStagingCommands()...)
 	o.bind(cmd)
 	flags := cmd.Flags()
 	flags.StringSliceVar(&o.templates, "template", nil, "only workloads in which a template of this `name` is missing or outdated")

@@ -55,7 +55,7 @@ func printReports(out *printer, reports []*drift.Report, withNamespace, wide boo
 	rows := [][]string{{"NAMESPACE", "WORKLOAD", "UP-TO-DATE", "TEMPLATES", "STATE", "REASON", "OBSTACLE"}}
 	for _, r := range reports {
 		upToDate := fmt.Sprintf("%d/%d", r.Pods-r.StalePods, max(r.Pods, r.Wanted))
-		templates := cmp.Or(strings.Join(r.Templates, ","), "<none>")
+		templates := cmp.Or(strings.Join(templatesOf(r), ","), "<none>")
 		rows = append(rows, []string{r.Namespace, r.Short(), upToDate, templates, string(r.State), r.Reason, r.Obstacle})
 	}
 	for i := range rows {
@@ -74,6 +74,17 @@ func printReports(out *printer, reports []*drift.Report, withNamespace, wide boo
 			out.block(strings.Join(details, "\n"))
 		}
 	}
+}
+
+// templatesOf marks the template whose candidate a workload gets.
+func templatesOf(r *drift.Report) []string {
+	names := slices.Clone(r.Templates)
+	for i, name := range names {
+		if r.Revisions[name] == "candidate" {
+			names[i] += "(candidate)"
+		}
+	}
+	return names
 }
 
 // detailsOf returns what is too long for a column. The short form has only what calls for action.

@@ -21,6 +21,8 @@ type Chain struct {
 	// TemplatesFor, if set, takes the place of the policy's templates: while a
 	// change is staged, not every workload gets the same ones.
 	TemplatesFor func(namespace templates.Namespace, w templates.Workload) *templates.Set
+	// RevisionsOf, if set, says of each template with a candidate whether a workload gets "stable" or "candidate".
+	RevisionsOf func(namespace templates.Namespace, w templates.Workload) map[string]string
 	// Accounts, if set, looks up a service account for the templates that read it.
 	Accounts func(ctx context.Context, namespace, name string) (templates.ServiceAccount, error)
 }
@@ -28,7 +30,7 @@ type Chain struct {
 // With returns a chain that gives every workload the same templates.
 func (c Chain) With(set *templates.Set) Chain {
 	c.Policy.Injector.Templates = set
-	c.TemplatesFor = nil
+	c.TemplatesFor, c.RevisionsOf = nil, nil
 	return c
 }
 
@@ -38,6 +40,14 @@ func (c Chain) For(req inject.Request) Chain {
 		return c
 	}
 	return c.With(c.TemplatesFor(req.Namespace, req.Input(nil).Workload))
+}
+
+// Revisions returns which revision a request's pod gets of each template that has two.
+func (c Chain) Revisions(req inject.Request) map[string]string {
+	if c.RevisionsOf == nil || !req.IsPod() {
+		return nil
+	}
+	return c.RevisionsOf(req.Namespace, req.Input(nil).Workload)
 }
 
 // Admission is what becomes of a pod.

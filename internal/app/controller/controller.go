@@ -19,6 +19,7 @@ import (
 
 	"github.com/injector/injector/internal/app/cluster"
 	"github.com/injector/injector/internal/app/inventory"
+	"github.com/injector/injector/internal/app/staging"
 )
 
 // Config has a field for each flag of `injector controller`.
@@ -29,9 +30,6 @@ type Config struct {
 	HealthListen, MetricsListen string
 	Parallel                    int
 }
-
-// name is that of the lease, and of the chart's service account.
-func (c Config) name() string { return c.Configuration + "-controller" }
 
 // A process is what lasts for as long as the program runs.
 type process struct {
@@ -94,7 +92,7 @@ func (p *process) manage(ctx context.Context) error {
 	mgr, err := manager.New(p.Cluster, manager.Options{
 		Cache:          options,
 		Metrics:        metricsserver.Options{BindAddress: "0"},
-		LeaderElection: true, LeaderElectionNamespace: p.Namespace, LeaderElectionID: p.name(), LeaderElectionReleaseOnCancel: true,
+		LeaderElection: true, LeaderElectionNamespace: p.Namespace, LeaderElectionID: staging.ControllerName(p.Configuration), LeaderElectionReleaseOnCancel: true,
 	})
 	if err != nil {
 		return fmt.Errorf("set up the manager: %w", err)

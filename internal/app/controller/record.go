@@ -47,7 +47,7 @@ func (k *keeper) see(configMap *corev1.ConfigMap) {
 }
 
 func (k *keeper) seeAccount(account *metav1.PartialObjectMetadata, _ bool) {
-	if account.Namespace == k.config.Namespace && account.Name == k.config.name() {
+	if account.Namespace == k.config.Namespace && account.Name == staging.ControllerName(k.config.Configuration) {
 		k.account.Store(account)
 	}
 }

@@ -53,12 +53,18 @@ type Options struct {
 	Proposed *templates.Set
 	// ServerDryRun also asks the API server about each pod that would change.
 	ServerDryRun bool
+	// Staged is nil without the controller.
+	Staged *Staged
 }
 
 // Run previews a change to the templates of an installation's chain.
 func Run(ctx context.Context, client cluster.Client, installed admission.Chain, o Options) (*Preview, error) {
 	p := newPreviewer(installed, o.Proposed)
+	meanwhile := p.stage(o.Staged)
 	visit := func(w workload.Workload) error {
+		if err := p.checkStable(ctx, meanwhile, w); err != nil {
+			return err
+		}
 		changed, err := p.add(ctx, w)
 		if err != nil || changed == nil || !o.ServerDryRun {
 			return err

@@ -46,6 +46,8 @@ func checks() []check {
 		{"permissions", (*doctor).checkPermissions},
 		{"selectors", (*doctor).checkSelectors},
 		{"templates", (*doctor).checkTemplates},
+		{"controller", (*doctor).checkController},
+		{"revisions", (*doctor).checkRevisions},
 		{"configmaps", (*doctor).checkConfigMaps},
 		{"namespaces", (*doctor).checkNamespaces},
 		{"other-webhooks", (*doctor).checkOtherWebhooks},

@@ -62,6 +62,8 @@ type Report struct {
 	StaleTemplates []string `json:"staleTemplates,omitempty"`
 	// Templates are those that its pods have, or that its next pod would get.
 	Templates []string `json:"templates"`
+	// Revisions says of each template with a staged edit whether it gets "stable" or "candidate".
+	Revisions map[string]string `json:"revisions,omitempty"`
 	// Changes say what a restart would change in the first of its stale pods.
 	Changes []string `json:"changes,omitempty"`
 	// Problems are faults of its sidecars that are not drift, and what could not be checked.

@@ -29,7 +29,9 @@ type Judge struct {
 // Begin judges a workload by its next pod.
 func Begin(ctx context.Context, chain admission.Chain, w workload.Workload) (*Judge, error) {
 	injector := chain.Policy.Injector
-	chain = chain.For(w.NextPod(injector))
+	req := w.NextPod(injector)
+	revisions := chain.Revisions(req)
+	chain = chain.For(req)
 	next, err := NextOf(ctx, chain, w)
 	if err != nil {
 		return nil, err
@@ -38,6 +40,7 @@ func Begin(ctx context.Context, chain admission.Chain, w workload.Workload) (*Ju
 	j.offline = len(injector.Status(next.Own)) > 0
 	j.hasNext = w.Object != nil && next.Denial == nil && !j.offline
 	j.tally = newTally(injector, w, next, j.offline)
+	j.tally.report.Revisions = revisions
 	return j, nil
 }
 

@@ -18,6 +18,8 @@ type Account struct {
 	Subject string `json:"subject"`
 	// Route is known only in a cluster. If the pod is not sent, the decisions are what would happen if it were.
 	Route *admission.Route `json:"route,omitempty"`
+	// Revisions says of each template with a staged edit whether the pod gets "stable" or "candidate".
+	Revisions map[string]string `json:"revisions,omitempty"`
 	inject.Result
 	// State and Reason compare a running pod with the decisions, and Changes say what a restart would change in it.
 	State   drift.State `json:"state,omitempty"`
@@ -56,6 +58,7 @@ func explain(ctx context.Context, chain admission.Chain, s subject) (Account, er
 	}
 	notSent := a.Route != nil && !a.Route.Sent
 
+	a.Revisions = chain.Revisions(req)
 	chain = chain.For(req)
 	a.Hints = hints(chain.Policy.Injector, s, notSent)
 	req, err := chain.WithAccount(ctx, req)

@@ -37,6 +37,8 @@ type Installation struct {
 	ConfigMaps []*corev1.ConfigMap
 	// Broken has the faults of the templates, once Load has been called.
 	Broken error
+	// Staging is nil without the controller.
+	Staging *Staging
 	// Others are the entries of the cluster's other mutating configurations.
 	Others []admission.Webhook
 	// Deployment is the server's. It is nil if there is none, or if Unread has why it was not read.
@@ -71,6 +73,9 @@ func Find(ctx context.Context, client cluster.Client, hints Hints) (*Installatio
 		return nil, err
 	}
 	if err := in.readTemplates(ctx, client); err != nil {
+		return nil, err
+	}
+	if err := in.readRecord(ctx, client); err != nil {
 		return nil, err
 	}
 	in.Chain.Accounts = (&cluster.Accounts{Client: client}).Get
@@ -131,6 +136,9 @@ func (in *Installation) Files() []templates.File { return reload.Files(in.Config
 // Load gives the chain the installed templates, as a replica would have them that started now.
 func (in *Installation) Load() {
 	in.Chain.Policy.Injector.Templates, in.Broken = templates.Load(in.Files())
+	if in.Staging != nil {
+		in.stage()
+	}
 }
 
 // Known returns an error unless the loaded templates tell what pods get. They do
@@ -138,6 +146,9 @@ func (in *Installation) Load() {
 func (in *Installation) Known() error {
 	if in.ServesFiles() {
 		return fmt.Errorf("the server reads its templates from the path %s and not from ConfigMaps, so what pods get is not known", in.Settings.TemplatesPath)
+	}
+	if in.Staging != nil && in.Staging.Served.Complete {
+		return nil
 	}
 	faults, _ := errors.AsType[templates.Errors](in.Broken)
 	if in.Broken == nil || (len(faults) > 0 && in.Chain.Policy.Injector.Templates.Confines(faults)) {

@@ -20,7 +20,6 @@ import (
 	"github.com/injector/injector/internal/app/settings"
 	"github.com/injector/injector/internal/core/apitype"
 	"github.com/injector/injector/pkg/inject"
-	"github.com/injector/injector/pkg/policy"
 )
 
 func (in *Installation) readSettings(ctx context.Context, client cluster.Client, hints Hints) error {
@@ -37,11 +36,7 @@ func (in *Installation) readSettings(ctx context.Context, client cluster.Client,
 	found.Prefix = cmp.Or(hints.Prefix, found.Prefix, in.Settings.Prefix, inject.DefaultPrefix)
 	found.Label = cmp.Or(hints.Label, found.Label, inject.DefaultLabel)
 	in.Settings = *found
-
-	rules := &in.Chain.Policy
-	rules.Injector = inject.Injector{Prefix: found.Prefix, Label: found.Label, ExcludeNamespaces: found.ExcludeNamespaces}
-	rules.WarnOnly = found.AllowedImagesMode == "warn"
-	rules.Images, err = policy.ParseAllowList(found.AllowedImages)
+	in.Chain.Policy, err = found.Policy()
 	return err
 }
 
@@ -121,6 +116,7 @@ func settingsOf(server corev1.Container) (found settings.Settings, configFile st
 	flags.StringVar(&found.AllowedImagesMode, "allowed-images-mode", "deny", "")
 	flags.StringVar(&found.TemplatesPath, "templates", "", "")
 	flags.StringVar(&found.CASecret, "ca-secret", "injector-ca", "")
+	flags.BoolVar(&found.Controller, "controller", false, "")
 	certDir := flags.String("cert-dir", "", "")
 
 	// A server does not start with a flag or variable that is malformed, and doctor must still run beside it.

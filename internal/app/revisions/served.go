@@ -70,17 +70,25 @@ func (s *Served) ReadsServiceAccount() bool {
 	return s.Stable.ReadsServiceAccount() || s.candidate.ReadsServiceAccount()
 }
 
-// GetsCandidate returns the template whose candidate a workload gets, or "".
-func (s *Served) GetsCandidate(namespace templates.Namespace, workload templates.Workload) string {
-	if s.threshold > 0 && s.order.Position(namespace, workload) < s.threshold {
-		return s.staged
+func (s *Served) getsCandidate(namespace templates.Namespace, workload templates.Workload) bool {
+	return s.threshold > 0 && s.order.Position(namespace, workload) < s.threshold
+}
+
+// RevisionsOf says of each template that has a candidate whether a workload gets "stable" or "candidate".
+func (s *Served) RevisionsOf(namespace templates.Namespace, workload templates.Workload) map[string]string {
+	revisions := map[string]string{}
+	for name := range s.candidates {
+		revisions[name] = "stable"
 	}
-	return ""
+	if s.getsCandidate(namespace, workload) {
+		revisions[s.staged] = "candidate"
+	}
+	return revisions
 }
 
 // SetFor returns the templates that a workload's new pods get.
 func (s *Served) SetFor(namespace templates.Namespace, workload templates.Workload) *templates.Set {
-	if s.GetsCandidate(namespace, workload) != "" {
+	if s.getsCandidate(namespace, workload) {
 		return s.candidate
 	}
 	return s.Stable

@@ -12,6 +12,9 @@ import (
 	"fmt"
 
 	corev1 "k8s.io/api/core/v1"
+
+	"github.com/injector/injector/pkg/inject"
+	"github.com/injector/injector/pkg/policy"
 )
 
 const (
@@ -46,6 +49,15 @@ type Settings struct {
 
 // ConfigMapName names the ConfigMap, in the server's namespace, that goes with a webhook configuration.
 func ConfigMapName(configuration string) string { return configuration + "-settings" }
+
+// Policy returns what a server with these settings enforces, without its templates.
+func (s Settings) Policy() (policy.Policy, error) {
+	images, err := policy.ParseAllowList(s.AllowedImages)
+	return policy.Policy{
+		Injector: inject.Injector{Prefix: s.Prefix, Label: s.Label, ExcludeNamespaces: s.ExcludeNamespaces},
+		Images:   images, WarnOnly: s.AllowedImagesMode == "warn",
+	}, err
+}
 
 // Text returns the stored form.
 func (s Settings) Text() (string, error) {

@@ -200,4 +200,10 @@ func (r *round) isPast(deadline time.Time) bool {
 	return r.now.After(deadline) && watched >= min(patience, r.timeout())
 }
 
-func (r *round) timeout() time.Duration { return r.change.Plan.Timeout.Duration }
+// timeout has a floor in a rollback, where to give a workload up early only leaves it broken.
+func (r *round) timeout() time.Duration {
+	if r.change.Undo != "" {
+		return max(r.change.Plan.Timeout.Duration, patience)
+	}
+	return r.change.Plan.Timeout.Duration
+}

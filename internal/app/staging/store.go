@@ -41,6 +41,9 @@ const (
 // ConfigMapName names the record of the installation that has a webhook configuration.
 func ConfigMapName(configuration string) string { return configuration + "-record" }
 
+// ControllerName names the lease, and the service account that the chart gives the controller.
+func ControllerName(configuration string) string { return configuration + "-controller" }
+
 // ErrNoRecord means that the ConfigMap is empty, as the chart makes it.
 var ErrNoRecord = errors.New("the controller has not written a record yet")
 

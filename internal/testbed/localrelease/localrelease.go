@@ -49,7 +49,16 @@ func (r Release) Apply(ctx context.Context, flags ...string) (string, error) {
 // Container returns the arguments and environment of the release's Deployment,
 // with a KUBECONFIG that holds the token of its ServiceAccount.
 func (r Release) Container(ctx context.Context) (args, env []string, err error) {
-	own := metav1.ListOptions{LabelSelector: "app.kubernetes.io/name=injector,app.kubernetes.io/instance=" + r.Name}
+	return r.containerOf(ctx, "injector")
+}
+
+// Controller is Container for the controller's Deployment.
+func (r Release) Controller(ctx context.Context) (args, env []string, err error) {
+	return r.containerOf(ctx, "injector-controller")
+}
+
+func (r Release) containerOf(ctx context.Context, app string) (args, env []string, err error) {
+	own := metav1.ListOptions{LabelSelector: "app.kubernetes.io/name=" + app + ",app.kubernetes.io/instance=" + r.Name}
 	deployments, err := r.Plane.Client.AppsV1().Deployments(r.Namespace).List(ctx, own)
 	if err != nil {
 		return nil, nil, fmt.Errorf("find the Deployment of %s: %w", r.Name, err)

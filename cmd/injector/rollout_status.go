@@ -1,0 +1,162 @@
+package main
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/injector/injector/internal/app/staging"
+	"github.com/injector/injector/internal/core/suggest"
+)
+
+type rolloutStatusOptions struct {
+	clusterOptions
+	watch  bool
+	output string
+}
+
+func newRolloutStatusCommand() *cobra.Command {
+	var o rolloutStatusOptions
+	cmd := &cobra.Command{
+		Use:   "status [TEMPLATE]",
+		Short: "Show how far the edits of templates have come",
+		Long: `Show each template's phase in the controller's record: stable, waiting, progressing,
+paused or rolled-back. With --watch it follows them until the controller has
+nothing more to do, and the exit status is 1 unless all are then stable.`,
+		Example: `  injector rollout status
+  injector rollout status logs --watch`,
+		Args: cobra.MaximumNArgs(1),
+		RunE: o.run,
+	}
+	o.bind(cmd)
+	cmd.Flags().BoolVarP(&o.watch, "watch", "w", false, "follow the progress to its end")
+	bindChoice(cmd, &o.output, "output", "o", "output `format`", "wide", "json", "yaml")
+	return cmd
+}
+
+func (o *rolloutStatusOptions) run(cmd *cobra.Command, names []string) error {
+	c, err := o.connect(cmd)
+	if err != nil {
+		return err
+	}
+	out := newPrinter(cmd)
+	shown := progressView{out: out, wide: o.output == "wide"}
+	for {
+		all, err := c.Progress(cmd.Context(), c.client)
+		if err == nil {
+			all, err = chooseProgress(all, names)
+		}
+		if err != nil {
+			return err
+		}
+		isLast := !o.watch || !slices.ContainsFunc(all, func(p staging.Progress) bool { return p.Busy })
+		switch {
+		case isLast && isEncoded(o.output):
+			out.encode(o.output, list[staging.Progress]{all})
+		case isLast:
+			shown.finish(all, o.watch)
+		case !isEncoded(o.output):
+			shown.update(all)
+		}
+		if isLast {
+			return out.finish(o.watch && slices.ContainsFunc(all, func(p staging.Progress) bool { return p.Phase != staging.Stable }))
+		}
+		time.Sleep(time.Second)
+	}
+}
+
+func chooseProgress(all []staging.Progress, names []string) ([]staging.Progress, error) {
+	if len(names) == 0 {
+		return all, nil
+	}
+	var known []string
+	for _, p := range all {
+		if p.Template == names[0] {
+			return []staging.Progress{p}, nil
+		}
+		known = append(known, p.Template)
+	}
+	return nil, fmt.Errorf("there is no template %q%s", names[0], suggest.Hint(names[0], known))
+}
+
+// A progressView keeps one line up to date on a terminal, and elsewhere prints each new state.
+type progressView struct {
+	out  *printer
+	wide bool
+	last string
+}
+
+// These are a terminal's codes. Without wrapping, a long line stays one line, and can be replaced.
+const (
+	eraseLine  = "\r\x1b[2K"
+	wrapOff    = "\x1b[?7l"
+	wrapOn     = "\x1b[?7h"
+	barColumns = 20
+)
+
+func (v *progressView) update(all []staging.Progress) {
+	at := slices.IndexFunc(all, func(p staging.Progress) bool { return p.Busy && p.Phase != staging.Waiting })
+	if at < 0 {
+		at = slices.IndexFunc(all, func(p staging.Progress) bool { return p.Busy })
+	}
+	p := all[at]
+	line := strings.TrimSuffix(fmt.Sprintf("%s: %s at %d%%, %s updated: %s", p.Template, p.Phase, p.Percent, v.updated(p), p.Reason), ": ")
+	if p.Phase != staging.Progressing {
+		line = strings.TrimSuffix(fmt.Sprintf("%s: %s: %s", p.Template, p.Phase, p.Reason), ": ")
+	}
+	switch {
+	case line == v.last:
+	case v.out.coloured:
+		fmt.Fprint(v.out.out, eraseLine+wrapOff+line+wrapOn)
+	default:
+		v.out.linef("%s", line)
+	}
+	v.last = line
+}
+
+// updated counts the workloads that have the candidate, with a bar on a terminal.
+func (v *progressView) updated(p staging.Progress) string {
+	if p.Phase != staging.Progressing && p.Phase != staging.Paused {
+		return "-"
+	}
+	counts := fmt.Sprintf("%d/%d", p.Updated, p.Affected)
+	if !v.out.coloured {
+		return counts
+	}
+	filled := barColumns * p.Updated / max(p.Affected, 1)
+	return "[" + strings.Repeat("#", filled) + strings.Repeat("-", barColumns-filled) + "] " + counts
+}
+
+func (v *progressView) finish(all []staging.Progress, watched bool) {
+	if watched && v.out.coloured {
+		fmt.Fprint(v.out.out, eraseLine)
+	}
+	rows := [][]string{{"TEMPLATE", "PHASE", "STEP", "UPDATED", "REASON"}}
+	for _, p := range all {
+		rows = append(rows, []string{p.Template, string(p.Phase), fmt.Sprint(p.Percent, "%"), v.updated(p), p.Reason})
+	}
+	v.out.table(rows)
+	for _, p := range all {
+		details := slices.Concat(v.notes("failed", p.Failed), v.notes("given up", p.GivenUp), v.notes("unhealthy", p.Unhealthy))
+		if len(details) > 0 {
+			v.out.linef("\n%s", v.out.paint(bold, p.Template))
+			v.out.block(strings.Join(details, "\n"))
+		}
+	}
+}
+
+func (v *progressView) notes(what string, notes staging.Notes) []string {
+	const shown = 5
+	var lines []string
+	for _, id := range slices.Sorted(maps.Keys(notes)) {
+		lines = append(lines, what+" "+id+": "+notes[id])
+	}
+	if !v.wide && len(lines) > shown {
+		lines = append(lines[:shown], fmt.Sprintf("%s: %d more (-o wide lists all)", what, len(lines)-shown))
+	}
+	return lines
+}
