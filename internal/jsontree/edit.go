@@ -197,5 +197,8 @@ func (n *Node) Settle() {
 	}
 }
 
+// Original returns the value that Revert would go back to, as a document of its own.
+func (n *Node) Original() *Node { return &Node{kind: n.kind, raw: n.raw} }
+
 // Revert drops all edits. Nodes read from within it earlier are no longer part of it.
 func (n *Node) Revert() { n.kids, n.flags = nil, n.flags&(added|replaced) }

@@ -87,6 +87,14 @@ func (n *Node) Get(path ...string) *Node {
 	return n
 }
 
+// Member is Get for one name, except that it tells null from absent.
+func (n *Node) Member(key string) *Node {
+	if at := n.position(key); at >= 0 {
+		return n.kids[at]
+	}
+	return nil
+}
+
 func (n *Node) position(key string) int {
 	if n.Kind() != KindObject {
 		return -1
@@ -179,27 +187,13 @@ func (n *Node) StrAt(key string) string {
 	return n.Get(key).Str()
 }
 
-// IsNamed says whether a closed object's first member is "name" with a text. It is
-// a way to pass over a list's items without opening them, as far as their spelling allows.
-func (n *Node) IsNamed(text string) (is, known bool) {
-	rest, found := strings.CutPrefix(n.raw, `{"name":"`)
-	if !found || n.flags&opened != 0 {
-		return false, false
-	}
-	for i := 0; ; i++ {
-		switch c := rest[i]; { // The text is valid, so its quote comes.
-		case c == '\\':
-			return false, false
-		case c == '"':
-			return i == len(text), true
-		case i == len(text) || c != text[i]:
-			return false, true
-		}
-	}
-}
-
 // Size returns the length of the value's JSON as it was parsed, sealed or copied.
-func (n *Node) Size() int { return len(n.raw) }
+func (n *Node) Size() int {
+	if n == nil {
+		return 0
+	}
+	return len(n.raw)
+}
 
 // JSON returns the value with its edits.
 func (n *Node) JSON() []byte {

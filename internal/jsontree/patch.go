@@ -58,8 +58,7 @@ func (w *patchWriter) removals(object *Node, path []step) {
 	for _, member := range object.kids {
 		kept[member.key] = true
 	}
-	parsed := Node{kind: KindObject, raw: object.raw}
-	for _, member := range parsed.Items() {
+	for _, member := range object.Original().Items() {
 		if !kept[member.key] {
 			w.write("remove", append(path, step{key: member.key, index: -1}), nil)
 		}

@@ -6,26 +6,6 @@ import (
 	"github.com/injector/injector/internal/jsontree"
 )
 
-func TestIsNamedIsRightWheneverItKnows(t *testing.T) {
-	list, err := jsontree.ParseText(`[{"name":"a"},{"name":"ab"},{"name":""},{"name":"\u0061"},{"name":"a\"b"},{"x":1,"name":"a"},{"name":1},{ "name":"a"},"a"]`, nil)
-	if err != nil {
-		t.Fatal(err)
-	}
-	answers := 0
-	for _, item := range list.Items() {
-		for _, name := range []string{"a", "ab", "", `a"b`, `a"}`, "b"} {
-			if is, known := item.IsNamed(name); known && is != (item.Copy().Get("name").Str() == name) {
-				t.Errorf("%s is named %q: %t", item.JSON(), name, is)
-			} else if known {
-				answers++
-			}
-		}
-	}
-	if answers < 18 {
-		t.Errorf("it knows only %d answers", answers)
-	}
-}
-
 func TestStrAtIsGetWithoutOpening(t *testing.T) {
 	list, err := jsontree.ParseText(`[{"name":"a"},{"name":""},{"name":"\u0061"},{"name":"a\"b"},{"x":1,"name":"a"},{"name":1},{ "name":"a"},"a",{},
 		{"x":"name","y":",","name":"b"},{"x":"\",\"name\":\"no","name":"c"},{"x":{"name":"inner"},"name":"d"},{"x":"y"},{"n\u0061me":"e"},{"x":"y" ,"name":"f"}]`, nil)

@@ -53,7 +53,7 @@ func TestSecondCall(t *testing.T) {
 		"a stripped status": {templates: set{"a": sidecar + "\n" + appendA}, app: ownA, between: "[" + stripStatus + "]", unchanged: true, warning: `named "side"`},
 		"a status copied to a clean pod": {
 			templates: set{"a": sidecar + "\n" + replaceA}, app: ownA,
-			between: "[{op: replace, path: /spec/containers, value: [{name: app, image: a, env: [{name: A, value: other}]}]}]",
+			between: "[{op: replace, path: /spec/containers, value: [{name: app, image: a, env: [{name: A, value: own}]}]}]",
 			want:    paths{names: "[app, side]", appEnv + " * value": "[ours]"},
 		},
 		"a copied status of a replacement alone": {templates: set{"a": replaceA}, app: ownA, between: "[" + setA("own") + "]", want: paths{appEnv + " * value": "[ours]"}},

@@ -1,8 +1,9 @@
 // Package inject applies templates to an object: select, render, merge, record, diff.
 //
-// It works on the object's own JSON and only adds, so what it does not know or
-// does not touch stays as it is. Every call converges: a second one finds what
-// the first added and changes nothing.
+// It works on the object's own JSON, so what it does not know or does not touch stays as
+// it is. Every call converges: a second one finds what the first added and changes nothing.
+//
+// An Injector takes one admission request. A Cluster takes manifests as bytes, and is the place to start from another module.
 package inject
 
 import (
@@ -10,7 +11,8 @@ import (
 	"context"
 	"slices"
 
-	"github.com/injector/injector/internal/jsontree"
+	"github.com/injector/injector/internal/core/edit"
+	"github.com/injector/injector/internal/core/status"
 	"github.com/injector/injector/pkg/templates"
 )
 
@@ -30,221 +32,161 @@ type Injector struct {
 	ExcludeNamespaces []string
 }
 
-// Request is an object on its way into a cluster.
-type Request struct {
-	// Object is edited in place. Parse makes one.
-	Object                              *jsontree.Node
-	Group, Kind, Operation, Subresource string
-	Namespace                           templates.Namespace
-	// Workload is worked out from the object's owner if it is not given.
-	Workload templates.Workload
-	// ServiceAccount is the one that NeedsAccount names. Without it, templates see only that name.
-	ServiceAccount templates.ServiceAccount
-	// AtAdmission means that the API server is asking, and so that new containers get the token mount.
-	AtAdmission bool
-	// Reserve, if set, is told of the bytes that a growing patch is about to take. It may wait
-	// for room. If it reports false, the call ends with a denial whose reason is ReasonOverloaded.
-	Reserve func(bytes int) bool
-	// FromNode means that a kubelet is asking.
-	FromNode bool
-	// Explain asks for the full account, which costs more.
-	Explain bool
-}
-
-// IsPod reports whether the object is a pod.
-func (r *Request) IsPod() bool { return r.Kind == "Pod" && r.Group == "" }
-
-// Passes returns why a request passes unchanged whatever its namespace's labels
-// and annotations are, or "" if Inject must decide.
-func (i Injector) Passes(req Request) Reason {
-	switch {
-	case req.Subresource != "":
-		return ReasonSubresource
-	case req.IsPod() && req.Operation != "CREATE":
-		return ReasonOperation
-	case slices.Contains(i.ExcludeNamespaces, req.Namespace.Name):
-		return ReasonExcludedNamespace
-	case !req.IsPod() && !i.Templates.Covers(req.Group, req.Kind, req.Operation):
-		return ReasonNoTemplate // A pod goes on, since it may ask for a template that is gone.
-	case req.Operation == "UPDATE" && req.Object.Get("metadata", "deletionTimestamp") != nil:
-		return ReasonBeingDeleted // Nothing may keep a finalizer from being removed.
-	case req.FromNode && isMirrorPod(&req):
-		return ReasonMirrorPod
-	}
-	return ""
-}
-
-// NeedsAccount returns the name of a pod's service account, and whether the caller
-// must look it up for Request.ServiceAccount.
-func (i Injector) NeedsAccount(req Request) (name string, needed bool) {
-	return cmp.Or(req.Object.Get("spec", "serviceAccountName").Str(), "default"), req.IsPod()
-}
-
-// Inject applies the templates to a request's object. It does not panic.
+// Inject applies the templates to a request's object. A denial leaves the object as it came. It does not panic.
 func (i Injector) Inject(ctx context.Context, req Request) Result {
-	c := call{Injector: i, Request: req}
-	c.run(ctx, c.inject)
+	c := &call{Injector: i, Request: req}
+	c.guard(func() *Problem {
+		if denial := c.prepare(ctx); denial != nil {
+			return denial
+		}
+		return c.merge(ctx,
+			edit.Apply,         // Decide each edit, make it, and enter it in the ledger.
+			edit.CheckValidity, // Would the API server take the result?
+			edit.Enforce,       // Do the required edits hold?
+			edit.Advise,        // Warn of what is allowed and does harm.
+			edit.MountToken,    // Save the API server a second call.
+			edit.WriteStatus,
+			edit.WritePatch,
+		)
+	})
 	return c.result
-}
-
-// Input returns what a request's templates are rendered with, given a decision's parameters.
-func (r *Request) Input(params []templates.Setting) templates.Input {
-	given := slices.DeleteFunc(slices.Clone(params), func(s templates.Setting) bool { return s.From == "" || s.From == templates.FromDefault })
-	return templates.Input{Object: r.Object, Namespace: r.Namespace, Workload: cmp.Or(r.Workload, workloadOf(r)), Settings: given}
 }
 
 // A call is one pass over one object.
 type call struct {
 	Injector
 	Request
-	// auditing means that only the required templates count, and that nothing is kept.
-	auditing  bool
-	statusKey string
-	record    record  // what the status annotation claims
-	plans     []*plan // the templates that apply, in their order
-	warnings  warnings
-	result    Result
+	// auditing means that only the required templates count, and that nothing is changed.
+	auditing bool
+	job      edit.Job
+	plans    []*plan // the templates that apply, in their order
+	warnings warnings
+	result   Result
 }
 
 // A plan is a template that applies to the object.
 type plan struct {
 	*templates.Template
-	templates.Rendered
 	settings []templates.Setting
-	recorded *entry // nil if the status does not list the template
-	decision int    // its index in the result
+	decision int // its index in the result
+	rendered templates.Rendered
+	// edits is nil until the template is rendered, and once it has failed.
+	edits *edit.Template
 }
 
-// run selects and renders, and then calls finish. A denial leaves the object as it came.
-func (c *call) run(ctx context.Context, finish func(context.Context) *Problem) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			c.result.Denial = internalProblem("", cause)
-		}
-		if c.result.Warnings = c.warnings; c.result.Denial != nil && c.Object != nil {
-			c.Object.Revert()
-			c.result.Patch = nil
-			c.withdrawDecisions()
-		}
-	}()
-	if c.result.Skipped = c.Passes(c.Request); c.result.Skipped != "" {
-		return
+// prepare selects the templates and renders them. They see the object without what an earlier call added.
+func (c *call) prepare(ctx context.Context) *Problem {
+	c.result.Skipped = c.Passes(c.Request)
+	if c.result.Skipped != "" {
+		return nil
 	}
-	c.Prefix, c.Label, c.statusKey = c.prefix(), cmp.Or(c.Label, DefaultLabel), c.StatusKey()
-	if c.Object != nil {
-		c.Object.Settle()
+	if denial := checkObject(c.Object, c.IsPod()); denial != nil {
+		return denial
 	}
-	if c.result.Denial = checkObject(c.Object, c.IsPod()); c.result.Denial != nil {
-		return
+	c.Object.Settle()
+	c.job = edit.Job{
+		Object: c.Object, Written: c.written, IsPod: c.IsPod(), StatusKey: c.StatusKey(),
+		Explain: c.Explain, AtAdmission: c.AtAdmission, Reserve: c.Reserve,
 	}
-	c.record, _ = readRecord(c.Object, c.statusKey)
-	view := c.record.view(c.Object, c.statusKey)
-	if c.result.Denial = c.selectTemplates(view.metadata()); c.result.Denial != nil || len(c.plans) == 0 {
-		return
+	c.job.Record, _ = status.Read(c.Object, c.job.StatusKey)
+	view := c.job.View()
+	if denial := c.selectTemplates(view.Metadata()); denial != nil {
+		return denial
 	}
-	if c.result.Denial = c.render(ctx, view); c.result.Denial == nil {
-		c.result.Denial = finish(ctx)
-	}
+	return c.render(ctx, view)
 }
 
-func (i Injector) prefix() string { return cmp.Or(i.Prefix, DefaultPrefix) }
-
-// StatusKey returns the key of the status annotation.
-func (i Injector) StatusKey() string { return i.prefix() + "/status" }
-
-// render gives each plan its body. Every template sees the same object.
-func (c *call) render(ctx context.Context, view *view) *Problem {
-	for _, p := range slices.Clone(c.plans) {
-		if problem := c.renderPlan(ctx, p, view); problem != nil && !c.survives(p, problem) {
-			return problem
+// merge takes the rendered templates through the stages. A template applies whole
+// or not at all, so if some fail and may be skipped, the others start again without them.
+func (c *call) merge(ctx context.Context, stages ...edit.Stage) *Problem {
+	for len(c.plans) > 0 {
+		m := edit.Run(ctx, &c.job, stages...)
+		if len(m.Failures) == 0 {
+			c.report(m)
+			return nil
 		}
-	}
-	return c.renderAgainIfMisled(ctx)
-}
-
-func (c *call) renderPlan(ctx context.Context, p *plan, view *view) *Problem {
-	if p.ReadsWorkload() && c.Workload == (templates.Workload{}) {
-		c.Workload = workloadOf(&c.Request)
-	}
-	in := templates.Input{Namespace: c.Namespace, Workload: c.Workload, Settings: p.settings}
-	if p.ReadsObject() {
-		if in.Object = view.object(p.ReadsSpec()); p.Required && c.IsPod() {
-			in.Object = asCreated(in.Object)
+		if denial := c.skipFailed(m); denial != nil {
+			return denial
 		}
-	}
-	var err error
-	if p.Rendered, err = p.Render(ctx, in); err != nil {
-		return renderProblem(p.Name, err)
+		c.Object.Revert()
 	}
 	return nil
 }
 
-// survives notes a template's failure, and reports whether the object goes on without it.
-func (c *call) survives(p *plan, problem *Problem) bool {
+// skipFailed drops the templates that failed in a merge, or returns the denial if the first failure cannot be skipped.
+// A later one that cannot may have come of an earlier one, so it is left for the next merge to find.
+func (c *call) skipFailed(m *edit.Merge) *Problem {
+	byName := make(map[string]*plan, len(c.plans))
+	for _, p := range c.plans {
+		byName[p.Name] = p
+	}
+	for at, failure := range m.Failures {
+		problem, p := problemOf(failure), byName[failure.Template]
+		switch {
+		case p != nil && c.maySkip(p, problem):
+			c.fail(p, problem)
+		case at > 0:
+		case p != nil:
+			return c.fail(p, problem)
+		default:
+			return problem
+		}
+	}
+	c.dropFailed()
+	return nil
+}
+
+func (c *call) maySkip(p *plan, problem *Problem) bool {
+	isTemplates := problem.Reason != ReasonMalformed && problem.Reason != ReasonOverloaded
+	return isTemplates && (p.SkipOnError || (c.auditing && !p.Required))
+}
+
+// fail notes a template's failure. It returns the denial, or nil if the object goes on without the template.
+func (c *call) fail(p *plan, problem *Problem) *Problem {
+	p.edits = nil
 	decision := &c.result.Decisions[p.decision]
 	decision.Outcome, decision.Reason = OutcomeFailed, problem.Reason
 	if c.Explain {
 		decision.Note = Problem{Message: problem.Message, Detail: problem.Detail}.String()
 	}
-	if skips := p.SkipOnError || (c.auditing && !p.Required); !skips || problem.Reason == ReasonMalformed {
-		return false
+	if !c.maySkip(p, problem) {
+		return problem
 	}
 	warning := *problem
 	warning.Message = "skipped: " + warning.Message
 	c.warnings.add(&warning)
-	c.plans = slices.DeleteFunc(c.plans, func(other *plan) bool { return other == p })
-	return true
-}
-
-// withdrawDecisions leaves the templates that were skipped or failed: a denial applies none.
-func (c *call) withdrawDecisions() {
-	c.result.Decisions = slices.DeleteFunc(c.result.Decisions, func(d Decision) bool {
-		return d.Outcome != OutcomeSkipped && d.Outcome != OutcomeFailed
-	})
-}
-
-// inject merges the plans into the object, and records and diffs what they changed.
-func (c *call) inject(ctx context.Context) *Problem {
-	m := newMerger(c)
-	// A template applies whole or not at all, so the others start again without it.
-	for problem := m.merge(ctx); problem != nil; problem = m.merge(ctx) {
-		if m.step == nil || !c.survives(m.step.plan, problem) {
-			return problem
-		}
-		c.Object.Revert()
-		m = newMerger(c)
-	}
-	changed := m.changed()
-	c.decide(m)
-	if changed {
-		m.advise()
-		if problem := m.writeStatus(); problem != nil {
-			return problem
-		}
-	}
-	for _, warning := range m.warnings {
-		c.warnings.add(&warning)
-	}
-	var err error
-	if !changed {
-		return nil
-	} else if c.result.Patch, err = c.Object.AppendPatch(make([]byte, 0, m.patchSize())); err != nil {
-		return internalProblem("", err)
-	}
 	return nil
 }
 
-func (c *call) decide(m *merger) {
-	for _, s := range m.steps {
-		decision := &c.result.Decisions[s.decision]
-		decision.Hash, decision.Changes = s.Hash, s.changes
-		switch {
-		case len(s.marks) > 0:
-			decision.Outcome = OutcomeApplied
-		case s.Body == nil:
-			decision.Outcome, decision.Reason = OutcomeUnchanged, ReasonEmpty
-		default:
-			decision.Outcome, decision.Reason = OutcomeUnchanged, ReasonPresent
-		}
+// dropFailed leaves the plans that have edits, and makes the job of those.
+func (c *call) dropFailed() {
+	c.plans = slices.DeleteFunc(c.plans, func(p *plan) bool { return p.edits == nil })
+	c.job.Templates = make([]*edit.Template, len(c.plans))
+	for at, p := range c.plans {
+		c.job.Templates[at] = p.edits
 	}
 }
+
+// guard runs the call's work. It makes a denial of a panic, and after a denial takes back all that was done.
+func (c *call) guard(work func() *Problem) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			c.result.Denial = problemOf(*edit.Internal(cause))
+		}
+		c.result.Warnings = c.warnings
+		if c.result.Denial == nil {
+			return
+		}
+		if c.job.Object != nil {
+			c.Object.Revert()
+		}
+		c.result.Patch = nil
+		c.result.Decisions = slices.DeleteFunc(c.result.Decisions, func(d Decision) bool {
+			return d.Outcome != OutcomeSkipped && d.Outcome != OutcomeFailed
+		})
+	}()
+	c.Prefix, c.Label = c.prefix(), cmp.Or(c.Label, DefaultLabel)
+	c.result.Denial = work()
+}
+
+func (i Injector) prefix() string { return cmp.Or(i.Prefix, DefaultPrefix) }

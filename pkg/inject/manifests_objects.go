@@ -109,6 +109,7 @@ func (t Target) reinject(ctx context.Context) Result {
 	bare := t.written().Copy()
 
 	request := t.Request()
+	request.written = bare
 	sent := request.Object.Copy()
 	result := injector.Inject(ctx, request)
 	if result.Denial == nil && t.workload != nil {

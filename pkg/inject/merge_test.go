@@ -81,8 +81,11 @@ func TestResourceWarnings(t *testing.T) {
 		"zero is no request":            {templates: with("{requests: {cpu: 0.5}}"), app: "resources: {requests: {cpu: '0', memory: 0Mi}}", warning: "from BestEffort"},
 		"Burstable stays":               {templates: with("{}"), app: "resources: {requests: {cpu: '1'}}"},
 		"within pod-level resources":    {templates: with("{requests: {cpu: 1}}"), app: guaranteed, pod: "spec: {resources: {requests: {cpu: '2'}}}"},
-		"above the pod-level request":   {templates: with("{requests: {cpu: 1001m}}"), app: guaranteed, pod: "spec: {resources: {requests: {cpu: '2'}}}", warning: `overruns the pod-level resources for "cpu"`},
-		"a limit above the pod's limit": {templates: with("{requests: {memory: 1Mi}, limits: {memory: 2Gi}}"), pod: "spec: {resources: {limits: {memory: 1Gi}}}", warning: `for "memory"`},
+		"above the pod-level request":   {templates: with("{requests: {cpu: 1001m}}"), app: guaranteed, pod: "spec: {resources: {requests: {cpu: '2'}}}", denial: "would request more than the pod has"},
+		"a limit above the pod's limit": {
+			templates: set{"a": "spec: {containers: [{name: side, image: s, resources: {requests: {memory: 1Mi}, limits: {memory: 2Gi}}}]}"},
+			pod:       "spec: {resources: {limits: {memory: 1Gi}}}", denial: "limit would be above the pod's",
+		},
 	})
 }
 

@@ -3,11 +3,9 @@ package inject
 import (
 	"errors"
 	"fmt"
-	"strconv"
-	"strings"
 
+	"github.com/injector/injector/internal/core/edit"
 	"github.com/injector/injector/internal/jsontree"
-	"github.com/injector/injector/pkg/templates"
 )
 
 // Shape names the parts of an object that most injections read, for a caller
@@ -32,9 +30,7 @@ func Parse(object []byte) (*jsontree.Node, error) {
 	return root, nil
 }
 
-func malformed(field, expected string) *Problem {
-	return problemf("", ReasonMalformed, "the object does not decode: %s must be %s", field, expected)
-}
+func malformed(field, expected string) *Problem { return problemOf(*edit.Malformed(field, expected)) }
 
 func is(n *jsontree.Node, kind jsontree.Kind) bool { return n == nil || n.Kind() == kind }
 
@@ -101,56 +97,4 @@ func expectedInContainer(field *jsontree.Node) string {
 		return "a list of maps"
 	}
 	return ""
-}
-
-func isMirrorPod(req *Request) bool {
-	return req.IsPod() && req.Object.Get("metadata", "annotations", "kubernetes.io/config.mirror") != nil
-}
-
-// workloadOf names what an object belongs to, from its direct owner alone.
-func workloadOf(req *Request) templates.Workload {
-	metadata := req.Object.Get("metadata")
-	var owner *jsontree.Node
-	for _, reference := range metadata.Get("ownerReferences").Items() {
-		if req.IsPod() && (owner == nil || reference.Get("controller").Bool()) {
-			owner = reference
-		}
-	}
-	if owner == nil {
-		name := metadata.Get("name").Str()
-		if name == "" || isGenerated(metadata) {
-			name = strings.TrimRight(metadata.Get("generateName").Str(), "-.")
-		}
-		return templates.Workload{Kind: req.Kind, Name: name}
-	}
-	direct := templates.Workload{Kind: owner.Get("kind").Str(), Name: owner.Get("name").Str()}
-	dash := strings.LastIndexByte(direct.Name, '-')
-	if dash <= 0 {
-		return direct
-	}
-	switch stem, suffix := direct.Name[:dash], direct.Name[dash+1:]; {
-	case suffix == "":
-	case direct.Kind == "ReplicaSet" && suffix == metadata.Get("labels", "pod-template-hash").Str():
-		return templates.Workload{Kind: "Deployment", Name: stem}
-	case direct.Kind == "ReplicaSet" && suffix == metadata.Get("labels", "rollouts-pod-template-hash").Str():
-		return templates.Workload{Kind: "Rollout", Name: stem}
-	case direct.Kind == "Job" && isSchedule(suffix):
-		return templates.Workload{Kind: "CronJob", Name: stem}
-	}
-	return direct
-}
-
-// isSchedule reports whether text is a time since 2019 in minutes, as a CronJob
-// appends to its Jobs' names. A date such as 20261225 is below that.
-func isSchedule(text string) bool {
-	minutes, err := strconv.Atoi(text)
-	return err == nil && len(text) == 8 && minutes >= 26_000_000
-}
-
-// isGenerated reports whether a name is one that the API server makes of generateName.
-func isGenerated(metadata *jsontree.Node) bool {
-	const maxStem, letters = 58, "bcdfghjklmnpqrstvwxz2456789"
-	stem := metadata.Get("generateName").Str()
-	suffix, found := strings.CutPrefix(metadata.Get("name").Str(), stem[:min(len(stem), maxStem)])
-	return stem != "" && found && len(suffix) == 5 && strings.Trim(suffix, letters) == ""
 }

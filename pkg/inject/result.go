@@ -1,11 +1,10 @@
 package inject
 
 import (
-	"errors"
 	"fmt"
 	"strconv"
-	"strings"
 
+	"github.com/injector/injector/internal/core/edit"
 	"github.com/injector/injector/pkg/templates"
 )
 
@@ -68,6 +67,8 @@ type Change struct {
 	Item string `json:"item"`
 	// By names the template whose value was kept, if it was not the object's own.
 	By string `json:"by,omitempty"`
+	// Note is a side effect that is too common for a warning.
+	Note string `json:"note,omitempty"`
 }
 
 // Reason is one of a small closed set, fit for a metric's label.
@@ -137,52 +138,13 @@ func problemf(template string, reason Reason, format string, args ...any) *Probl
 	return &Problem{Template: template, Reason: reason, Message: fmt.Sprintf(format, args...)}
 }
 
-func renderProblem(template string, err error) *Problem {
-	fault, ok := errors.AsType[*templates.Error](err)
-	if !ok {
-		return internalProblem(template, err)
-	}
-	reason := ReasonRender
-	switch fault.Fault {
-	case templates.FaultParameter:
-		reason = ReasonParameter
-	case templates.FaultRefusal:
-		reason = ReasonRefused
-	case templates.FaultLimit:
-		reason = ReasonLimit
-	case templates.FaultDeadline:
-		reason = ReasonDeadline
-	case templates.FaultInternal:
-		reason = ReasonInternal
-	default:
-	}
-	public := *fault
-	public.Template, public.Detail = "", ""
-	return &Problem{Template: template, Reason: reason, Message: public.Error(), Detail: fault.Detail}
-}
-
-func internalProblem(template string, cause any) *Problem {
-	return &Problem{Template: template, Reason: ReasonInternal, Message: "internal error", Detail: clip(fmt.Sprint(cause))}
-}
-
-// maxWarnings is about what the API server passes on before it starts to cut them.
-const maxWarnings = 32
-
+// warnings has at most edit.MaxWarnings.
 type warnings []Problem
 
+func (w warnings) isFull() bool { return len(w) >= edit.MaxWarnings }
+
 func (w *warnings) add(p *Problem) {
-	if len(*w) < maxWarnings {
+	if !w.isFull() {
 		*w = append(*w, *p)
 	}
-}
-
-// quote gives a name or value from the object on one line and at a readable length.
-func quote(text string) string { return strconv.Quote(clip(text)) }
-
-func clip(text string) string {
-	const size = 200
-	if len(text) <= size {
-		return text
-	}
-	return strings.ToValidUTF8(text[:size], "") + "..."
 }

@@ -2,9 +2,11 @@ package inject
 
 import (
 	"cmp"
-	"fmt"
 	"strings"
 
+	"github.com/injector/injector/internal/core/edit"
+	"github.com/injector/injector/internal/core/fields"
+	"github.com/injector/injector/internal/core/status"
 	"github.com/injector/injector/internal/core/suggest"
 	"github.com/injector/injector/internal/jsontree"
 	"github.com/injector/injector/pkg/templates"
@@ -27,14 +29,9 @@ type skip struct {
 	note   func() string
 }
 
-func skipf(reason Reason, format string, args ...string) skip {
-	return skip{reason, func() string {
-		values := make([]any, len(args))
-		for i, arg := range args {
-			values[i] = arg
-		}
-		return fmt.Sprintf(format, values...)
-	}}
+// skipFor returns a skip whose note is made of some parts.
+func skipFor(reason Reason, parts ...string) skip {
+	return skip{reason, func() string { return strings.Join(parts, "") }}
 }
 
 // selectTemplates makes a plan for each template that applies, given the
@@ -44,18 +41,19 @@ func (c *call) selectTemplates(metadata *jsontree.Node) *Problem {
 		c.result.Skipped = ReasonNamespaceDisabled
 		return nil
 	}
-	s := selection{call: c, annotations: metadata.Get("annotations")}
+	s := selection{call: c, annotations: metadata.Get("annotations"), subject: c.subject(metadata, c.job.Record)}
 	s.wishes = c.readWishes(s.annotations)
-	if s.subject = c.subject(metadata, c.record); c.Templates.HasRequired() {
+	c.job.SkipContainers = s.wishes.skipContainers
+	if c.Templates.HasRequired() {
 		s.stated = c.subject(metadata, nil)
 	}
 	switch {
-	case isMirrorPod(&c.Request):
-		s.excused = skipf(ReasonMirrorPod, "it is a mirror pod")
+	case c.isMirrorPod():
+		s.excused = skipFor(ReasonMirrorPod, "it is a mirror pod")
 	case metadata.Get("labels", c.Label).Str() == "disabled":
-		s.excused = skipf(ReasonOptedOut, "the label %s is disabled", c.Label)
+		s.excused = skipFor(ReasonOptedOut, "the label ", c.Label, " is disabled")
 	case s.wishes.optedOut:
-		s.excused = skipf(ReasonOptedOut, "the annotation %s/inject opts out", c.Prefix)
+		s.excused = skipFor(ReasonOptedOut, "the annotation ", c.Prefix, "/inject opts out")
 	default:
 		c.warnings = s.wishes.warnings
 	}
@@ -76,43 +74,47 @@ func (c *call) selectTemplates(metadata *jsontree.Node) *Problem {
 	return nil
 }
 
-func (c *call) subject(metadata *jsontree.Node, ours record) templates.Subject {
+// subject is what templates are matched against. It leaves out what a record lists as injected.
+func (c *call) subject(metadata *jsontree.Node, injected *status.Record) templates.Subject {
 	subject := templates.Subject{Group: c.Group, Kind: c.Kind, Operation: c.Operation, Namespace: c.Namespace, Labels: metadata.Get("labels")}
 	if !c.IsPod() {
 		return subject
 	}
-	own := func(p *place, key string) *jsontree.Node {
-		if value := c.Object.Get(p.path...).Get(key); value != nil && ours.adder(item{place: p, key: key}) == nil {
-			return value
+	own := func(field, key string) *jsontree.Node {
+		f := fields.Pod().Named(field)
+		value := c.Object.Get(f.Path...).Get(key)
+		if value == nil || injected.Created("", f, key) {
+			return nil
 		}
-		return nil
+		return value
 	}
-	subject.HostNetwork = own(places().spec, "hostNetwork").Bool()
-	subject.OS = cmp.Or(own(places().spec, "os").Get("name").Str(), own(places().nodeSelector, "kubernetes.io/os").Str(), "linux")
+	subject.HostNetwork = own("spec", "hostNetwork").Bool()
+	subject.OS = cmp.Or(own("spec", "os").Get("name").Str(), own("spec.nodeSelector", "kubernetes.io/os").Str(), "linux")
 	return subject
 }
 
 // requested returns the templates that are asked for, and checks the names in both lists.
 func (s *selection) requested() ([]*templates.Template, *Problem) {
-	if s.excused.reason != "" || len(s.wishes.skipped)+len(s.wishes.requested) == 0 {
+	if s.excused.reason != "" {
 		return nil, nil
 	}
-	skipped := map[string]bool{}
-	for _, w := range s.wishes.skipped {
-		if skipped[w.name] = true; s.Templates.Get(w.name) == nil && s.concerns(w) && len(s.warnings) < maxWarnings {
-			s.warnings.add(s.unknown("skip", w))
+	for _, w := range s.wishes.skipped.all {
+		if s.Templates.Get(w.name) == nil {
+			s.warnOfUnknown("skip", w)
 		}
 	}
 	var requested []*templates.Template
-	for _, w := range s.wishes.requested {
-		switch t := s.Templates.Get(w.name); {
+	for _, w := range s.wishes.requested.all {
+		t := s.Templates.Get(w.name)
+		_, isSkipped := s.wishes.skipped.byName[w.name]
+		switch {
 		case t != nil:
 			requested = append(requested, t)
-		case skipped[w.name] || s.auditing:
+		case isSkipped || s.auditing:
 		case s.IsPod():
 			return nil, s.unknown("templates", w)
-		case s.concerns(w) && len(s.warnings) < maxWarnings:
-			s.warnings.add(s.unknown("templates", w))
+		default:
+			s.warnOfUnknown("templates", w)
 		}
 	}
 	return requested, nil
@@ -122,15 +124,21 @@ func (s *selection) requested() ([]*templates.Template, *Problem) {
 // namespace's wishes are meant for its pods.
 func (s *selection) concerns(w wish) bool { return s.IsPod() || w.from == templates.FromPod }
 
+func (s *selection) warnOfUnknown(annotation string, w wish) {
+	if s.concerns(w) && !s.warnings.isFull() {
+		s.warnings.add(s.unknown(annotation, w))
+	}
+}
+
 func (s *selection) unknown(annotation string, w wish) *Problem {
 	const maxListed = 100
 	names := s.names()
-	hint := suggest.Hint(clip(w.name), names)
+	hint := suggest.Hint(edit.Clip(w.name), names)
 	if len(names) > maxListed {
 		names = append(names[:maxListed], "...")
 	}
 	return problemf("", ReasonUnknownTemplate, "%s names the unknown template %s (there are: %s)%s",
-		s.annotation(annotation, w.from), quote(w.name), strings.Join(names, ", "), hint)
+		s.annotation(annotation, w.from), edit.Quote(w.name), strings.Join(names, ", "), hint)
 }
 
 func (s *selection) consider(t *templates.Template) {
@@ -142,8 +150,9 @@ func (s *selection) consider(t *templates.Template) {
 	switch {
 	case why.reason == "":
 		decision.Outcome = OutcomeUnchanged
-		p := &plan{Template: t, settings: s.wishes.settings[t.Name], recorded: s.record.entry(t.Name), decision: len(s.result.Decisions)}
-		if s.plans = append(s.plans, p); s.Explain {
+		p := &plan{Template: t, settings: s.settings(t), decision: len(s.result.Decisions)}
+		s.plans = append(s.plans, p)
+		if s.Explain {
 			decision.Params = t.Settings(p.settings)
 		}
 	case s.Explain:
@@ -157,28 +166,53 @@ func (s *selection) skips(t *templates.Template) skip {
 	if t.Required {
 		return s.mismatch(t, &s.stated)
 	}
-	request, requested := wished(s.wishes.requested, t.Name)
-	skipping, skipped := wished(s.wishes.skipped, t.Name)
-	if why := s.mismatch(t, &s.subject); why.reason != "" {
-		if requested && !skipped && s.excused.reason == "" && s.concerns(request) && (request.from == templates.FromPod || t.Mismatch(&s.subject) != "kinds") {
-			s.warnings.add(problemf(t.Name, ReasonNoMatch, "it is requested, but %s", why.note()))
-		}
-		return why
+	request, isRequested := s.wishes.requested.byName[t.Name]
+	var mistake *Problem
+	if !isRequested {
+		request, isRequested, mistake = s.optIn(t)
 	}
+	skipping, isSkipped := s.wishes.skipped.byName[t.Name]
+	isWanted := !isSkipped && s.excused.reason == ""
+	mismatch := s.mismatch(t, &s.subject)
 	switch {
-	case t.OnRequest && !requested:
-		return skipf(ReasonNotRequested, "it is onRequest, and no annotation %s/templates names it", s.Prefix)
+	case mismatch.reason != "":
+		if isRequested && isWanted && s.isMeantFor(t, request) {
+			s.warnings.add(problemf(t.Name, ReasonNoMatch, "it is requested, but %s", mismatch.note()))
+		}
+		return mismatch
+	case t.OnRequest && !isRequested:
+		if mistake != nil && isWanted {
+			s.warnings.add(mistake)
+		}
+		return s.notRequested(t)
 	case s.excused.reason != "":
 		return s.excused
-	case skipped:
-		return skipf(ReasonSkipAnnotation, "%s names it", s.annotation("skip", skipping.from))
+	case isSkipped:
+		return skipFor(ReasonSkipAnnotation, s.annotation("skip", skipping.from), " names it")
 	}
 	for _, key := range t.OptOut {
-		if value := s.annotations.Get(key); value != nil && optsOut(&s.warnings, t.Name, key, value.Str()) {
-			return skipf(ReasonOptedOut, "the annotation %s opts out", key)
+		value := s.annotations.Get(key)
+		if value != nil && optsOut(&s.warnings, t.Name, key, value.Str()) {
+			return skipFor(ReasonOptedOut, "the annotation ", key, " opts out")
 		}
 	}
 	return skip{}
+}
+
+// isMeantFor reports whether a request is for this object. A namespace may ask for a template that is for another kind.
+func (s *selection) isMeantFor(t *templates.Template, request wish) bool {
+	return request.from == templates.FromPod || (s.IsPod() && t.Mismatch(&s.subject) != "kinds")
+}
+
+func (s *selection) notRequested(t *templates.Template) skip {
+	prefix := s.Prefix
+	return skip{ReasonNotRequested, func() string {
+		note := "it is onRequest, and no annotation " + prefix + "/templates names it"
+		if len(t.OptIn) > 0 {
+			note += ", nor does " + strings.Join(t.OptIn, " or ") + " ask for it"
+		}
+		return note
+	}}
 }
 
 func (s *selection) mismatch(t *templates.Template, subject *templates.Subject) skip {

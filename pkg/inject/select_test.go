@@ -80,7 +80,7 @@ func TestTheFullAccount(t *testing.T) {
 	req.Explain = true
 	_, result := admit(t, injector, req)
 	for i := range result.Decisions {
-		result.Decisions[i].Hash = ""
+		result.Decisions[i].Hash, result.Decisions[i].Edits = "", ""
 	}
 	want := []inject.Decision{
 		{

@@ -1,21 +1,23 @@
 package inject
 
 import (
+	"iter"
 	"maps"
 	"slices"
 	"strings"
 	"unicode"
 
+	"github.com/injector/injector/internal/core/edit"
 	"github.com/injector/injector/internal/core/suggest"
 	"github.com/injector/injector/internal/jsontree"
 	"github.com/injector/injector/pkg/templates"
 )
 
-// wishes is what an object and its namespace ask for under our prefix. The
-// object's come first.
+// wishes is what an object and its namespace ask for under our prefix. The object's come first.
 type wishes struct {
 	optedOut           bool
-	requested, skipped []wish
+	requested, skipped wishList
+	skipContainers     map[string]bool
 	settings           map[string][]templates.Setting // by template
 	warnings           warnings
 }
@@ -26,18 +28,34 @@ type wish struct {
 	from templates.Source
 }
 
-func wished(list []wish, name string) (wish, bool) {
-	at := slices.IndexFunc(list, func(w wish) bool { return w.name == name })
-	if at < 0 {
-		return wish{}, false
+// A wishList has each name once.
+type wishList struct {
+	all    []wish
+	byName map[string]wish
+}
+
+func (l *wishList) add(text string, from templates.Source) {
+	for name := range splitNames(text) {
+		if _, found := l.byName[name]; found {
+			continue
+		}
+		if l.byName == nil {
+			l.byName = map[string]wish{}
+		}
+		l.byName[name] = wish{name: name, from: from}
+		l.all = append(l.all, l.byName[name])
 	}
-	return list[at], true
+}
+
+func splitNames(text string) iter.Seq[string] {
+	return strings.FieldsFuncSeq(text, func(r rune) bool { return r == ',' || unicode.IsSpace(r) })
 }
 
 func (c *call) readWishes(annotations *jsontree.Node) *wishes {
 	w := &wishes{}
 	for _, annotation := range annotations.Items() {
-		if name, ours := c.underPrefix(annotation.Key()); ours && annotation.Kind() == jsontree.KindString {
+		name, ours := c.underPrefix(annotation.Key())
+		if ours && annotation.Kind() == jsontree.KindString {
 			c.readWish(w, name, annotation.Str(), templates.FromPod)
 		}
 	}
@@ -61,54 +79,80 @@ func (c *call) underPrefix(key string) (string, bool) {
 	return name, prefix == c.Prefix
 }
 
+// readWish takes in one annotation, by its name after the prefix.
 func (c *call) readWish(w *wishes, name, value string, from templates.Source) {
-	switch template, param, isParam := strings.Cut(name, "."); {
+	isOwn := from == templates.FromPod
+	misplaced := func(advice string) {
+		w.warnings.add(problemf("", ReasonAnnotation, "%s has no effect; %s", c.annotation(name, from), advice))
+	}
+	template, param, isParam := strings.Cut(name, ".")
+	switch {
 	case isParam:
 		c.readSetting(w, template, templates.Setting{Name: param, Value: value, From: from})
-	case name == "inject" && from == templates.FromPod:
+	case name == "inject" && isOwn:
 		w.optedOut = optsOut(&w.warnings, "", c.Prefix+"/inject", value)
 	case name == "inject":
 		if on, _ := templates.ParseSwitch(value); !on {
-			w.warnings.add(problemf("", ReasonAnnotation, "%s has no effect; label the namespace %s=disabled", c.annotation(name, from), c.Label))
+			misplaced("label the namespace " + c.Label + "=disabled")
 		}
 	case name == "templates":
-		w.requested = appendNames(w.requested, value, from)
+		w.requested.add(value, from)
 	case name == "skip":
-		w.skipped = appendNames(w.skipped, value, from)
-	case name != "status":
-		hint := suggest.Hint(name, []string{"inject", "templates", "skip"})
+		w.skipped.add(value, from)
+	case name == "skip-containers" && isOwn:
+		w.skipContainers = map[string]bool{}
+		for container := range splitNames(value) {
+			w.skipContainers[container] = true
+		}
+	case name == "skip-containers":
+		misplaced("put it on the pod")
+	case name == "restart" && isOwn && c.IsPod():
+		misplaced("put it on the workload itself, or on the namespace")
+	case name != "status" && name != "restart" && !w.warnings.isFull():
+		hint := suggest.Hint(edit.Clip(name), []string{"inject", "templates", "skip", "skip-containers", "restart"})
 		w.warnings.add(problemf("", ReasonAnnotation, "%s is unknown and has no effect%s", c.annotation(name, from), hint))
 	}
 }
 
 func (c *call) readSetting(w *wishes, name string, setting templates.Setting) {
 	t := c.Templates.Get(name)
+	isDeclared := t != nil && slices.ContainsFunc(t.Params, func(p templates.Param) bool { return p.Name == setting.Name })
 	switch {
-	case len(w.warnings) >= maxWarnings && t == nil:
-	case t == nil:
-		w.warnings.add(problemf("", ReasonParameter, "%s names no template%s", c.annotation(name+"."+setting.Name, setting.From), suggest.Hint(clip(name), c.names())))
-	case !slices.ContainsFunc(t.Params, func(p templates.Param) bool { return p.Name == setting.Name }):
-		var declared []string
-		for _, p := range t.Params {
-			declared = append(declared, p.Name)
-		}
-		w.warnings.add(problemf(name, ReasonParameter, "%s names no parameter%s", c.annotation(name+"."+setting.Name, setting.From), suggest.Hint(clip(setting.Name), declared)))
-	case t.Required && setting.From == templates.FromPod:
-		w.warnings.add(problemf(name, ReasonRequired, "%s is ignored, as the template is required", c.annotation(name+"."+setting.Name, setting.From)))
-	default:
+	case isDeclared && (!t.Required || setting.From != templates.FromPod):
 		if w.settings == nil {
 			w.settings = map[string][]templates.Setting{}
 		}
 		w.settings[name] = append(w.settings[name], setting)
+	case !w.warnings.isFull():
+		w.warnings.add(c.uselessSetting(t, name, setting, isDeclared))
 	}
+}
+
+func (c *call) uselessSetting(t *templates.Template, name string, setting templates.Setting, isDeclared bool) *Problem {
+	annotation := c.annotation(name+"."+setting.Name, setting.From)
+	if t == nil {
+		return problemf("", ReasonParameter, "%s names no template%s", annotation, suggest.Hint(edit.Clip(name), c.names()))
+	}
+	if isDeclared {
+		return problemf(name, ReasonRequired, "%s is ignored, as the template is required", annotation)
+	}
+	var declared []string
+	for _, p := range t.Params {
+		declared = append(declared, p.Name)
+	}
+	return problemf(name, ReasonParameter, "%s names no parameter%s", annotation, suggest.Hint(edit.Clip(setting.Name), declared))
 }
 
 // annotation names one of our annotations for a message.
 func (c *call) annotation(name string, from templates.Source) string {
+	return annotationName(c.Prefix+"/"+name, from)
+}
+
+func annotationName(key string, from templates.Source) string {
 	if from == templates.FromNamespace {
-		return "the namespace's annotation " + quote(c.Prefix+"/"+name)
+		return "the namespace's annotation " + edit.Quote(key)
 	}
-	return "the annotation " + quote(c.Prefix+"/"+name)
+	return "the annotation " + edit.Quote(key)
 }
 
 func (c *call) names() []string {
@@ -124,19 +168,13 @@ func (c *call) names() []string {
 func optsOut(w *warnings, template, key, value string) bool {
 	on, known := templates.ParseSwitch(value)
 	if !known {
-		warning := problemf(template, ReasonAnnotation, "the annotation %s is neither true nor false, so it does not opt out", quote(key))
-		warning.Detail = "got " + quote(value)
-		w.add(warning)
+		w.add(noSwitch(template, annotationName(key, templates.FromPod), "opt out", value))
 	}
 	return known && !on
 }
 
-func appendNames(list []wish, text string, from templates.Source) []wish {
-	seen := map[string]bool{}
-	for name := range strings.FieldsFuncSeq(text, func(r rune) bool { return r == ',' || unicode.IsSpace(r) }) {
-		if !seen[name] {
-			list, seen[name] = append(list, wish{name: name, from: from}), true
-		}
-	}
-	return list
+func noSwitch(template, annotation, purpose, value string) *Problem {
+	warning := problemf(template, ReasonAnnotation, "%s is neither true nor false, so it does not %s", annotation, purpose)
+	warning.Detail = "got " + edit.Quote(value)
+	return warning
 }

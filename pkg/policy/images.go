@@ -12,6 +12,9 @@ type user struct{ what, name string }
 
 func (u user) String() string { return fmt.Sprintf("%s %.200q", u.what, u.name) }
 
+// isEditable reports whether templates edit it. They have no say in an ephemeral container, and a volume cannot be updated.
+func (u user) isEditable() bool { return u.what == "container" || u.what == "init container" }
+
 // A use is an image in a pod.
 type use struct {
 	user

@@ -5,11 +5,8 @@ package policy
 
 import (
 	"context"
-	"fmt"
 	"slices"
-	"strings"
 
-	"github.com/injector/injector/internal/core/apitype"
 	"github.com/injector/injector/internal/jsontree"
 	"github.com/injector/injector/pkg/inject"
 )
@@ -46,35 +43,21 @@ func (p Policy) Validate(ctx context.Context, req inject.Request, old *jsontree.
 	if req.Operation == "UPDATE" {
 		changed = changedSince(changed, imagesOf(old))
 	}
-	if problem := p.Images.check(changed); problem != nil && p.WarnOnly {
+	switch problem := p.Images.check(changed); {
+	case problem == nil:
+	case p.WarnOnly:
 		v.Warnings = append(v.Warnings, *problem)
-	} else if problem != nil {
+	default:
 		v.Denials = append(v.Denials, *problem)
 	}
 	if req.Operation == "CREATE" {
 		v.Denials = append(v.Denials, p.Injector.Unmet(ctx, req)...)
-	} else if len(changed) > 0 {
-		req.Object, req.Subresource = old, ""
-		v.Denials = append(v.Denials, p.swapped(ctx, req, changed)...)
+	} else {
+		v.Denials = append(v.Denials, p.checkUpdate(ctx, req, old, changed)...)
 	}
 	return v
 }
 
 func hasContainers(pod *jsontree.Node) bool {
 	return pod.Get("spec", "containers").Kind() == jsontree.KindArray
-}
-
-// swapped refuses each change to the image of one of a stored pod's required containers.
-func (p Policy) swapped(ctx context.Context, stored inject.Request, changed []use) []inject.Problem {
-	var denials []inject.Problem
-	owners := p.Injector.RequiredContainers(ctx, stored)
-	for _, u := range changed {
-		if owner := owners[u.name]; owner != "" && strings.HasSuffix(u.what, "container") && u.was != "" && !apitype.SameImage(u.was, u.image) {
-			denials = append(denials, inject.Problem{
-				Template: owner, Reason: inject.ReasonRequired,
-				Message: fmt.Sprintf("it is required, so the image of %s cannot change; replace the pod", u.user),
-			})
-		}
-	}
-	return denials
 }

@@ -15,10 +15,19 @@ import (
 func withoutPullPolicy(volume, want, _ *jsontree.Node) *jsontree.Node {
 	image := volume.Get("image")
 	usual := apitype.PullPolicy(image.Get("reference").Str())
-	if image.Get("pullPolicy").Str() != usual || want.Get("image", "pullPolicy") != nil {
+	if want == nil || image.Get("pullPolicy").Str() != usual || want.Get("image", "pullPolicy") != nil {
 		return volume
 	}
 	return volume.With("image", image.Without("pullPolicy"))
+}
+
+// withoutHostPort takes off the hostPort that every port gets on the host's network.
+func withoutHostPort(port, want, pod *jsontree.Node) *jsontree.Node {
+	isWanted := want.Get("hostPort") != nil && want.Get("hostPort").Text() != "0"
+	if isWanted || !pod.Get("spec", "hostNetwork").Bool() || port.Get("hostPort").Text() != port.Get("containerPort").Text() {
+		return port
+	}
+	return port.Without("hostPort")
 }
 
 // withoutDerivedResources takes off the pod-level requests, and limits of huge pages, that the template leaves unset.

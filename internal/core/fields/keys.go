@@ -33,6 +33,12 @@ func (f *Field) Digest(key string, item *jsontree.Node, size int) string {
 // Equal reports whether the API server would store two items alike.
 func (f *Field) Equal(key string, a, b *jsontree.Node) bool { return f.Type.At(key).Equal(a, b) }
 
+// IsStoredAs reports whether an item of a pod is the wanted one, but for what the API server has added afterwards.
+func (f *Field) IsStoredAs(key string, item, want, pod *jsontree.Node) bool {
+	afterwards := f.ItemRow(key).Afterwards
+	return f.Equal(key, item, want) || (afterwards != nil && f.Equal(key, afterwards(item, want, pod), want))
+}
+
 // keyParts joins the parts of a key. The status annotation lists only the first.
 const keyParts = ", "
 

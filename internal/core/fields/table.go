@@ -70,7 +70,7 @@ func containerRows() []Field {
 		{Name: "env", Strategy: Variables, Key: byField("name"), Repeats: ByMistake},
 		{Name: "envFrom", Strategy: Sources},
 		{Name: "volumeMounts", Strategy: Mounts, Key: mountKey},
-		{Name: "ports", Strategy: Items, Key: portKey, Repeats: ByMistake},
+		{Name: "ports", Strategy: Items, Key: portKey, Repeats: ByMistake, Afterwards: withoutHostPort},
 		{Name: "resources", Strategy: Members, Default: constant("{}")},
 		{Name: "resources.requests", Strategy: Resources},
 		{Name: "resources.limits", Strategy: Resources},

@@ -1,0 +1,52 @@
+package edit
+
+import (
+	"slices"
+
+	"github.com/injector/injector/internal/core/fields"
+	"github.com/injector/injector/internal/core/status"
+	"github.com/injector/injector/internal/jsontree"
+)
+
+// Standing returns the entries of a record of which the object has anything.
+func Standing(object *jsontree.Node, record *status.Record) []*status.Entry {
+	if record.IsEmpty() {
+		return nil
+	}
+	d := newDocument(object, nil, true)
+	var standing []*status.Entry
+	for _, e := range record.Entries {
+		for id, group := range e.Groups() {
+			h := d.holder(id)
+			if h != nil && slices.ContainsFunc(group.Marks, func(mark *status.Mark) bool { return h.has(record, mark) }) {
+				standing = append(standing, e)
+				break
+			}
+		}
+	}
+	return standing
+}
+
+// has reports whether a holder still has something of what a mark lists.
+func (h *holder) has(record *status.Record, mark *status.Mark) bool {
+	return strategies[mark.Field.Strategy].has(h.in(mark.Field), record, mark)
+}
+
+// listed returns the item that a mark is about, or nil. Ours was the only one with
+// its key when it was added, so of several that cannot be told apart it is the first.
+func (c *collection) listed(record *status.Record, mark *status.Mark, gone map[*jsontree.Node]bool) *jsontree.Node {
+	candidates := c.all(mark.Key)
+	isAlone := len(candidates) == 1 && c.field.Repeats != fields.Freely
+	for _, n := range candidates {
+		switch {
+		case !record.Spend(0):
+			return nil
+		case gone[n]:
+		case mark.Digest == "" || isAlone:
+			return n
+		case record.Spend(n.Size()) && itemDigest(c.field, n) == mark.Digest:
+			return n
+		}
+	}
+	return nil
+}

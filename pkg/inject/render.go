@@ -1,0 +1,109 @@
+package inject
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/injector/injector/internal/core/edit"
+	"github.com/injector/injector/internal/jsontree"
+	"github.com/injector/injector/pkg/templates"
+)
+
+// render gives each plan its edits. Every template sees the same object.
+func (c *call) render(ctx context.Context, view *edit.View) *Problem {
+	if denial := c.renderEach(ctx, c.plans, view); denial != nil {
+		return denial
+	}
+	// The pod's author can write the status annotation, and could hide a part of the pod from a required template by
+	// listing it as injected. Now that the edits are known, such a template sees the object less only what they explain.
+	if c.job.Record.IsEmpty() {
+		return nil
+	}
+	misled := slices.DeleteFunc(slices.Clone(c.plans), func(p *plan) bool { return !p.Required || !p.ReadsObject() })
+	if len(misled) == 0 {
+		return nil
+	}
+	return c.renderEach(ctx, misled, c.job.CheckedView())
+}
+
+func (c *call) renderEach(ctx context.Context, plans []*plan, view *edit.View) *Problem {
+	for _, p := range plans {
+		problem := c.renderPlan(ctx, p, view)
+		if problem == nil {
+			continue
+		}
+		if denial := c.fail(p, problem); denial != nil {
+			return denial
+		}
+	}
+	c.dropFailed()
+	return nil
+}
+
+func (c *call) renderPlan(ctx context.Context, p *plan, view *edit.View) *Problem {
+	in := templates.Input{Namespace: c.Namespace, ServiceAccount: c.account(), Settings: p.settings}
+	if p.ReadsWorkload() {
+		c.Workload = c.workload()
+		in.Workload = c.Workload
+	}
+	if p.ReadsObject() {
+		in.Object = view.Object(p.ReadsSpec())
+		if p.Required && c.IsPod() {
+			in.Object = asCreated(in.Object)
+		}
+	}
+	rendered, err := p.Render(ctx, in)
+	if err != nil {
+		return renderProblem(p.Name, err)
+	}
+	p.rendered = rendered
+	p.edits = &edit.Template{
+		Name: p.Name, Body: rendered.Body, Hash: rendered.Hash, Reads: rendered.Reads,
+		Required: p.Required, Override: p.Override, Combine: p.Combine,
+		InitContainersLast: p.InitContainersLast, ContainersFirst: p.ContainersFirst,
+		TolerateEnv: p.Tolerate.Env, TolerateMounts: p.Tolerate.VolumeMounts,
+		Accepts: p.LintAccept, Recorded: c.job.Record.Entry(p.Name),
+	}
+	return nil
+}
+
+// asCreated hides what the API server adds to a pod between its mutating and
+// its validating webhooks, so that a required template renders the same for both.
+func asCreated(pod *jsontree.Node) *jsontree.Node {
+	metadata := pod.Get("metadata")
+	hidden := []string{"uid", "creationTimestamp", "generation", "resourceVersion"}
+	if hasGeneratedName(metadata) {
+		hidden = append(hidden, "name")
+	}
+	return pod.Without("status").With("metadata", metadata.Without(hidden...))
+}
+
+func renderProblem(template string, err error) *Problem {
+	fault, ok := errors.AsType[*templates.Error](err)
+	if !ok {
+		problem := problemOf(*edit.Internal(err))
+		problem.Template = template
+		return problem
+	}
+	public := *fault
+	public.Template, public.Detail = "", ""
+	return &Problem{Template: template, Reason: reasonOf(fault.Fault), Message: public.Error(), Detail: fault.Detail}
+}
+
+func reasonOf(fault templates.Fault) Reason {
+	switch fault {
+	case templates.FaultParameter:
+		return ReasonParameter
+	case templates.FaultRefusal:
+		return ReasonRefused
+	case templates.FaultLimit:
+		return ReasonLimit
+	case templates.FaultDeadline:
+		return ReasonDeadline
+	case templates.FaultInternal:
+		return ReasonInternal
+	default:
+		return ReasonRender
+	}
+}
