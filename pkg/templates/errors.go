@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/injector/injector/internal/core/engine/fault"
 )
 
 // Fault is the kind of an Error.
@@ -14,14 +16,14 @@ type Fault int
 
 // The kinds of error.
 const (
-	FaultInvalid   Fault = iota // the file, or what it rendered, is not valid
-	FaultMissing                // a missing value was printed or given to a function
-	FaultParameter              // a parameter has no value, or one that it does not allow
-	FaultRefusal                // the template called fail or required
-	FaultFunction               // a function or an action could not be evaluated
-	FaultLimit                  // a limit on size, nesting or steps
-	FaultDeadline               // the caller's context ended
-	FaultInternal               // a panic
+	FaultInvalid   = Fault(fault.Invalid)   // the file, or what it rendered, is not valid
+	FaultMissing   = Fault(fault.Missing)   // a missing value was printed or given to a function
+	FaultParameter = Fault(fault.Parameter) // a parameter has no value, or one that it does not allow
+	FaultRefusal   = Fault(fault.Refusal)   // the template called fail or required
+	FaultFunction  = Fault(fault.Function)  // a function or an action could not be evaluated
+	FaultLimit     = Fault(fault.Limit)     // a limit on size, nesting or steps
+	FaultDeadline  = Fault(fault.Deadline)  // the caller's context ended
+	FaultInternal  = Fault(fault.Internal)  // a panic
 )
 
 // Error is one fault of a template, found when it is loaded or rendered.
@@ -33,9 +35,6 @@ type Error struct {
 	Cause    string
 	Detail   string // may quote an object's values, so it is for the requester and not for logs
 	Fault    Fault
-
-	origin origin // of the data that led to it
-	absent bool   // a field is lacking, which a condition may be the reason for
 }
 
 func (e *Error) Error() string {
@@ -76,49 +75,24 @@ func (errs Errors) Unwrap() []error {
 	return all
 }
 
-// of names the template, orders the errors by place and drops repeats.
-func (errs Errors) of(template string) Errors {
+func errorOf(template string, e *fault.Error) *Error {
+	return &Error{Template: template, File: e.File, Line: e.Line, Field: e.Field, Cause: e.Cause, Detail: e.Detail, Fault: Fault(e.Kind)}
+}
+
+// errorsOf names the template, orders the errors by place and drops repeats.
+func errorsOf(template string, errs []*fault.Error) Errors {
 	var distinct Errors
-	seen := map[[4]string]bool{}
+	seen := map[fault.Error]bool{}
 	for _, e := range errs {
 		// A loop makes the same mistake at every index.
-		key := [4]string{e.File, strconv.Itoa(e.Line), e.Field[strings.LastIndexByte(e.Field, ']')+1:], e.Cause}
+		key := fault.Error{File: e.File, Line: e.Line, Field: e.Field[strings.LastIndexByte(e.Field, ']')+1:], Cause: e.Cause}
 		if !seen[key] {
-			named := *e
-			named.Template, seen[key] = template, true
-			distinct = append(distinct, &named)
+			seen[key] = true
+			distinct = append(distinct, errorOf(template, e))
 		}
 	}
 	slices.SortStableFunc(distinct, func(a, b *Error) int {
 		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line))
 	})
 	return distinct
-}
-
-// A place is a line of a source file.
-type place struct {
-	file string
-	line int
-}
-
-func (p place) errorf(format string, args ...any) *Error {
-	return &Error{File: p.file, Line: p.line, Cause: fmt.Sprintf(format, args...)}
-}
-
-// excerpt quotes a value for a message, on one line and at a readable length.
-func excerpt(text string) string { return strconv.Quote(clip(text, 80)) }
-
-func clip(text string, size int) string {
-	if len(text) <= size {
-		return text
-	}
-	return strings.ToValidUTF8(text[:size], "") + "..."
-}
-
-// oneOf lists choices as in a sentence.
-func oneOf(choices []string) string {
-	if last := len(choices) - 1; last > 0 {
-		return strings.Join(choices[:last], ", ") + " or " + choices[last]
-	}
-	return strings.Join(choices, "")
 }

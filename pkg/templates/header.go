@@ -6,11 +6,17 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/injector/injector/internal/core/apitype"
-	"github.com/injector/injector/internal/core/suggest"
+	"github.com/injector/injector/internal/core/engine/data"
+	"github.com/injector/injector/internal/core/engine/fault"
+	"github.com/injector/injector/internal/core/engine/fill"
+	"github.com/injector/injector/internal/core/engine/schema"
+	"github.com/injector/injector/internal/core/fields"
+	"github.com/injector/injector/internal/core/yamlhint"
 )
 
 // header is a template file. Its JSON encoding goes into the hash, so a new
@@ -25,7 +31,7 @@ type header struct {
 	OnError     string                 `json:"onError,omitempty"`
 	Position    positionHeader         `json:"position,omitzero"`
 	Override    []string               `json:"override,omitempty"`
-	Values      free                   `json:"values,omitzero"`
+	Values      json.RawMessage        `json:"values,omitempty"` // never set: load reads its YAML
 	Params      map[string]paramHeader `json:"params,omitempty"`
 	Lint        lintHeader             `json:"lint,omitzero"`
 	Template    string                 `json:"template,omitempty"`
@@ -59,77 +65,150 @@ type lintHeader struct {
 	Accept []string `json:"accept,omitempty"`
 }
 
+var headerSchema = sync.OnceValue(func() *schema.Schema {
+	const underTemplate = `unknown field; what is injected belongs in the text under "template: |"`
+	firstOrLast := schema.Rule{Text: schema.Enum("first", "last")}
+	return schema.Of[header](map[string]schema.Rule{
+		"header":         {Refusals: map[string]string{"metadata": underTemplate, "spec": underTemplate, "appContainers": underTemplate}},
+		"header.apply":   {Text: schema.Enum("always", "onRequest")},
+		"header.onError": {Text: schema.Enum("deny", "skip")},
+		"header.optOut":  {Text: schema.AnnotationKey},
+		"header.optIn":   {Text: checkOptIn},
+		"header.combine": {Text: schema.Enum("spec.affinity")},
+
+		"matchHeader.kinds":      {Text: checkKind},
+		"matchHeader.operations": {Text: schema.Enum("CREATE", "UPDATE")},
+		"matchHeader.namespaces": {Text: schema.Glob},
+		"matchHeader.os":         {Text: schema.Enum("linux", "windows")},
+
+		"positionHeader.containers":     firstOrLast,
+		"positionHeader.initContainers": firstOrLast,
+		"tolerateHeader.env":            {Text: schema.Glob},
+		"tolerateHeader.volumeMounts":   {Text: schema.Glob},
+		"paramHeader.type":              {Text: schema.Enum("string", "int", "bool", "quantity", "duration", "list")},
+		"paramHeader.annotations":       {Text: schema.AnnotationKey},
+	})
+})
+
+func checkOptIn(text string) string {
+	key, _, _ := strings.Cut(text, "=")
+	return schema.AnnotationKey(key)
+}
+
+func checkKind(text string) string {
+	group, kind := splitKind(text)
+	isKind := kind != "" && kind[0] >= 'A' && kind[0] <= 'Z' && schema.DNSLabel(strings.ToLower(kind)) == ""
+	isGroup := group == "" || schema.DNSSubdomain(group) == ""
+	return fault.Unless(isKind && isGroup, "must be a kind as in a manifest, such as Deployment or example.com/Widget")
+}
+
 // A headerReader reads one template file and collects all that is wrong with it.
 type headerReader struct {
-	root *node
-	errs Errors // lines are those of the file's text
+	file File
+	root *data.Node
+	errs []*fault.Error // lines are those of the file's text
 }
 
 func (r *headerReader) errorf(path []string, format string, args ...any) {
-	r.errs = append(r.errs, &Error{Line: r.root.lineOf(path...), Field: strings.Join(path, "."), Cause: fmt.Sprintf(format, args...)})
+	r.errs = append(r.errs, &fault.Error{Line: r.root.LineOf(path...), Field: strings.Join(path, "."), Cause: fmt.Sprintf(format, args...)})
 }
 
-// decode fills the header key by key, so that one bad key leaves the others usable.
+// decode leaves out a key with a fault, so that the others can still be used.
 func (r *headerReader) decode() header {
 	var h header
-	if r.root.kind != mapNode {
-		r.errorf(nil, "a template file must be a map with the key template, which holds the Go template text")
+	if r.root.Kind != data.MapNode {
+		line, hint := r.pasted()
+		r.errs = append(r.errs, &fault.Error{Line: line, Cause: cmp.Or(hint, "a template file must be a map with the key template, which holds the Go template text")})
 		return h
 	}
-	f, seen := filler{}, map[string]bool{}
-	for pair := range slices.Chunk(r.root.items, 2) {
-		key := pair[0].text
-		if seen[key] {
-			r.errs = append(r.errs, &Error{Line: pair[0].line, Field: key, Cause: "duplicate key"})
-			continue
-		}
-		seen[key] = true
-		if err := json.Unmarshal(f.object(&node{kind: mapNode, items: pair}, headerSchema()).JSON(), &h); err != nil {
-			r.errorf([]string{key}, "%v", err)
-		}
+	sound, errs := fill.Map(r.root, headerSchema())
+	r.errs = append(r.errs, errs...)
+	if err := json.Unmarshal(sound.JSON(), &h); err != nil {
+		r.errorf(nil, "%v", err)
 	}
-	r.errs = append(r.errs, f.errs...)
-	if text := r.root.get("template"); text == nil || text.kind == nullNode {
+	if text := r.root.Get("template"); text == nil || text.Kind == data.NullNode {
 		r.errorf(nil, "template is required: it holds the Go template text")
 	}
 	return h
 }
 
-func (r *headerReader) read(name string, shared map[string]any) (*Template, header) {
-	h := r.decode()
+// pasted names a no-break space or the like that has made the whole file one scalar.
+func (r *headerReader) pasted() (line int, hint string) {
+	text, _ := r.file.text()
+	return yamlhint.Cause(text, r.root.Line)
+}
+
+// template checks a header and returns a template with its settings.
+func (r *headerReader) template(name string, h header) *Template {
+	if cause := schema.DNSLabel(name); cause != "" {
+		r.errs = append(r.errs, &fault.Error{Cause: "the template's name is " + cause})
+	}
 	t := &Template{
-		Name: name, Description: h.Description, Required: h.Required, Priority: int(h.Priority),
-		OnRequest: h.Apply == "onRequest", SkipOnError: h.OnError == "skip",
-		OptOut: h.OptOut, Override: h.Override, LintAccept: h.Lint.Accept,
-		InitContainersLast: h.Position.InitContainers == "last", ContainersFirst: h.Position.Containers == "first",
-		OptIn: h.OptIn, Combine: h.Combine, Tolerate: Tolerate(h.Tolerate), Rollout: r.rollout(h.Rollout),
-		match: r.match(h), values: shared,
+		Name:        name,
+		Description: h.Description,
+		OnRequest:   h.Apply == "onRequest",
+		Required:    h.Required,
+		SkipOnError: h.OnError == "skip",
+		Priority:    int(h.Priority),
+		OptIn:       h.OptIn,
+		OptOut:      h.OptOut,
+		Override:    h.Override,
+		Combine:     h.Combine,
+		Tolerate:    Tolerate(h.Tolerate),
+		Rollout:     r.rollout(h.Rollout),
+		Params:      r.params(name, h.Params),
+		LintAccept:  h.Lint.Accept,
+
+		InitContainersLast: h.Position.InitContainers == "last",
+		ContainersFirst:    h.Position.Containers == "first",
+
+		match: r.match(h),
 	}
-	if values := r.root.get("values"); values != nil && values.kind != mapNode && values.kind != nullNode {
-		r.errorf([]string{"values"}, "must be a map, not %s", values.describe())
-	} else {
-		t.values = overlay(shared, values, &r.errs)
+	if len(t.OptIn) > 0 && !t.OnRequest {
+		r.errorf([]string{"optIn"}, "only a template with apply: onRequest is asked for; add that, or use match.selector")
 	}
-	t.Params = r.params(name, h.Params)
-	for _, path := range h.Override {
-		if cause := checkOverride(path, t.match.others); cause != "" {
+	r.checkPaths(t)
+	if t.Required {
+		r.checkRequired(t)
+	}
+	return t
+}
+
+func (r *headerReader) checkPaths(t *Template) {
+	for _, path := range t.Override {
+		if t.match.others {
+			r.errorf([]string{"override"}, "%s: override is for pods only; other kinds always keep their labels and annotations", path)
+		} else if cause := cmp.Or(checkSettable(path), fields.CheckOverride(path)); cause != "" {
 			r.errorf([]string{"override"}, "%s: %s", path, cause)
 		}
 	}
-	if len(h.OptIn) > 0 && !t.OnRequest {
-		r.errorf([]string{"optIn"}, "only a template with apply: onRequest is asked for; add that, or use match.selector")
-	}
-	for _, path := range h.Combine {
+	for _, path := range t.Combine {
 		if t.match.others {
 			r.errorf([]string{"combine"}, "combine is for pods only")
-		} else if slices.Contains(h.Override, path) {
+		} else if slices.Contains(t.Override, path) {
 			r.errorf([]string{"combine"}, "%s is under override too; the pod's value is either joined or replaced", path)
 		}
 	}
-	if h.Required {
-		r.checkRequired(t)
+}
+
+// checkSettable returns why no body can have a path: a field on it is forbidden, or it ends in a key that is not valid.
+func checkSettable(path string) string {
+	s := schema.Body(schema.Header{})
+	for rest := path; s != nil && s.Forbidden == "" && rest != ""; {
+		switch {
+		case s.Kind == apitype.List:
+			s = s.Element
+		case s.Kind == apitype.Map && s.Key != nil:
+			return s.Key(rest)
+		default:
+			key, below, _ := strings.Cut(rest, ".")
+			s, rest = s.Fields[key], below
+		}
 	}
-	return t, h
+	if s == nil {
+		return ""
+	}
+	return s.Forbidden
 }
 
 // checkRequired refuses what would let a pod's author decide.
@@ -148,41 +227,11 @@ func (r *headerReader) checkRequired(t *Template) {
 	}
 }
 
-func checkOverride(path string, otherKinds bool) string {
-	if otherKinds {
-		return "override is for pods only; other kinds always keep their labels and annotations"
-	}
-	if rest, isEdit := strings.CutPrefix(path, "appContainers."); isEdit {
-		field, _, _ := strings.Cut(rest, ".")
-		container := apitype.Pod().At("spec", "containers", "")
-		return unless(container.At(field) != nil, "unknown field"+suggest.Hint(field, container.Names()))
-	}
-	s, walked := podSchema(bodyKind{}), ""
-	for rest := path; ; {
-		key, after, more := strings.Cut(rest, ".")
-		if s.fields[key] == nil || key == "appContainers" {
-			return "unknown field" + suggest.Hint(key, slices.DeleteFunc(s.fieldNames(), func(name string) bool { return name == "appContainers" }))
-		}
-		s, walked, rest = s.fields[key], strings.TrimPrefix(walked+"."+key, "."), after
-		switch {
-		case s.forbidden != "":
-			return s.forbidden
-		case walked == "spec.containers" || walked == "spec.initContainers":
-			return "a pod's containers cannot be overridden; to replace a variable, use mode: replace"
-		case !more:
-			return unless(walked != key, "name a field within "+key)
-		case s.kind == mapField:
-			return s.key(rest)
-		case !slices.Contains([]string{"spec", "metadata", "spec.securityContext", "spec.dnsConfig"}, walked):
-			return walked + " is kept or overridden as a whole"
-		}
-	}
-}
-
 // canonical returns what the hash covers of a template file, whatever its layout.
-func canonical(h header, t *Template) []any {
+func canonical(h header, t *Template, values map[string]any) []any {
 	h.Description, h.Lint, h.Params, h.Rollout = "", lintHeader{}, nil, nil
-	h.Apply, h.OnError = cmp.Or(h.Apply, "always"), cmp.Or(h.OnError, "deny")
+	h.Apply = cmp.Or(h.Apply, "always")
+	h.OnError = cmp.Or(h.OnError, "deny")
 	h.Position = positionHeader{InitContainers: cmp.Or(h.Position.InitContainers, "first"), Containers: cmp.Or(h.Position.Containers, "last")}
 	h.Match.Kinds, h.Match.Operations = t.match.kinds, t.match.operations
 	var params [][]any
@@ -193,5 +242,5 @@ func canonical(h header, t *Template) []any {
 		}
 		params = append(params, declared)
 	}
-	return []any{h, params, t.values}
+	return []any{h, params, values}
 }

@@ -40,7 +40,8 @@ func newIndex(all []*Template) matchIndex {
 			continue
 		}
 		for _, a := range t.match.anchors() {
-			x.filed[a], x.used[a.kind] = append(x.filed[a], t), true
+			x.filed[a] = append(x.filed[a], t)
+			x.used[a.kind] = true
 		}
 	}
 	return x
@@ -48,24 +49,22 @@ func newIndex(all []*Template) matchIndex {
 
 // anchors returns things of which every matching subject has one.
 func (m *match) anchors() []anchor {
-	var narrowest []anchor
-	for _, choice := range [][]anchor{
+	narrowestFirst := [][]anchor{
 		selectorAnchors(m.selector, byLabel, byLabelKey),
 		globAnchors(m.namespaces),
 		selectorAnchors(m.namespaceSelector, byNamespaceLabel, byNamespaceLabelKey),
-	} {
-		if narrowest == nil {
-			narrowest = choice
+	}
+	for _, anchors := range narrowestFirst {
+		if anchors != nil {
+			return anchors
 		}
 	}
-	if narrowest != nil {
-		return narrowest
-	}
+	var kinds []anchor
 	for _, entry := range m.kinds {
 		_, kind := splitKind(entry)
-		narrowest = append(narrowest, anchor{kind: byKind, key: kind})
+		kinds = append(kinds, anchor{kind: byKind, key: kind})
 	}
-	return narrowest
+	return kinds
 }
 
 func selectorAnchors(selector labels.Selector, withValue, withKey anchorKind) []anchor {

@@ -2,96 +2,18 @@ package templates
 
 import (
 	"bytes"
-	"cmp"
+	"context"
 	"crypto/sha256"
 	"maps"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"github.com/injector/injector/internal/core/engine"
+	"github.com/injector/injector/internal/core/engine/data"
+	"github.com/injector/injector/internal/core/engine/fault"
+	"github.com/injector/injector/internal/core/engine/program"
+	"github.com/injector/injector/internal/core/engine/schema"
 )
-
-const (
-	valuesFile  = "_values.yaml"
-	helpersFile = "_helpers.tpl"
-)
-
-// File is a file of a template folder, or a key of a ConfigMap.
-type File struct {
-	Name string // NAME.yaml, _values.yaml or _helpers.tpl
-	Text []byte
-	Path string // what errors call it; Name if empty
-	// Lines gives, for a text within a larger file, the line of Path that holds each of its lines.
-	Lines []int
-}
-
-// IsFile reports whether Load reads a file of this name. It passes over the others.
-func IsFile(name string) bool {
-	return name == helpersFile || (!strings.HasPrefix(name, ".") && (strings.HasSuffix(name, ".yaml") || strings.HasSuffix(name, ".yml")))
-}
-
-// key returns a template's name, or the usual name of a shared file.
-func (f File) key() string {
-	if f.Name == helpersFile {
-		return helpersFile
-	}
-	name := f.Name[:strings.LastIndexByte(f.Name, '.')]
-	return choose(name == "_values", valuesFile, name)
-}
-
-func (f File) path() string { return cmp.Or(f.Path, f.Name) }
-
-func (f File) origin() string { return digest(f.path(), f.Lines) }
-
-// place returns where a line of the text, counted from 1, stands.
-func (f File) place(line int) place {
-	if len(f.Lines) > 0 {
-		line = f.Lines[min(max(line, 1), len(f.Lines))-1]
-	}
-	return place{file: f.path(), line: line}
-}
-
-// own puts errors that have a line of the text in their place in the file.
-func (f File) own(errs ...*Error) Errors {
-	for _, e := range errs {
-		e.File, e.Line = f.path(), f.place(e.Line).line
-	}
-	return errs
-}
-
-func (f File) text() (string, Errors) {
-	if len(f.Text) > 4*maxSource { // more than any encoding could explain
-		return "", f.own(errSource())
-	}
-	text, _, _ := transform.String(unicode.BOMOverride(transform.Nop), string(f.Text)) // neither decoder fails
-	text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)
-	for i, line := range strings.Split(text, "\n") {
-		if !utf8.ValidString(line) || strings.ContainsRune(line, 0) {
-			return "", f.own(&Error{Line: i + 1, Cause: "this is not UTF-8 text; save the file as UTF-8"})
-		}
-	}
-	if len(text) > maxSource {
-		return "", f.own(errSource())
-	}
-	return text, nil
-}
-
-func (f File) yaml() (*node, Errors) {
-	text, errs := f.text()
-	if errs != nil {
-		return nil, errs
-	}
-	root, fault := parseYAML(text, true)
-	if fault == nil {
-		return root, nil
-	}
-	if lines := strings.Split(text, "\n"); strings.Contains(lines[min(fault.Line, len(lines))-1], "{{") {
-		fault.Cause += `; Go template text belongs under "template: |"`
-	}
-	return nil, f.own(fault)
-}
 
 // Load checks and compiles a folder's files. Its error is Errors, with every
 // fault of every file. The set then holds the templates that had none, and a
@@ -101,122 +23,126 @@ func Load(files []File) (*Set, error) { return (*Set)(nil).Reload(files) }
 // Reload is Load, but a template with a fault stays as it is in s. A fault in a
 // shared file holds back every template, so that none mixes two versions.
 func (s *Set) Reload(files []File) (*Set, error) {
-	byKey, errs := group(files)
-	sound := !slices.ContainsFunc(errs, func(e *Error) bool { return e.Template == "" })
+	byKey := group(files)
 	common, sharedErrs := loadShared(byKey[valuesFile], byKey[helpersFile])
-	errs = append(errs, sharedErrs.of("")...)
-	if !sound || len(sharedErrs) > 0 {
-		common = nil
-	}
-	byName := map[string]*Template{}
+	errs := errorsOf("", sharedErrs)
+	var all []*Template
 	for _, name := range slices.Sorted(maps.Keys(byKey)) {
-		if name == valuesFile || name == helpersFile {
+		if isShared(name) {
 			continue
 		}
-		t := s.Get(name)
-		if t != nil && t.loadError != nil {
-			t = nil
-		}
-		if copies := byKey[name]; len(copies) == 1 {
-			next, faults := load(name, copies[0], common, t)
-			t, errs = cmp.Or(next, t), append(errs, faults.of(name)...)
-		}
-		if t == nil {
-			t = standInFor(name, byKey[name], errs)
-		}
+		t, faults := loadOrKeep(name, byKey[name], common, s.Get(name))
+		errs = append(errs, errorsOf(name, faults)...)
 		if t != nil {
-			byName[name] = t
+			all = append(all, t)
 		}
 	}
 	if len(errs) > 0 {
-		return newSet(byName), errs
+		return NewSet(all...), errs
 	}
-	return newSet(byName), nil
+	return NewSet(all...), nil
 }
 
-// standInFor returns a template that fails with the first of its faults, or nil
-// unless its header says plainly that it is optional.
-func standInFor(name string, copies []File, errs Errors) *Template {
-	at := slices.IndexFunc(errs, func(e *Error) bool { return e.Template == name })
-	if at < 0 {
-		return nil
-	}
-	var t *Template
-	for _, f := range slices.Backward(copies) {
-		root, faults := f.yaml()
-		if faults != nil {
-			return nil
-		}
-		reader := headerReader{root: root}
-		t, _ = reader.read(name, nil)
-		inDoubt := slices.ContainsFunc(reader.errs, func(e *Error) bool {
-			return e.Field == "required" || e.Field == "apply" || e.Field == "onError"
-		})
-		if inDoubt || t.Required || (!t.OnRequest && !t.SkipOnError) {
-			return nil
-		}
-		t.File, t.Line = f.path(), f.place(root.line).line
-	}
-	fault := errs[at]
-	t.loadError = &Error{Template: name, File: fault.File, Line: fault.Line, Field: fault.Field, Cause: "the template does not load: " + fault.Cause}
-	t.engine = &engine{}
-	return t
-}
+func isShared(key string) bool { return key == valuesFile || key == helpersFile }
 
 // group sorts files by what they define. A shared file may be repeated unchanged.
-func group(files []File) (map[string][]File, Errors) {
-	var errs Errors
+func group(files []File) map[string][]File {
 	byKey := map[string][]File{}
 	for _, f := range files {
 		if !IsFile(f.Name) {
 			continue
 		}
 		key := f.key()
-		isShared := key == valuesFile || key == helpersFile
-		if others := byKey[key]; len(others) > 0 {
-			if isShared && bytes.Equal(others[0].Text, f.Text) {
-				continue
-			}
-			errs = append(errs, f.own(&Error{
-				Template: choose(isShared, "", key), Cause: "duplicate name: it is also defined in " + others[0].path() + "; remove one",
-			})...)
+		isRepeat := isShared(key) && len(byKey[key]) > 0 && bytes.Equal(byKey[key][0].Text, f.Text)
+		if !isRepeat {
+			byKey[key] = append(byKey[key], f)
 		}
-		byKey[key] = append(byKey[key], f)
 	}
-	return byKey, errs
+	return byKey
+}
+
+func duplicates(copies []File) []*fault.Error {
+	var errs []*fault.Error
+	for i := 1; i < len(copies); i++ {
+		errs = append(errs, copies[i].place(0).Errorf("duplicate name: it is also defined in %s; remove one", copies[0].path()))
+	}
+	return errs
 }
 
 // shared is what every template gets from _values.yaml and _helpers.tpl.
 type shared struct {
-	values  map[string]any
-	helpers *program
-	digest  string
-	origin  string // where the helpers stand, which their errors name
+	values     map[string]any
+	unlikeHelm []*fault.Error
+	helpers    *program.Program
+	helperText string
+	digest     string
+	origin     string // where the helpers stand, which their errors name
 }
 
-func loadShared(values, helpers []File) (*shared, Errors) {
-	var all Errors
-	common, helperText := &shared{values: map[string]any{}, helpers: &program{}}, ""
+// loadShared returns nil if there is a fault.
+func loadShared(values, helpers []File) (*shared, []*fault.Error) {
+	all := append(duplicates(values), duplicates(helpers)...)
+	common := &shared{values: map[string]any{}, helpers: &program.Program{}}
 	if len(values) > 0 {
-		root, errs := values[0].yaml()
-		if root != nil && root.kind != mapNode && root.kind != nullNode {
-			errs = values[0].own(&Error{Line: root.line, Cause: "shared values must be a map, not " + root.describe()})
-		} else if root != nil {
-			common.values = overlay(common.values, root, &errs)
-			errs = values[0].own(errs...)
-		}
-		all = append(all, errs...)
+		root, unreadable := values[0].yaml()
+		own, errs := data.Overlay(common.values, root)
+		common.values = own
+		common.unlikeHelm = values[0].own(data.HelmDifferences(root)...)
+		all = slices.Concat(all, unreadable, values[0].own(errs...))
 	}
 	if len(helpers) > 0 {
-		var errs Errors
-		common.origin = helpers[0].origin()
-		if helperText, errs = helpers[0].text(); errs == nil {
-			common.helpers, errs = common.helpers.compile(&source{text: helperText, file: helpers[0], first: 1})
-		}
-		all = append(all, errs...)
+		f := helpers[0]
+		text, unreadable := f.text()
+		compiled, errs := common.helpers.With(program.Source{Text: text, Line: func(index int) fault.Place { return f.place(index + 1) }})
+		common.helpers, common.origin, common.helperText = compiled, f.origin(), strings.TrimSpace(text)
+		all = slices.Concat(all, unreadable, errs)
 	}
-	common.digest = digest(common.values, strings.TrimSpace(helperText))
-	return common, all
+	if len(all) > 0 {
+		return nil, all
+	}
+	common.digest = digest(common.values, common.helperText)
+	return common, nil
+}
+
+// loadOrKeep returns the template in some files, else its last good version, else its stand-in, else nil.
+func loadOrKeep(name string, copies []File, common *shared, current *Template) (*Template, []*fault.Error) {
+	var t *Template
+	errs := duplicates(copies)
+	if len(errs) == 0 {
+		t, errs = load(name, copies[0], common, current)
+	}
+	switch {
+	case t != nil:
+		return t, nil
+	case current != nil && (current.LoadError() == nil || len(errs) == 0):
+		return current, errs
+	case len(errs) == 0:
+		return nil, nil // A shared file holds it back.
+	}
+	return standIn(name, copies, errorsOf(name, errs)[0]), errs
+}
+
+// standIn returns a template that fails with a load error, or nil unless its header says plainly that it is optional.
+func standIn(name string, copies []File, first *Error) *Template {
+	var t *Template
+	for _, f := range slices.Backward(copies) {
+		root, errs := f.yaml()
+		if errs != nil {
+			return nil
+		}
+		reader := headerReader{file: f, root: root}
+		t = reader.template(name, reader.decode())
+		inDoubt := slices.ContainsFunc(reader.errs, func(e *fault.Error) bool {
+			return e.Field == "required" || e.Field == "apply" || e.Field == "onError"
+		})
+		if inDoubt || t.Required || (!t.OnRequest && !t.SkipOnError) {
+			return nil
+		}
+		t.File, t.Line = f.path(), f.place(root.Line).Line
+	}
+	// The detail is left out: it is for the template's author, and this error goes to a pod's.
+	t.loadError = &Error{Template: name, File: first.File, Line: first.Line, Field: first.Field, Cause: "the template does not load: " + first.Cause}
+	return t
 }
 
 // loadKey is all that a loaded template depends on.
@@ -227,11 +153,11 @@ type loadKey struct {
 }
 
 // load returns a template, or nil and its faults. Without common it only checks the header.
-func load(name string, f File, common *shared, current *Template) (*Template, Errors) {
+func load(name string, f File, common *shared, current *Template) (*Template, []*fault.Error) {
 	key := loadKey{text: sha256.Sum256(f.Text), start: f.origin()}
-	var values map[string]any
+	var sharedValues map[string]any
 	if common != nil {
-		key.shared, key.helperAt, values = common.digest, common.origin, common.values
+		key.shared, key.helperAt, sharedValues = common.digest, common.origin, common.values
 		if current != nil && current.loadedAs == key {
 			return current, nil
 		}
@@ -240,44 +166,37 @@ func load(name string, f File, common *shared, current *Template) (*Template, Er
 	if errs != nil {
 		return nil, errs
 	}
-	reader := headerReader{root: root}
-	if cause := dnsLabel(name); cause != "" {
-		reader.errs = Errors{{Cause: "the template's name is " + cause}}
+	text := root.Get("template")
+	if text != nil && text.Style == data.Literal && text.Text != "" && !strings.HasSuffix(text.Text, "\n") {
+		text.Text += "\n" // A file's last line break must not change the result or the hash.
 	}
-	text := root.get("template")
-	if text != nil && text.style == literalStyle && text.text != "" && !strings.HasSuffix(text.text, "\n") {
-		text.text += "\n" // A file's last line break must not change the result or the hash.
-	}
-	t, h := reader.read(name, values)
-	errs = f.own(reader.errs...)
-	if common == nil || text == nil || text.kind != scalarNode {
+	reader := headerReader{file: f, root: root}
+	h := reader.decode()
+	t := reader.template(name, h)
+	values, valueErrs := data.Overlay(sharedValues, root.Get("values"))
+	errs = f.own(append(reader.errs, valueErrs...)...)
+	if common == nil || text == nil || text.Kind != data.ScalarNode {
 		return nil, errs
 	}
-	src := &source{text: text.text, file: f, first: text.line, folded: text.style != literalStyle}
-	if text.style >= foldedStyle {
-		src.first++
-	}
-	t.File, t.Line, t.loadedAs = f.path(), src.line(0).line, key
-	for i := range t.Params {
-		t.Params[i].at = f.place(t.Params[i].at.line)
-	}
-	if errs = append(errs, t.compile(src, common.helpers)...); len(errs) > 0 {
+
+	compiled, textErrs := common.helpers.Compile(f.source(text))
+	errs = append(errs, textErrs...)
+	if compiled == nil {
 		return nil, errs
 	}
-	t.digest = digest(common.digest, canonical(h, t))
+	body := schema.Body(schema.Header{OtherKinds: t.match.others, Required: t.Required, CombinesAffinity: len(t.Combine) > 0})
+	t.engine = engine.New(compiled, body, values, t.match.pods)
+	errs = append(errs, t.onTrial().LoadErrors(context.Background())...)
+	if len(errs) > 0 {
+		return nil, errs
+	}
+
+	t.File, t.Line, t.loadedAs = f.path(), compiled.Start().Line, key
+	t.unlikeHelm = slices.Concat(common.unlikeHelm, f.own(data.HelmDifferences(root.Get("values"))...))
+	t.digest = digest(common.digest, canonical(h, t, values))
+	read := maps.Clone(values)
+	maps.DeleteFunc(read, func(key string, _ any) bool { return !t.engine.Reads("Values", key) })
+	t.revision = digest(common.helperText, canonical(h, t, read), t.Settings(nil))
 	t.defaults, _ = t.resolve(nil) // with a required parameter there are none
 	return t, nil
-}
-
-func (t *Template) compile(src *source, helpers *program) Errors {
-	p, errs := helpers.compile(src)
-	if p == nil {
-		return errs
-	}
-	found := analyse(p)
-	t.engine = &engine{program: p, schema: podSchema(bodyKind{required: t.Required, combinesAffinity: len(t.Combine) > 0}), uses: found.uses, parses: found.parses, comparisons: found.comparisons, reads: readsOf(found.uses)}
-	if t.match.others {
-		t.schema = otherSchema()
-	}
-	return slices.Concat(errs, found.errs, t.try())
 }

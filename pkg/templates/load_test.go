@@ -6,7 +6,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/Masterminds/sprig/v3"
 	"github.com/google/go-cmp/cmp"
 )
 
@@ -187,31 +186,6 @@ func TestFormat1StillLoadsWithItsHash(t *testing.T) {
 	} {
 		if got == want {
 			t.Errorf("a change of %s leaves the hash", what)
-		}
-	}
-}
-
-func TestEverySprigFunctionIsClassified(t *testing.T) {
-	for name := range sprig.TxtFuncMap() {
-		if allowed, refused := functions()[name] != nil, refusedFunctions()[name] != ""; allowed == refused {
-			t.Errorf("%s: allowed is %t and refused is %t", name, allowed, refused)
-		}
-	}
-}
-
-func TestFunctionsLeaveSharedDataAlone(t *testing.T) {
-	for name, f := range functions() {
-		for _, args := range [][]string{{"list"}, {"map"}, {"list", "list"}, {"map", "map"}, {"list", "million"}, {"map", "version", "million"}} {
-			if name == printName || len(args) < f.arity || (len(args) > f.arity && !f.variadic) {
-				continue
-			}
-			set, err := Load(withBody("", "{{ $x := "+name+" .Values."+strings.Join(args, " .Values.")+" }}"))
-			if err != nil {
-				continue // The arguments do not suit it.
-			}
-			if got, want := digest(set.Get("t").values), digest(mustLoad(t, "", "").values); got != want {
-				t.Errorf("%s changes %v", name, args)
-			}
 		}
 	}
 }

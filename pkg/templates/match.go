@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/selection"
 
+	"github.com/injector/injector/internal/core/engine/fault"
 	"github.com/injector/injector/internal/jsontree"
 )
 
@@ -105,7 +106,8 @@ func (t *Template) Mismatch(s *Subject) string {
 // hasKind takes a kind with no group for that kind in any group, except Pod.
 func (m *match) hasKind(group, kind string) bool {
 	for _, entry := range m.kinds {
-		if g, k := splitKind(entry); k == kind && (g == group || (g == "" && k != "Pod")) {
+		g, k := splitKind(entry)
+		if k == kind && (g == group || (g == "" && k != "Pod")) {
 			return true
 		}
 	}
@@ -160,16 +162,24 @@ func (l namespaceLabels) Lookup(key string) (string, bool) {
 // Describe says in words how a subject fails a condition that Mismatch returned.
 func (t *Template) Describe(condition string, s *Subject) string {
 	m := &t.match
-	fact := map[string]func() string{
-		"kinds":             func() string { return "is " + oneOf(m.kinds) + ", not " + s.Kind },
-		"operations":        func() string { return "is " + oneOf(m.operations) + ", not " + s.Operation },
-		"namespaces":        func() string { return "is " + oneOf(m.namespaces) + ", not " + excerpt(s.Namespace.Name) },
-		"namespaceSelector": func() string { return "needs namespace labels with " + m.namespaceSelector.String() },
-		"selector":          func() string { return "needs labels with " + m.selector.String() },
-		"hostNetwork":       func() string { return "is false, and the pod uses the host's network" },
-		"os":                func() string { return "is " + oneOf(m.os) + ", not " + excerpt(s.OS) },
+	fact := "does not hold"
+	switch {
+	case condition == "kinds":
+		fact = "is " + fault.OneOf(m.kinds) + ", not " + s.Kind
+	case condition == "operations":
+		fact = "is " + fault.OneOf(m.operations) + ", not " + s.Operation
+	case condition == "namespaces":
+		fact = "is " + fault.OneOf(m.namespaces) + ", not " + fault.Excerpt(s.Namespace.Name)
+	case condition == "namespaceSelector" && m.namespaceSelector != nil:
+		fact = "needs namespace labels with " + m.namespaceSelector.String()
+	case condition == "selector" && m.selector != nil:
+		fact = "needs labels with " + m.selector.String()
+	case condition == "hostNetwork":
+		fact = "is false, and the pod uses the host's network"
+	case condition == "os":
+		fact = "is " + fault.OneOf(m.os) + ", not " + fault.Excerpt(s.OS)
 	}
-	return "match." + condition + " " + fact[condition]()
+	return "match." + condition + " " + fact
 }
 
 // Overlaps reports whether two templates may match one object. It says so unless they plainly cannot.

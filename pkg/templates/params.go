@@ -5,7 +5,6 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
-	"fmt"
 	"regexp"
 	"slices"
 	"strconv"
@@ -13,6 +12,10 @@ import (
 	"time"
 
 	"github.com/injector/injector/internal/core/apitype"
+	"github.com/injector/injector/internal/core/engine/data"
+	"github.com/injector/injector/internal/core/engine/fault"
+	"github.com/injector/injector/internal/core/engine/function"
+	"github.com/injector/injector/internal/core/engine/schema"
 )
 
 // Param is a parameter that a template declares.
@@ -27,13 +30,14 @@ type Param struct {
 	// Annotations are further annotation keys that set it, after our own.
 	Annotations []string
 
-	fallback any // the default, or nil
-	pattern  *regexp.Regexp
-	at       place
+	fallback    any // the default, or nil
+	pattern     *regexp.Regexp
+	patternSize int
+	at          fault.Place
 }
 
 // Place returns where the parameter is declared.
-func (p *Param) Place() (file string, line int) { return p.at.file, p.at.line }
+func (p *Param) Place() (file string, line int) { return p.at.File, p.at.Line }
 
 // Source says where a parameter's value came from.
 type Source string
@@ -53,15 +57,15 @@ type Setting struct {
 }
 
 type paramHeader struct {
-	Type        string   `json:"type,omitempty"`
-	Description string   `json:"description,omitempty"`
-	Default     free     `json:"default,omitzero"`
-	Required    bool     `json:"required,omitempty"`
-	Enum        []string `json:"enum,omitempty"`
-	Pattern     string   `json:"pattern,omitempty"`
-	Min         string   `json:"min,omitempty"`
-	Max         string   `json:"max,omitempty"`
-	Annotations []string `json:"annotations,omitempty"`
+	Type        string          `json:"type,omitempty"`
+	Description string          `json:"description,omitempty"`
+	Default     json.RawMessage `json:"default,omitempty"` // never set: its YAML is read
+	Required    bool            `json:"required,omitempty"`
+	Enum        []string        `json:"enum,omitempty"`
+	Pattern     string          `json:"pattern,omitempty"`
+	Min         string          `json:"min,omitempty"`
+	Max         string          `json:"max,omitempty"`
+	Annotations []string        `json:"annotations,omitempty"`
 }
 
 // ParseSwitch reads the words that turn something on or off in an annotation.
@@ -72,29 +76,26 @@ func ParseSwitch(text string) (on, known bool) {
 	case "0", "disabled":
 		return false, true
 	default:
-		return yamlBool(word)
+		return data.Bool(word)
 	}
 }
 
 func (r *headerReader) params(template string, headers map[string]paramHeader) []Param {
-	declared := r.root.get("params")
-	if declared == nil || declared.kind != mapNode {
-		return nil
-	}
 	var params []Param
-	for pair := range slices.Chunk(declared.items, 2) {
-		name := pair[0].text
-		h, valid := headers[name]
+	for key, declared := range r.root.Get("params").Entries() {
+		name := key.Text
+		h, decoded := headers[name]
 		p := Param{
 			Name: name, Type: cmp.Or(h.Type, "string"), Description: h.Description, Required: h.Required,
-			Enum: h.Enum, Pattern: h.Pattern, Min: h.Min, Max: h.Max, Annotations: h.Annotations, at: place{line: pair[0].line},
+			Enum: h.Enum, Pattern: h.Pattern, Min: h.Min, Max: h.Max, Annotations: h.Annotations, at: r.file.place(key.Line),
 		}
-		if strings.Contains(name, "/") || qualifiedName(template+"."+name) != "" {
+		if strings.Contains(name, "/") || schema.QualifiedName(template+"."+name) != "" {
 			r.errorf([]string{"params", name}, "%s.%s must fit in an annotation key: up to 63 letters, digits, '-', '_' and '.', ending in a letter or digit", template, name)
 		}
 		// A header that did not decode is reported already, and its type is unknown.
-		if (valid || pair[1].get("type") == nil) && r.constraints(&p) {
-			r.fallback(&p, pair[1].get("default"))
+		hasKnownType := decoded || declared.Get("type") == nil
+		if hasKnownType && r.constraints(&p) {
+			r.fallback(&p, declared.Get("default"))
 		}
 		params = append(params, p)
 	}
@@ -106,21 +107,17 @@ func (r *headerReader) params(template string, headers map[string]paramHeader) [
 func (r *headerReader) constraints(p *Param) bool {
 	before := len(r.errs)
 	field := func(key string) []string { return []string{"params", p.Name, key} }
-	if _, err := regexp.Compile(p.Pattern); err != nil {
+	if err := p.compilePattern(); err != nil {
 		r.errorf(field("pattern"), "%v", err)
-	} else if p.Pattern != "" {
-		if p.pattern, err = regexp.Compile(`\A(?:` + p.Pattern + `)\z`); err != nil {
-			r.errorf(field("pattern"), "%v", err)
-		}
 	}
-	for _, bound := range [][2]string{{"min", p.Min}, {"max", p.Max}} {
-		if bound[1] == "" {
-			continue
-		}
-		if !p.ordered() {
-			r.errorf(field(bound[0]), "only an int, a quantity or a duration has a %s; use pattern", bound[0])
-		} else if _, cause := p.typed(bound[1]); cause != "" {
-			r.errorf(field(bound[0]), "%s", cause)
+	for _, bound := range []struct{ key, text string }{{"min", p.Min}, {"max", p.Max}} {
+		_, cause := p.typed(bound.text)
+		switch {
+		case bound.text == "":
+		case !p.ordered():
+			r.errorf(field(bound.key), "only an int, a quantity or a duration has a %s; use pattern", bound.key)
+		case cause != "":
+			r.errorf(field(bound.key), "%s", cause)
 		}
 	}
 	if len(r.errs) == before && p.Min != "" && p.Max != "" && p.compare(p.Min, p.Max) > 0 {
@@ -134,20 +131,33 @@ func (r *headerReader) constraints(p *Param) bool {
 	return len(r.errs) == before
 }
 
-func (r *headerReader) fallback(p *Param, n *node) {
+func (p *Param) compilePattern() error {
+	// On its own first, or a pattern such as a)(b would pass within the brackets below.
+	_, err := regexp.Compile(p.Pattern)
+	if err != nil || p.Pattern == "" {
+		return err
+	}
+	p.patternSize = function.PatternSize(p.Pattern)
+	p.pattern, err = regexp.Compile(`\A(?:` + p.Pattern + `)\z`)
+	return err
+}
+
+func (r *headerReader) fallback(p *Param, n *data.Node) {
+	isStructure := func(item *data.Node) bool { return item.Kind != data.ScalarNode }
 	var cause string
 	switch {
-	case n == nil || n.kind == nullNode:
-	case n.kind == scalarNode:
-		text := n.text
-		if number, err := strconv.ParseInt(text, 0, 64); err == nil && p.Type == "int" && n.style == plainStyle {
+	case n == nil || n.Kind == data.NullNode:
+	case n.Kind == data.ScalarNode:
+		text := n.Text
+		number, err := strconv.ParseInt(text, 0, 64) // a literal may be octal
+		if err == nil && p.Type == "int" && n.Style == data.Plain {
 			text = strconv.FormatInt(number, 10)
 		}
 		p.fallback, cause = p.parse(text)
-	case n.kind == listNode && p.Type == "list" && !slices.ContainsFunc(n.items, func(item *node) bool { return item.kind != scalarNode }):
+	case n.Kind == data.ListNode && p.Type == "list" && !slices.ContainsFunc(n.Items, isStructure):
 		var items []string
-		for _, item := range n.items {
-			items = append(items, item.text)
+		for _, item := range n.Items {
+			items = append(items, item.Text)
 		}
 		p.fallback, cause = p.list(items)
 	default:
@@ -159,14 +169,21 @@ func (r *headerReader) fallback(p *Param, n *node) {
 }
 
 // parse returns the value that text stands for, or why it is not allowed.
-func (p *Param) parse(text string) (any, string) {
+func (p *Param) parse(text string) (value any, cause string) {
+	// The template's author chose the pattern, so it gets more steps than a function's.
+	if len(text)*p.patternSize > 2*function.MaxSteps {
+		return nil, "is too long to be checked against the pattern " + p.Pattern
+	}
 	if p.Type != "list" {
 		return p.item(text)
 	}
+	if strings.Count(text, ",") >= function.MaxItems {
+		return nil, "has more items than the limit of 131,072"
+	}
 	var items []string
 	for item := range strings.SplitSeq(text, ",") {
-		if item = strings.TrimSpace(item); item != "" {
-			items = append(items, item)
+		if trimmed := strings.TrimSpace(item); trimmed != "" {
+			items = append(items, trimmed)
 		}
 	}
 	return p.list(items)
@@ -178,7 +195,7 @@ func (p *Param) list(items []string) (any, string) {
 			return nil, "each item " + cause
 		}
 	}
-	return listOf(items), ""
+	return data.List(items), ""
 }
 
 func (p *Param) item(text string) (any, string) {
@@ -186,10 +203,10 @@ func (p *Param) item(text string) (any, string) {
 	if cause != "" {
 		return nil, cause
 	}
-	text, _ = scalarText(value)
+	text, _ = data.Text(value)
 	switch {
 	case len(p.Enum) > 0 && !slices.ContainsFunc(p.Enum, func(choice string) bool { return p.compare(text, choice) == 0 }):
-		return nil, "must be " + oneOf(p.Enum)
+		return nil, "must be " + fault.OneOf(p.Enum)
 	case p.pattern != nil && !p.pattern.MatchString(text):
 		return nil, "must match the pattern " + p.Pattern
 	case p.Min != "" && p.compare(text, p.Min) < 0:
@@ -205,16 +222,16 @@ func (p *Param) typed(text string) (any, string) {
 	switch p.Type {
 	case "int":
 		number, err := strconv.Atoi(trimmed)
-		return number, unless(err == nil, "must be a whole number")
+		return number, fault.Unless(err == nil, "must be a whole number")
 	case "bool":
 		on, known := ParseSwitch(text)
-		return on, unless(known, "must be true or false")
+		return on, fault.Unless(known, "must be true or false")
 	case "quantity":
 		_, err := apitype.ParseQuantity(trimmed)
-		return trimmed, unless(err == nil, "must be a quantity such as 500m, 2 or 64Mi")
+		return trimmed, fault.Unless(err == nil, "must be a quantity such as 500m, 2 or 64Mi")
 	case "duration":
 		_, err := time.ParseDuration(trimmed)
-		return trimmed, unless(err == nil, "must be a duration such as 30s or 1h30m")
+		return trimmed, fault.Unless(err == nil, "must be a duration such as 30s or 1h30m")
 	}
 	return text, ""
 }
@@ -225,18 +242,19 @@ func (p *Param) ordered() bool {
 
 // compare orders two texts that are valid for the parameter's type.
 func (p *Param) compare(a, b string) int {
-	first, _ := p.typed(a)
-	second, _ := p.typed(b)
-	a, b = fmt.Sprint(first), fmt.Sprint(second)
 	switch p.Type {
 	case "int", "quantity":
-		x, _ := apitype.ParseQuantity(a)
-		y, _ := apitype.ParseQuantity(b)
+		x, _ := apitype.ParseQuantity(strings.TrimSpace(a))
+		y, _ := apitype.ParseQuantity(strings.TrimSpace(b))
 		return x.Cmp(y)
 	case "duration":
-		x, _ := time.ParseDuration(a)
-		y, _ := time.ParseDuration(b)
+		x, _ := time.ParseDuration(strings.TrimSpace(a))
+		y, _ := time.ParseDuration(strings.TrimSpace(b))
 		return cmp.Compare(x, y)
+	case "bool":
+		x, _ := ParseSwitch(a)
+		y, _ := ParseSwitch(b)
+		return cmp.Compare(strconv.FormatBool(x), strconv.FormatBool(y))
 	}
 	return cmp.Compare(a, b)
 }
@@ -246,19 +264,27 @@ func (t *Template) Settings(given []Setting) []Setting {
 	settings := make([]Setting, len(t.Params))
 	for i, p := range t.Params {
 		settings[i] = Setting{Name: p.Name}
-		if at := slices.IndexFunc(given, func(s Setting) bool { return s.Name == p.Name }); at >= 0 {
-			settings[i] = given[at]
+		if setting, isGiven := p.settingIn(given); isGiven {
+			settings[i] = setting
 		} else if p.fallback != nil {
-			settings[i].Value, settings[i].From = settingText(p.fallback), FromDefault
+			settings[i] = Setting{Name: p.Name, Value: settingText(p.fallback), From: FromDefault}
 		}
 	}
 	return settings
 }
 
+func (p *Param) settingIn(given []Setting) (Setting, bool) {
+	at := slices.IndexFunc(given, func(s Setting) bool { return s.Name == p.Name })
+	if at < 0 {
+		return Setting{}, false
+	}
+	return given[at], true
+}
+
 func settingText(value any) string {
 	list, isList := value.([]any)
 	if !isList {
-		text, _ := scalarText(value)
+		text, _ := data.Text(value)
 		return text
 	}
 	items := make([]string, len(list))
@@ -274,17 +300,17 @@ type resolved struct {
 	hash   string
 }
 
-func (t *Template) resolve(given []Setting) (resolved, *Error) {
+func (t *Template) resolve(given []Setting) (resolved, *fault.Error) {
 	if len(given) == 0 && t.defaults.hash != "" {
 		return t.defaults, nil
 	}
 	values := make(map[string]any, len(t.Params))
 	for i := range t.Params {
 		p := &t.Params[i]
-		value, fault := p.resolve(t.Name, given)
-		if fault != nil {
-			fault.Fault, fault.Field = FaultParameter, "params."+p.Name
-			return resolved{}, fault
+		value, err := p.resolve(t.Name, given)
+		if err != nil {
+			err.Kind, err.Field = fault.Parameter, "params."+p.Name
+			return resolved{}, err
 		}
 		if value != nil {
 			values[p.Name] = value
@@ -293,18 +319,19 @@ func (t *Template) resolve(given []Setting) (resolved, *Error) {
 	return resolved{values: values, hash: digest(t.digest, values)[:16]}, nil
 }
 
-func (p *Param) resolve(template string, given []Setting) (any, *Error) {
+func (p *Param) resolve(template string, given []Setting) (any, *fault.Error) {
 	value := p.fallback
-	if at := slices.IndexFunc(given, func(s Setting) bool { return s.Name == p.Name }); at >= 0 {
-		var cause string
-		if value, cause = p.parse(given[at].Value); cause != "" {
-			fault := p.at.errorf("the %s's annotation %s", cmp.Or(given[at].From, FromPod), cause)
-			fault.Detail = "got " + excerpt(given[at].Value)
-			return nil, fault
+	if setting, isGiven := p.settingIn(given); isGiven {
+		parsed, cause := p.parse(setting.Value)
+		if cause != "" {
+			err := p.at.Errorf("the %s's annotation %s", cmp.Or(setting.From, FromPod), cause)
+			err.Detail = "got " + fault.Excerpt(setting.Value)
+			return nil, err
 		}
+		value = parsed
 	}
 	if p.Required && (value == nil || settingText(value) == "") {
-		return nil, p.at.errorf("a value is required; set the annotation for %s.%s", template, p.Name)
+		return nil, p.at.Errorf("a value is required; set the annotation for %s.%s", template, p.Name)
 	}
 	return value, nil
 }

@@ -14,6 +14,7 @@ import (
 	"pgregory.net/rapid"
 	"sigs.k8s.io/yaml"
 
+	"github.com/injector/injector/internal/core/engine/fill"
 	"github.com/injector/injector/internal/jsontree"
 	"github.com/injector/injector/internal/testbed/seeded"
 )
@@ -100,21 +101,23 @@ func TestStructure(t *testing.T) {
 
 func TestText(t *testing.T) {
 	for text, want := range map[string]string{
-		`{{ .Values.big }} {{ .Values.million }} {{ .Values.version }}`:                             "9007199254740993 1000000 1.10",
-		`{{ eq (index .Pod.spec.containers 0 "ports" 0 "containerPort") 8080 }}`:                    "true",
-		`{{ add .Values.million 1 }} {{ gt .Values.million 999999 }}`:                               "1000001 true",
-		`{{ .Namespace.name | quote }}`:                                                             "shop",
-		`echo {{ .Namespace.name | quote }} {{ .Namespace.name | squote }}`:                         `echo "shop" 'shop'`,
-		`{{ toJson .Values.list }}`:                                                                 `["b","a"]`,
-		`{{ keys .Values.map | join "," }} {{ values .Values.map | join "," }}`:                     "a,z x: y,1",
-		`{{ include "name" "a" | trim }}/{{ include "name" "a" | trim | upper }}`:                   "a-x/A-X",
-		`{{ (fromYaml "a: [x]").a | first }}{{ (fromJson "{\"a\": 1}").a }}`:                        "x1",
-		`{{ .Pod.metadata.namespace }} {{ .Object.metadata.labels.app }}`:                           "shop web",
-		`{{ .Pod.a.b.c | default "d" }} {{ coalesce .Params.x .Values.x "c" }}`:                     "d c",
-		`{{ if or .Values.x (eq .Values.x "a") (not (empty .Values.x)) }}a{{ end }}b`:               "b",
-		`{{ range .Pod.spec.volumes }}a{{ end }}{{ with index .Values.x "y" }}{{ end }}b`:           "b",
-		`{{ "a" | list "b" | concat (list "c") | join "-" | replace "-" "+" | printf "%s%s" "=" }}`: "=c+b+a",
-		`{{ printf "%s-%d" .Workload.name .Values.million }}`:                                       "web-1000000",
+		`{{ .Values.big }} {{ .Values.million }} {{ .Values.version }}`:                                                                              "9007199254740993 1000000 1.10",
+		`{{ eq (index .Pod.spec.containers 0 "ports" 0 "containerPort") 8080 }}`:                                                                     "true",
+		`{{ add .Values.million 1 }} {{ gt .Values.million 999999 }}`:                                                                                "1000001 true",
+		`{{ .Namespace.name | quote }}`:                                                                                                              "shop",
+		`echo {{ .Namespace.name | quote }} {{ .Namespace.name | squote }}`:                                                                          `echo "shop" 'shop'`,
+		`{{ toJson .Values.list }}`:                                                                                                                  `["b","a"]`,
+		`{{ keys .Values.map | join "," }} {{ values .Values.map | join "," }}`:                                                                      "a,z x: y,1",
+		`{{ include "name" "a" | trim }}/{{ include "name" "a" | trim | upper }}`:                                                                    "a-x/A-X",
+		`{{ (fromYaml "a: [x]").a | first }}{{ (fromJson "{\"a\": 1}").a }}`:                                                                         "x1",
+		`{{ .Pod.metadata.namespace }} {{ .Object.metadata.labels.app }}`:                                                                            "shop web",
+		`{{ .Pod.a.b.c | default "d" }} {{ coalesce .Params.x .Values.x "c" }}`:                                                                      "d c",
+		`{{ if or .Values.x (eq .Values.x "a") (not (empty .Values.x)) }}a{{ end }}b`:                                                                "b",
+		`{{ range .Pod.spec.volumes }}a{{ end }}{{ with index .Values.x "y" }}{{ end }}b`:                                                            "b",
+		`{{ "a" | list "b" | concat (list "c") | join "-" | replace "-" "+" | printf "%s%s" "=" }}`:                                                  "=c+b+a",
+		`{{ quantity "512Mi" }} {{ quantity "500m" }} {{ quantity 2 }} {{ div (quantity "1Gi") 4 }}`:                                                 "536870912 0.5 2 268435456",
+		`{{ (merge .Values.map (dict "z" 2 "n" 3)).z }} {{ (mergeOverwrite .Values.map (dict "z" 2)).z }} {{ .Values.map.z }} {{ len .Values.map }}`: "1 2 1 2",
+		`{{ printf "%s-%d" .Workload.name .Values.million }}`:                                                                                        "web-1000000",
 	} {
 		got, err := loadAndRender(t.Context(), "metadata:\n  annotations:\n    a: "+text, "")
 		if value := got.Body.Get("metadata", "annotations", "a").Str(); err != nil || value != want {
@@ -227,7 +230,7 @@ func TestNoTextChangesTheStructure(t *testing.T) {
 	template := mustLoad(t, "", everywhere)
 	pieces := rapid.OneOf(rapid.String(), rapid.SampledFrom([]string{
 		"\n", "\r\n", "  ", "- ", ": ", " #", `"`, "'", `\`, "{", "}", "[", "]", ",", "&a", "*a", "!!int ", "---", "null", "~", "{{ . }}",
-		"\x00", "\u2028", "\ufeff", tokenStart + "0" + tokenEnd, "\n    securityContext: {privileged: true}",
+		"\x00", "\u2028", "\ufeff", string(fill.AppendToken(nil, 0)), "\n    securityContext: {privileged: true}",
 	}))
 	seeded.Check(t, func(t *rapid.T) {
 		if err := printedEverywhere(t.Context(), template, strings.Join(rapid.SliceOf(pieces).Draw(t, "text"), "")); err != nil {

@@ -26,10 +26,6 @@ func NewSet(all ...*Template) *Set {
 	for _, t := range all {
 		byName[t.Name] = t
 	}
-	return newSet(byName)
-}
-
-func newSet(byName map[string]*Template) *Set {
 	s := &Set{all: slices.SortedFunc(maps.Values(byName), inOrder), byName: byName, kinds: map[string][]*Template{}}
 	s.index = newIndex(s.all)
 	for _, t := range s.all {

@@ -65,6 +65,13 @@ func (l *linter) checkTemplate(ctx context.Context, t *templates.Template, sampl
 	if len(samples) == 0 {
 		l.warn(t, ruleUnchecked, t.File, t.Line, "it fails on every sample pod, so its output is not checked; give it a manifest of your own with -f")
 	}
+	for _, found := range t.Findings(ctx) {
+		if found.Rule == "" {
+			l.add(Finding{Severity: Error, Template: t.Name, File: found.File, Line: found.Line, Message: found.Message})
+		} else {
+			l.warn(t, found.Rule, found.File, found.Line, found.Message)
+		}
+	}
 	for _, r := range rules() {
 		if r.onText != nil {
 			r.onText(t, func(file string, line int, format string, args ...any) {
@@ -145,8 +152,13 @@ func samplesOfObjects(ctx context.Context, cluster inject.Cluster, objects []*ma
 	return samples
 }
 
+// add reports a line of a shared file once, though every template finds it.
 func (l *linter) add(f Finding) {
-	if !slices.Contains(l.findings, f) {
+	isSame := func(other Finding) bool {
+		other.Template = f.Template
+		return other == f
+	}
+	if !slices.ContainsFunc(l.findings, isSame) {
 		l.findings = append(l.findings, f)
 	}
 }

@@ -64,6 +64,12 @@ func TestRules(t *testing.T) {
 		{"", []string{agent}},
 		{"", []string{`{{ if gt .Pod.spec.terminationGracePeriodSeconds 50 }}spec: {hostname: a}{{ end }}`}},
 
+		{"error", []string{"{{ range .Spec.Containers }}{{ end }}"}},
+		{"text-arithmetic", []string{`spec: {activeDeadlineSeconds: {{ add 1 "1m" }} }`}},
+		{"", []string{`lint: {accept: [text-arithmetic]} --- spec: {activeDeadlineSeconds: {{ add 1 "1m" }} }`}},
+		{"helm-values", []string{"values: {debug: No} --- spec: {hostname: a}"}},
+		{"invalid-field", []string{"appContainers: [{names: [a], env: [{name: A, valueFrom: {fieldRef: {fieldPath: spec.nodename}}}]}]"}},
+
 		{"limit-as-request", []string{"appContainers: [{resources: {limits: {memory: 1Gi}}}]"}},
 		{"", []string{"appContainers: [{resources: {limits: {memory: 1Gi, example.com/gpu: 1}}}, {resources: {requests: {memory: 1Mi}}}]"}},
 		{"resource-conflict", []string{"appContainers: [{resources: {limits: {cpu: 500m}}}, {names: [app], resources: {requests: {cpu: 2}}}]"}},

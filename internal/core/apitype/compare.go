@@ -58,7 +58,7 @@ func (t *Type) appendCanonical(out []byte, n *jsontree.Node) []byte {
 	}
 	switch text := out[start:]; {
 	case t != nil && string(text) == t.fallback:
-	case t != nil && t.pointer:
+	case t != nil && (t.Pointer || t.isItem):
 		return out
 	case !slices.Contains([]string{`""`, `0`, `false`, `[]`, `{}`}, string(text)):
 		return out
@@ -82,7 +82,7 @@ func (t *Type) appendMembers(out []byte, n *jsontree.Node) []byte {
 }
 
 func (t *Type) appendScalar(out []byte, n *jsontree.Node) []byte {
-	if t != nil && t.shape == quantity {
+	if t != nil && t.Kind == Quantity {
 		if amount, err := ParseQuantity(n.Text()); err == nil {
 			amount.RoundUp(resource.Milli) // as the API server does
 			return append(out, resource.NewDecimalQuantity(*amount.AsDec(), resource.DecimalExponent).String()...)

@@ -1,30 +1,50 @@
+// Package apitype knows what the Kubernetes API types mean for raw JSON: which
+// fields there are, and when the API server takes two values to be the same.
 package apitype
 
 import (
 	"encoding/json"
 	"reflect"
+	"strings"
 	"sync"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
+	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/injector/injector/internal/jsontree"
 )
 
-type shape uint8
+// Kind is what sort of value a type has in JSON.
+type Kind uint8
 
+// The kinds. Those before List are single values.
 const (
-	scalar shape = iota
-	quantity
-	list
-	dictionary
-	structure
+	Text Kind = iota
+	Bool
+	Int
+	Quantity
+	Port // a number, or the name of a port
+	List
+	Map
+	Struct
+	Opaque // a type that writes its own JSON, such as a time
 )
 
 // Type is the type of a field. A nil Type is that of a field newer than ours.
 type Type struct {
-	shape    shape
-	pointer  bool   // a zero value is not the same as none
+	Kind Kind
+	Bits int // of an Int
+	// GoName is the name of the Go type, such as PullPolicy.
+	GoName string
+	// Field names the Go struct and the JSON field that has the type, such as Container.image.
+	Field string
+	// Pointer means that a zero value is not the same as none.
+	Pointer bool
+	// OmitEmpty is how the API marks most of its optional fields.
+	OmitEmpty bool
+
+	isItem   bool   // it is in a list or map, where a zero value counts too
 	fallback string // what the API server sets if there is none, in canonical form
 	element  *Type
 	fields   map[string]*Type
@@ -32,7 +52,10 @@ type Type struct {
 }
 
 // Pod returns the type of a pod.
-var Pod = sync.OnceValue(func() *Type { return describe(reflect.TypeFor[corev1.Pod](), defaults()) })
+var Pod = sync.OnceValue(Of[corev1.Pod])
+
+// Of describes a Go type that is made of the API's types, or in their manner.
+func Of[T any]() *Type { return describe(reflect.TypeFor[T](), defaults()) }
 
 // defaults are those of the API server that depend on nothing else, by struct and field.
 func defaults() map[string]string {
@@ -73,28 +96,68 @@ func defaults() map[string]string {
 }
 
 func describe(t reflect.Type, defaults map[string]string) *Type {
-	described := &Type{pointer: t.Kind() == reflect.Pointer}
-	if described.pointer {
+	described := &Type{Pointer: t.Kind() == reflect.Pointer}
+	if described.Pointer {
 		t = t.Elem()
 	}
-	switch {
-	case t == reflect.TypeFor[resource.Quantity]():
-		described.shape = quantity
-	case t.Implements(reflect.TypeFor[json.Marshaler]()):
-	case t.Kind() == reflect.Slice, t.Kind() == reflect.Map:
-		described.shape, described.element = list, describe(t.Elem(), defaults)
-		if described.element.pointer = true; t.Kind() == reflect.Map {
-			described.shape = dictionary
-		}
-	case t.Kind() == reflect.Struct:
-		described.shape, described.fields = structure, map[string]*Type{}
-		for _, field := range Fields(t) {
-			inner := describe(field.Type, defaults)
-			inner.fallback = defaults[field.Owner.Name()+"."+field.Name]
-			described.fields[field.Name], described.names = inner, append(described.names, field.Name)
-		}
+	described.Kind, described.GoName = kindOf(t), t.Name()
+	switch described.Kind {
+	case Int:
+		described.Bits = t.Bits()
+	case List, Map:
+		described.element = describe(t.Elem(), defaults)
+		described.element.isItem = true
+	case Struct:
+		described.fields = map[string]*Type{}
+		described.addFields(t, defaults)
+	default:
 	}
 	return described
+}
+
+func kindOf(t reflect.Type) Kind {
+	switch {
+	case t == reflect.TypeFor[resource.Quantity]():
+		return Quantity
+	case t == reflect.TypeFor[intstr.IntOrString]():
+		return Port
+	case t.Implements(reflect.TypeFor[json.Marshaler]()):
+		return Opaque
+	}
+	switch t.Kind() {
+	case reflect.String:
+		return Text
+	case reflect.Bool:
+		return Bool
+	case reflect.Slice:
+		return List
+	case reflect.Map:
+		return Map
+	case reflect.Struct:
+		return Struct
+	}
+	return Int
+}
+
+// addFields adds a struct's JSON fields, those of embedded structs included. Of two with one name, the later counts.
+func (t *Type) addFields(owner reflect.Type, defaults map[string]string) {
+	for field := range owner.Fields() {
+		name, options, _ := strings.Cut(field.Tag.Get("json"), ",")
+		if name == "" && field.Anonymous {
+			t.addFields(field.Type, defaults)
+		}
+		if name == "" || name == "-" {
+			continue
+		}
+		inner := describe(field.Type, defaults)
+		inner.Field = owner.Name() + "." + name
+		inner.OmitEmpty = strings.Contains(options, "omit")
+		inner.fallback = defaults[inner.Field]
+		if t.fields[name] == nil {
+			t.names = append(t.names, name)
+		}
+		t.fields[name] = inner
+	}
 }
 
 // At follows field names or map keys. In a list, any name leads to the items.
@@ -102,7 +165,7 @@ func (t *Type) At(path ...string) *Type {
 	for _, name := range path {
 		switch {
 		case t == nil:
-		case t.shape == structure:
+		case t.Kind == Struct:
 			t = t.fields[name]
 		default:
 			t = t.element
@@ -115,7 +178,7 @@ func (t *Type) At(path ...string) *Type {
 func (t *Type) Names() []string { return t.names }
 
 // IsList reports whether a value of the type is a list.
-func (t *Type) IsList() bool { return t != nil && t.shape == list }
+func (t *Type) IsList() bool { return t != nil && t.Kind == List }
 
 // SpecDefaults returns the fields that the API server gives every pod's spec, with their values.
 func SpecDefaults() *jsontree.Node {

@@ -1,26 +1,28 @@
-package templates
+package program
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strconv"
 	"text/template/parse"
 
-	"github.com/injector/injector/internal/core/suggest"
+	"github.com/injector/injector/internal/core/engine/fault"
+	"github.com/injector/injector/internal/core/engine/function"
 )
 
 // A rewriter turns the trees of one source into those of a program.
 type rewriter struct {
-	program *program
-	source  *source
-	errs    Errors
+	program *Program
+	source  *Source
+	errs    []*fault.Error
 	// cutShort means that part of a tree was left as it is, so it must not run.
 	cutShort bool
 }
 
 type scope struct {
-	dot       origin
-	variables map[string]origin // those of range and with
+	dot       fault.Origin
+	variables map[string]fault.Origin // those of range and with
 	depth     int
 }
 
@@ -45,30 +47,31 @@ func (w *rewriter) list(list *parse.ListNode, in scope) {
 			w.action(n.Pipe, in)
 		case *parse.TemplateNode:
 			list.Nodes[i] = w.template(n, in)
-		case *parse.IfNode:
-			w.branch(&n.BranchNode, in)
-		case *parse.WithNode:
-			w.branch(&n.BranchNode, in)
-		case *parse.RangeNode:
-			w.branch(&n.BranchNode, in)
+		case *parse.IfNode, *parse.WithNode, *parse.RangeNode:
+			w.branch(branchOf(n), in)
 		}
 	}
 }
 
 func (w *rewriter) branch(n *parse.BranchNode, in scope) {
 	inner := in
-	if inner.depth++; w.tooDeep(n, inner) {
+	inner.depth++
+	if w.tooDeep(n, inner) {
 		return
 	}
+	first, last := w.source.placeOf(n.Pos), w.source.placeOf(endOf(n))
 	value := w.pipe(n.Pipe, in, false)
+	if value.Origin&fault.FromAuthor != 0 {
+		w.program.choices = append(w.program.choices, span{first, last})
+	}
 	if n.NodeType != parse.NodeIf {
-		inner.dot = value.origin
+		inner.dot = value.Origin
 	}
 	if len(n.Pipe.Decl) > 0 {
-		inner.variables = map[string]origin{}
+		inner.variables = map[string]fault.Origin{}
 		maps.Copy(inner.variables, in.variables)
 		for _, variable := range n.Pipe.Decl {
-			inner.variables[variable.Ident[0]] = value.origin
+			inner.variables[variable.Ident[0]] = value.Origin
 		}
 	}
 	if n.NodeType == parse.NodeRange {
@@ -79,13 +82,44 @@ func (w *rewriter) branch(n *parse.BranchNode, in scope) {
 	w.list(n.ElseList, in)
 }
 
-func (w *rewriter) tooDeep(n parse.Node, in scope) bool {
-	if in.depth > maxNesting {
-		fault, at := errNesting(), w.source.placeOf(n.Position())
-		fault.File, fault.Line = at.file, at.line
-		w.errs, w.cutShort = append(w.errs, fault), true
+// endOf returns about where a branch's last {{ end }} stands.
+func endOf(n parse.Node) parse.Pos {
+	switch n := n.(type) {
+	case *parse.TextNode:
+		return n.Pos + parse.Pos(len(n.Text))
+	case *parse.ListNode:
+		if len(n.Nodes) > 0 {
+			return endOf(n.Nodes[len(n.Nodes)-1])
+		}
+	case *parse.BranchNode:
+		return endOf(cmp.Or(n.ElseList, n.List))
 	}
-	return in.depth > maxNesting
+	if branch := branchOf(n); branch != nil {
+		return endOf(branch)
+	}
+	return n.Position()
+}
+
+// branchOf returns the parts of an if, a with or a range, and nil for anything else.
+func branchOf(n parse.Node) *parse.BranchNode {
+	switch n := n.(type) {
+	case *parse.IfNode:
+		return &n.BranchNode
+	case *parse.WithNode:
+		return &n.BranchNode
+	case *parse.RangeNode:
+		return &n.BranchNode
+	}
+	return nil
+}
+
+func (w *rewriter) tooDeep(n parse.Node, in scope) bool {
+	if in.depth <= fault.MaxNesting {
+		return false
+	}
+	w.errs = append(w.errs, fault.TooDeep().At(w.source.placeOf(n.Position())))
+	w.cutShort = true
+	return true
 }
 
 // template turns {{ template NAME X }} into {{ include NAME X }}.
@@ -113,12 +147,13 @@ func (w *rewriter) action(pipe *parse.PipeNode, in scope) {
 		}
 		return
 	}
-	if name := calledName(pipe.Cmds[len(pipe.Cmds)-1]); name == "" || isLogic(name) {
-		pipe.Cmds = append(pipe.Cmds, pipeOf(pipe.Pos, parse.NewIdentifier(printName).SetPos(pipe.Pos)).Cmds...)
+	last := calledName(pipe.Cmds[len(pipe.Cmds)-1])
+	if last == "" || isLogic(last) {
+		pipe.Cmds = append(pipe.Cmds, pipeOf(pipe.Pos, parse.NewIdentifier(function.Print).SetPos(pipe.Pos)).Cmds...)
 	}
 	w.pipe(pipe, in, true)
 	if !w.cutShort {
-		w.program.sites[len(w.program.sites)-1].prints = true
+		w.program.Sites[len(w.program.Sites)-1].Prints = true
 	}
 	// The site prints. Assigning its result keeps text/template from doing so too.
 	pipe.Decl = []*parse.VariableNode{{NodeType: parse.NodeVariable, Pos: pipe.Pos, Ident: []string{"$ "}}}
@@ -135,18 +170,19 @@ func calledName(command *parse.CommandNode) string {
 func isLogic(name string) bool { return name == "and" || name == "or" || name == "not" }
 
 func isLayout(name string) bool {
-	return name == "trim" || name == "indent" || name == "nindent" || name == printName
+	return name == "trim" || name == "indent" || name == "nindent" || name == function.Print
 }
 
-func (w *rewriter) pipe(pipe *parse.PipeNode, in scope, final bool) operand {
-	if in.depth++; w.tooDeep(pipe, in) {
-		return operand{}
+func (w *rewriter) pipe(pipe *parse.PipeNode, in scope, final bool) Operand {
+	in.depth++
+	if w.tooDeep(pipe, in) {
+		return Operand{}
 	}
 	firstFinal := len(pipe.Cmds) - 1
 	for firstFinal > 0 && isLayout(calledName(pipe.Cmds[firstFinal])) {
 		firstFinal--
 	}
-	var piped *operand
+	var piped *Operand
 	for i, command := range pipe.Cmds {
 		result := w.command(command, piped, in, final && i >= firstFinal)
 		piped = &result
@@ -160,13 +196,14 @@ func (w *rewriter) pipe(pipe *parse.PipeNode, in scope, final bool) operand {
 func (w *rewriter) chain(pipe *parse.PipeNode) {
 	isComputed := func(n parse.Node) bool { return n.Type() == parse.NodePipe || n.Type() == parse.NodeChain }
 	var joined []*parse.CommandNode
-	var last *site
+	var last *Site
 	for _, command := range pipe.Cmds {
 		s := w.siteOf(command)
 		if s != nil && last != nil && !slices.ContainsFunc(command.Args, isComputed) {
 			// The later arguments go first, as what is piped into the first call comes last.
 			first := joined[len(joined)-1]
-			first.Args, last.next = slices.Insert(first.Args, 2, command.Args[2:]...), s
+			first.Args = slices.Insert(first.Args, 2, command.Args[2:]...)
+			last.Next = s
 		} else {
 			joined = append(joined, command)
 		}
@@ -175,69 +212,75 @@ func (w *rewriter) chain(pipe *parse.PipeNode) {
 	pipe.Cmds = joined
 }
 
-func (w *rewriter) siteOf(command *parse.CommandNode) *site {
-	if calledName(command) != callName {
+func (w *rewriter) siteOf(command *parse.CommandNode) *Site {
+	if calledName(command) != CallName {
 		return nil
 	}
 	index, _ := command.Args[1].(*parse.NumberNode)
-	return w.program.sites[index.Int64]
+	return w.program.Sites[index.Int64]
 }
 
-func (w *rewriter) command(command *parse.CommandNode, piped *operand, in scope, final bool) operand {
-	name, result := calledName(command), operand{text: clip(command.String(), 200)}
+func (w *rewriter) command(command *parse.CommandNode, piped *Operand, in scope, final bool) Operand {
+	name := calledName(command)
+	result := Operand{Text: fault.Clip(command.String(), 200)}
 	first := 0
 	if name != "" {
 		first = 1
 	}
-	var args []operand
+	var args []Operand
 	for i := first; i < len(command.Args); i++ {
 		last := piped == nil && i == len(command.Args)-1 && (i == 0 || isLayout(name))
 		args = append(args, w.argument(&command.Args[i], in, final && last))
 	}
 	if piped != nil {
 		args = append(args, *piped)
-		result.text = clip(piped.text+choose(name == printName, "", " | "+result.text), 200)
+		result.Text = fault.Clip(piped.Text+" | "+result.Text, 200)
+		if name == function.Print {
+			result.Text = piped.Text
+		}
 	}
 	for _, arg := range args {
-		result.origin |= arg.origin
+		result.Origin |= arg.Origin
 	}
 	if name == "" || isLogic(name) {
 		return result
 	}
-	s := &site{place: w.source.placeOf(command.Pos), name: name, args: args, result: result, final: final}
+	s := &Site{Place: w.source.placeOf(command.Pos), Name: name, Args: args, Result: result, Final: final}
 	w.call(command, s)
-	return s.result
+	return s.Result
 }
 
-func (w *rewriter) call(command *parse.CommandNode, s *site) {
-	before := len(w.errs)
-	s.function = functions()[s.name]
-	switch f := s.function; {
-	case f == nil && refusedFunctions()[s.name] != "":
-		w.errs = append(w.errs, s.place.errorf("the function %s is not available: %s", s.name, refusedFunctions()[s.name]))
-	case f == nil:
-		w.errs = append(w.errs, s.place.errorf("unknown function %q%s", s.name, suggest.Hint(s.name, slices.Collect(maps.Keys(functions())))))
-	case len(s.args) < f.arity || (len(s.args) > f.arity && !f.variadic):
-		w.errs = append(w.errs, s.place.errorf("wrong number of arguments for %s: it takes %s%d and has %d", s.name, choose(f.variadic, "at least ", ""), f.arity, len(s.args)))
+func (w *rewriter) call(command *parse.CommandNode, s *Site) {
+	f, cause := function.Find(s.Name)
+	if f != nil {
+		cause = wrongCount(s, f)
 	}
-	if len(w.errs) > before {
-		s.function = standIn() // so that a trial goes on to find the other faults
-		s.name, s.result.origin = "", fromObject
+	s.Function = f
+	if cause != "" {
+		w.errs = append(w.errs, s.Place.Errorf("%s", cause))
+		// A stand-in lets a trial go on to find the other faults.
+		s.Function = &function.Function{TakesMissing: true, Call: func([]any) (any, error) { return SampleText, nil }}
+		s.Name, s.Result.Origin = "", fault.FromObject
 	}
-	index := int64(len(w.program.sites))
-	w.program.sites = append(w.program.sites, s)
-	command.Args[0] = parse.NewIdentifier(callName).SetPos(command.Pos)
+	index := int64(len(w.program.Sites))
+	w.program.Sites = append(w.program.Sites, s)
+	command.Args[0] = parse.NewIdentifier(CallName).SetPos(command.Pos)
 	command.Args = slices.Insert(command.Args, 1, parse.Node(&parse.NumberNode{
 		NodeType: parse.NodeNumber, Pos: command.Pos, IsInt: true, Int64: index, Text: strconv.FormatInt(index, 10),
 	}))
 }
 
-func standIn() *function {
-	return &function{takesMissing: true, call: func(*renderer, *site, []any) (any, error) { return sampleText, nil }}
+func wrongCount(s *Site, f *function.Function) string {
+	takes := strconv.Itoa(f.Arity)
+	if f.Variadic {
+		takes = "at least " + takes
+	}
+	fits := len(s.Args) == f.Arity || (len(s.Args) > f.Arity && f.Variadic)
+	return fault.Unless(fits, "wrong number of arguments for "+s.Name+": it takes "+takes+" and has "+strconv.Itoa(len(s.Args)))
 }
 
-func (w *rewriter) argument(n *parse.Node, in scope, final bool) operand {
-	arg := operand{text: clip((*n).String(), 200)}
+func (w *rewriter) argument(n *parse.Node, in scope, final bool) Operand {
+	arg := Operand{Text: fault.Clip((*n).String(), 200)}
 	switch value := (*n).(type) {
 	case *parse.IdentifierNode:
 		*n = pipeOf(value.Pos, value)
@@ -245,29 +288,29 @@ func (w *rewriter) argument(n *parse.Node, in scope, final bool) operand {
 	case *parse.PipeNode:
 		return w.pipe(value, in, final && len(value.Decl) == 0)
 	case *parse.ChainNode:
-		arg.origin = w.argument(&value.Node, in, false).origin
+		arg.Origin = w.argument(&value.Node, in, false).Origin
 	case *parse.DotNode:
-		arg.origin = in.dot
+		arg.Origin = in.dot
 	case *parse.FieldNode:
-		arg.origin = originUnder(in.dot, value.Ident)
+		arg.Origin = originUnder(in.dot, value.Ident)
 	case *parse.VariableNode:
 		from, known := in.variables[value.Ident[0]]
 		if !known {
-			from = fromObject
+			from = fault.FromObject
 		}
-		arg.origin = originUnder(from, value.Ident[1:])
+		arg.Origin = originUnder(from, value.Ident[1:])
 	}
 	return arg
 }
 
-func originUnder(base origin, path []string) origin {
+func originUnder(base fault.Origin, path []string) fault.Origin {
 	switch {
-	case base != fromObject || len(path) == 0:
+	case base != fault.FromObject || len(path) == 0:
 		return base
 	case path[0] == "Values":
-		return fromValues
+		return fault.FromValues
 	case path[0] == "Params":
-		return fromParams
+		return fault.FromParams
 	}
-	return fromObject
+	return fault.FromObject
 }

@@ -1,11 +1,11 @@
-package templates
+package program
 
 import (
-	"maps"
 	"slices"
 	"strings"
 	"text/template/parse"
 
+	"github.com/injector/injector/internal/core/engine/fault"
 	"github.com/injector/injector/internal/core/suggest"
 )
 
@@ -18,21 +18,18 @@ type Use struct {
 	Line int
 }
 
-// A comparison is an eq or ne of data with a literal: a branch worth trying.
-type comparison struct {
-	path    []string
-	literal string
+// A Comparison is an eq or ne of data with a literal: a branch worth trying.
+type Comparison struct {
+	Path    []string
+	Literal string
 }
 
 // An analysis finds what a program reads, so that a request decodes no more
 // than that, and the mistakes that show without running it.
 type analysis struct {
-	program     *program
-	uses        []Use
-	parses      []Use
-	comparisons []comparison
-	errs        Errors
-	visited     map[visit]bool
+	program *Program
+	errs    []*fault.Error
+	visited map[visit]bool
 }
 
 type visit struct {
@@ -43,18 +40,19 @@ type visit struct {
 // A frame says whether . and $ are the whole of the template's data. Whatever
 // else they are was reached through a path that is already a Use.
 type frame struct {
-	source      *source
+	source      *Source
 	dot, dollar bool
 }
 
-func analyse(p *program) *analysis {
+func analyse(p *Program) []*fault.Error {
 	a := &analysis{program: p, visited: map[visit]bool{}}
-	a.tree(mainTree, true)
-	return a
+	a.tree(Main, true)
+	return a.errs
 }
 
 func (a *analysis) tree(name string, root bool) {
-	if t := a.program.trees[name]; t != nil && !a.visited[visit{name, root}] {
+	t := a.program.trees[name]
+	if t != nil && !a.visited[visit{name, root}] {
 		a.visited[visit{name, root}] = true
 		a.node(t.written.Root, frame{source: t.source, dot: root, dollar: root})
 	}
@@ -116,26 +114,33 @@ func (a *analysis) command(n *parse.CommandNode, in frame) {
 	for _, arg := range n.Args {
 		a.node(arg, in)
 		path, isData := pathOf(arg, in)
-		for _, other := range n.Args {
-			if literal, ok := other.(*parse.StringNode); ok && isData && (name == "eq" || name == "ne") {
-				a.comparisons = append(a.comparisons, comparison{path: path, literal: literal.Text})
-			}
+		if isData && (name == "eq" || name == "ne") {
+			a.compare(path, n.Args)
 		}
 	}
 }
 
-func (a *analysis) parse(function string, at place) {
-	if slices.ContainsFunc(a.program.sites, func(s *site) bool {
-		return s.name == function && s.place == at && len(s.args) > 0 && s.args[0].origin&(fromObject|fromParams) != 0
-	}) {
-		a.parses = append(a.parses, Use{File: at.file, Line: at.line})
+func (a *analysis) compare(path []string, others []parse.Node) {
+	for _, other := range others {
+		if literal, ok := other.(*parse.StringNode); ok {
+			a.program.Comparisons = append(a.program.Comparisons, Comparison{Path: path, Literal: literal.Text})
+		}
+	}
+}
+
+func (a *analysis) parse(function string, at fault.Place) {
+	parsesAuthorsText := func(s *Site) bool {
+		return s.Name == function && s.Place == at && len(s.Args) > 0 && s.Args[0].Origin&fault.FromAuthor != 0
+	}
+	if slices.ContainsFunc(a.program.Sites, parsesAuthorsText) {
+		a.program.Parses = append(a.program.Parses, Use{File: at.File, Line: at.Line})
 	}
 }
 
 func (a *analysis) include(at parse.Node, name string, data parse.Node, in frame) {
 	if a.program.trees[name] == nil {
-		hint := suggest.Hint(name, slices.Collect(maps.Keys(a.program.trees)))
-		a.errs = append(a.errs, in.source.placeOf(at.Position()).errorf("no helper is named %q%s", name, hint))
+		hint := suggest.Hint(name, a.program.Helpers())
+		a.errs = append(a.errs, in.source.placeOf(at.Position()).Errorf("no helper is named %q%s", name, hint))
 	}
 	path, ok := pathOf(data, in)
 	root := ok && len(path) == 0
@@ -180,17 +185,21 @@ func pathOf(n parse.Node, in frame) ([]string, bool) {
 
 func (a *analysis) use(n parse.Node, path []string, in frame) {
 	at := in.source.placeOf(n.Position())
-	a.uses = append(a.uses, Use{Path: path, File: at.file, Line: at.line})
-	// A misspelling here would be a missing value for ever, which default and if hide.
+	a.program.Uses = append(a.program.Uses, Use{Path: path, File: at.File, Line: at.Line})
+	// A near miss here would be a missing value for ever, which default and if hide.
+	// The words must not grow, or a stored template could stop loading: Misspelt finds the rest, for lint.
 	known := map[string][]string{
 		"":          {"Pod", "Object", "Namespace", "Workload", "Params", "Values"},
 		"Pod":       {"apiVersion", "kind", "metadata", "spec", "status"},
 		"Namespace": {"name", "labels", "annotations"},
 		"Workload":  {"kind", "name"},
 	}
-	for i, parent := 0, ""; i < min(len(path), 2); i, parent = i+1, path[0] {
-		if hint := suggest.Hint(path[i], known[parent]); hint != "" && !slices.Contains(known[parent], path[i]) {
-			a.errs = append(a.errs, at.errorf(".%s: unknown field%s", strings.Join(path[:i+1], "."), hint))
+	parent := ""
+	for i, name := range path[:min(len(path), 2)] {
+		hint := suggest.Hint(name, known[parent])
+		if hint != "" && !slices.Contains(known[parent], name) {
+			a.errs = append(a.errs, at.Errorf(".%s: unknown field%s", strings.Join(path[:i+1], "."), hint))
 		}
+		parent = name
 	}
 }

@@ -1,0 +1,134 @@
+package templates
+
+import (
+	"cmp"
+	"io/fs"
+	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/injector/injector/internal/core/engine/data"
+	"github.com/injector/injector/internal/core/engine/fault"
+	"github.com/injector/injector/internal/core/engine/program"
+)
+
+const (
+	valuesFile  = "_values.yaml"
+	helpersFile = "_helpers.tpl"
+
+	maxSource = 256 << 10
+)
+
+// File is a file of a template folder, or a key of a ConfigMap.
+type File struct {
+	Name string // NAME.yaml, _values.yaml or _helpers.tpl
+	Text []byte
+	Path string // what errors call it; Name if empty
+	// Lines gives, for a text within a larger file, the line of Path that holds each of its lines.
+	Lines []int
+}
+
+// IsFile reports whether Load reads a file of this name. It passes over the others.
+func IsFile(name string) bool {
+	return name == helpersFile || (!strings.HasPrefix(name, ".") && (strings.HasSuffix(name, ".yaml") || strings.HasSuffix(name, ".yml")))
+}
+
+// key returns a template's name, or the usual name of a shared file.
+func (f File) key() string {
+	if f.Name == helpersFile {
+		return helpersFile
+	}
+	name := f.Name[:strings.LastIndexByte(f.Name, '.')]
+	if name == "_values" {
+		return valuesFile
+	}
+	return name
+}
+
+// ReadFolder returns the files for Load that are in the top folder of a file system.
+func ReadFolder(folder fs.FS) ([]File, error) {
+	entries, err := fs.ReadDir(folder, ".")
+	if err != nil {
+		return nil, err
+	}
+	var files []File
+	for _, entry := range entries {
+		if entry.IsDir() || !IsFile(entry.Name()) {
+			continue
+		}
+		text, err := fs.ReadFile(folder, entry.Name())
+		if err != nil {
+			return nil, err
+		}
+		files = append(files, File{Name: entry.Name(), Text: text})
+	}
+	return files, nil
+}
+
+func (f File) path() string { return cmp.Or(f.Path, f.Name) }
+
+func (f File) origin() string { return digest(f.path(), f.Lines) }
+
+// place returns where a line of the text, counted from 1, stands.
+func (f File) place(line int) fault.Place {
+	if len(f.Lines) > 0 {
+		line = f.Lines[min(max(line, 1), len(f.Lines))-1]
+	}
+	return fault.Place{File: f.path(), Line: line}
+}
+
+// own puts errors that have a line of the text in their place in the file.
+func (f File) own(errs ...*fault.Error) []*fault.Error {
+	for _, e := range errs {
+		e.At(f.place(e.Line))
+	}
+	return errs
+}
+
+// text reads UTF-8, or UTF-16 with a byte order mark, and gives every line end as LF.
+func (f File) text() (string, []*fault.Error) {
+	text, _, _ := transform.String(unicode.BOMOverride(transform.Nop), string(f.Text)) // neither decoder fails
+	text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)
+	if len(text) > maxSource {
+		return "", f.own(fault.OverLimit("the file is larger than the limit of 256 KiB"))
+	}
+	for i, line := range strings.Split(text, "\n") {
+		if !utf8.ValidString(line) || strings.ContainsRune(line, 0) {
+			return "", f.own(&fault.Error{Line: i + 1, Cause: "this is not UTF-8 text; save the file as UTF-8"})
+		}
+	}
+	return text, nil
+}
+
+func (f File) yaml() (*data.Node, []*fault.Error) {
+	text, errs := f.text()
+	if errs != nil {
+		return nil, errs
+	}
+	root, err := data.ParseFile(text)
+	if err == nil {
+		return root, nil
+	}
+	lines := strings.Split(text, "\n")
+	if strings.Contains(lines[min(err.Line, len(lines))-1], "{{") {
+		err.Cause += `; Go template text belongs under "template: |"`
+	}
+	return nil, f.own(err)
+}
+
+// source returns the Go template text in a scalar of the file. Only a literal block has the file's own lines.
+func (f File) source(scalar *data.Node) program.Source {
+	first := scalar.Line
+	if scalar.Style >= data.Folded {
+		first++
+	}
+	isLiteral := scalar.Style == data.Literal
+	return program.Source{Text: scalar.Text, Line: func(index int) fault.Place {
+		if !isLiteral {
+			return f.place(first)
+		}
+		return f.place(first + index)
+	}}
+}
