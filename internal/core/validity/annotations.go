@@ -9,11 +9,9 @@ import (
 	"github.com/injector/injector/internal/jsontree"
 )
 
-const mirrorKey = "kubernetes.io/config.mirror"
-
 var (
 	deletionCost         = scalar(text("must be a whole number that fits 32 bits, with no '+' or leading zero", isDeletionCost))
-	mirrorAnnotation     = anything.about(aboutNode)
+	mirrorAnnotation     = scalar(refused("is for the kubelet to set: it marks a mirror pod, which cannot have a service account"))
 	tolerationAnnotation = scalar(unlessEmpty(tolerationsAsJSON))
 )
 
@@ -23,7 +21,7 @@ func annotationShape(key string) *shape {
 		return deletionCost
 	case key == "scheduler.alpha.kubernetes.io/tolerations":
 		return tolerationAnnotation
-	case key == mirrorKey:
+	case key == "kubernetes.io/config.mirror":
 		return mirrorAnnotation
 	case key == podSeccompKey, strings.HasPrefix(key, seccompPrefix):
 		return seccompAnnotation

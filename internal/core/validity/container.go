@@ -85,5 +85,5 @@ func (c container) runsToCompletion() bool {
 func (c container) party(path string) party { return party{container: c, path: path} }
 
 func (c container) field(path string) string {
-	return c.list() + "[" + c.name() + "]." + path
+	return c.list() + "[" + clip(c.name()) + "]." + path
 }

@@ -39,7 +39,7 @@ func fieldOfPod(fields []string) *shape {
 		case isClosed && isLabel:
 			return labelKey(jsontree.String(label))
 		case isClosed && isAnnotation:
-			return labelKey(jsontree.String(strings.ToLower(annotation)))
+			return annotationKey(jsontree.String(annotation))
 		}
 		return known(value)
 	}

@@ -28,9 +28,24 @@ var (
 	}, needs("accessModes"), requestsStorage, sourcesAgree)
 
 	ephemeral = object(members{
-		"volumeClaimTemplate": object(members{"spec": claimSpec}, needs("spec")),
+		"volumeClaimTemplate": object(members{"metadata": claimMetadata, "spec": claimSpec}, needs("spec")),
 	}, needs("volumeClaimTemplate")).about(aboutVolumeClaims)
+
+	claimMetadata = object(members{
+		"labels":      dictionary(func(string) *shape { return scalar(labelValue) }, keys(labelKey)),
+		"annotations": scalar(keys(annotationKey)),
+	}, onlyLabelsAndAnnotations)
 )
+
+func onlyLabelsAndAnnotations(metadata *jsontree.Node) *flaw {
+	for _, member := range metadata.Items() {
+		field := member.Key()
+		if field != "labels" && field != "annotations" && isSet(member) {
+			return at(field, "cannot be set: the template of a claim takes only labels and annotations")
+		}
+	}
+	return nil
+}
 
 func groupOfSource(source *jsontree.Node) *flaw {
 	if !isSet(source.Get("apiGroup")) && source.Get("kind").Str() != "PersistentVolumeClaim" {

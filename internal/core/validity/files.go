@@ -46,6 +46,7 @@ var (
 				"certificateChainPath": optionalFilePath,
 				"credentialBundlePath": optionalFilePath,
 				"keyPath":              optionalFilePath,
+				"keyType":              scalar(oneOf("ECDSAP256", "ECDSAP384", "ECDSAP521", "ED25519", "RSA3072", "RSA4096")),
 				"signerName":           signerName,
 				"maxExpirationSeconds": scalar(between(3600, 91*24*3600)),
 			}, needs("signerName", "keyType"), certificateHasFile),

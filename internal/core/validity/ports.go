@@ -101,5 +101,5 @@ func hostPortTwice(key hostPort, this, other party, onHostNetwork bool) *conflic
 	if onHostNetwork {
 		found = clash("the pod would have the same hostPort twice, since with hostNetwork every port is one", this, other, podField("spec.hostNetwork"))
 	}
-	return found.because(fmt.Sprintf("%d/%s is in the containers %q and %q", key.number, key.protocol, other.container.name(), this.container.name()))
+	return found.because(fmt.Sprintf("%d/%s is in the containers %q and %q", key.number, key.protocol, clip(other.container.name()), clip(this.container.name())))
 }

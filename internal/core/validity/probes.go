@@ -86,7 +86,7 @@ func sleepsFit(p pod) *conflict {
 			if seconds > grace {
 				found := clash("a hook's sleep cannot be longer than the pod's terminationGracePeriodSeconds",
 					c.party("lifecycle."+name+".sleep.seconds"), podField("spec.terminationGracePeriodSeconds"))
-				return found.because(fmt.Sprintf("container %q sleeps for %d s, and the pod has %d s", c.name(), seconds, grace))
+				return found.because(fmt.Sprintf("container %q sleeps for %d s, and the pod has %d s", clip(c.name()), seconds, grace))
 			}
 		}
 		return nil

@@ -4,6 +4,7 @@ package validity
 // touches one of its topics, and takes time in proportion to the pod.
 
 import (
+	"bytes"
 	"slices"
 	"strings"
 
@@ -113,18 +114,33 @@ func (p party) field() string {
 	return p.container.field(p.path)
 }
 
-// isFrom reports whether a change set the field, a part of it, or something that holds it.
-func (p party) isFrom(change *Change) bool {
+// lastChange returns the index of the last change that set the field, a part of it, or something that holds it, or else -1.
+func (p party) lastChange(changes []Change) int {
+	// These are the pod's own and may be long, so they are read once.
+	name := p.container.name()
+	var item []byte
+	if p.item != nil {
+		item = p.item.JSON()
+	}
+	for i := range slices.Backward(changes) {
+		if p.isFrom(&changes[i], name, item) {
+			return i
+		}
+	}
+	return -1
+}
+
+func (p party) isFrom(change *Change, container string, item []byte) bool {
 	inContainer := p.container.Node != nil
 	if inContainer && change.Place == p.container.list() {
-		return change.Value.Get("name").Str() == p.container.name()
+		return change.Value.Get("name").Str() == container
 	}
-	if inContainer != change.isInContainer() || (inContainer && change.Container != p.container.name()) {
+	if inContainer != change.isInContainer() || (inContainer && change.Container != container) {
 		return false
 	}
 	path, isItem := change.path()
-	if isItem && p.item != nil && path == p.path {
-		return string(change.Value.JSON()) == string(p.item.JSON())
+	if isItem && item != nil && path == p.path {
+		return bytes.Equal(change.Value.JSON(), item)
 	}
 	return isWithin(path, p.path) || isWithin(p.path, path)
 }
@@ -137,13 +153,15 @@ func isWithin(path, outer string) bool {
 // blame finds the last change that is party to the conflict: until then the fields agreed.
 func (c *conflict) blame(p pod, topics topic) *Fault {
 	fault := &Fault{Field: c.parties[0].field(), Cause: c.cause, Detail: c.detail}
-	for i := range slices.Backward(p.changes) {
-		for _, party := range c.parties {
-			if party.isFrom(&p.changes[i]) {
-				fault.Change, fault.Field = i, party.field()
-				return fault
-			}
+	last := -1
+	for _, party := range c.parties {
+		i := party.lastChange(p.changes)
+		if i > last {
+			last, fault.Change, fault.Field = i, i, party.field()
 		}
+	}
+	if last >= 0 {
+		return fault
 	}
 	// A change can also tip a total over its limit, or alter a default.
 	for i := range p.changes {

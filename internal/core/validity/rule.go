@@ -30,6 +30,24 @@ var (
 	positive    = between(1, math.MaxInt32)
 )
 
+// annotationKey is labelKey, but for the case of its letters.
+func annotationKey(key *jsontree.Node) *flaw {
+	return labelKey(jsontree.String(strings.ToLower(key.Str())))
+}
+
+// keys holds each key of a map to a rule.
+func keys(check rule) rule {
+	return func(values *jsontree.Node) *flaw {
+		for _, value := range values.Items() {
+			found := check(jsontree.String(value.Key()))
+			if found != nil {
+				return &flaw{cause: "a key " + found.cause, detail: found.detail}
+			}
+		}
+		return nil
+	}
+}
+
 func isSubdomain(name string) bool { return len(content.IsDNS1123Subdomain(name)) == 0 }
 
 func hasBackstep(name string) bool { return slices.Contains(strings.Split(name, "/"), "..") }
@@ -44,12 +62,17 @@ func wrong(value *jsontree.Node, cause string) *flaw {
 	return &flaw{cause: cause, detail: "it is " + quote(value)}
 }
 
-func quote(value *jsontree.Node) string {
+// clip keeps a message short, whatever the pod's author wrote.
+func clip(text string) string {
 	const longest = 80
-	spelt := value.Text()
-	if len(spelt) > longest {
-		spelt = strings.ToValidUTF8(spelt[:longest], "") + "..."
+	if len(text) <= longest {
+		return text
 	}
+	return strings.ToValidUTF8(text[:longest], "") + "..."
+}
+
+func quote(value *jsontree.Node) string {
+	spelt := clip(value.Text())
 	if value.Kind() == jsontree.KindString {
 		return strconv.Quote(spelt)
 	}

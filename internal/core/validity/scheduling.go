@@ -1,7 +1,7 @@
 package validity
 
 // A toleration's operator says whether it has a key and a value. A pod that
-// names its node cannot wait for the scheduler, and a mirror pod must name it.
+// names its node cannot wait for the scheduler.
 
 import (
 	"strconv"
@@ -52,12 +52,8 @@ func minDomainsAreHard(constraint *jsontree.Node) *flaw {
 }
 
 func boundToNode(p pod) *conflict {
-	isBound := isSet(p.spec.Get("nodeName"))
-	switch {
-	case isBound && isSet(p.spec.Get("schedulingGates")):
+	if isSet(p.spec.Get("nodeName")) && isSet(p.spec.Get("schedulingGates")) {
 		return clash("a pod cannot have both a nodeName and schedulingGates", podField("spec.schedulingGates"), podField("spec.nodeName"))
-	case !isBound && p.annotations().Get(mirrorKey) != nil:
-		return clash("a mirror pod needs a nodeName", annotation(mirrorKey), podField("spec.nodeName"))
 	}
 	return nil
 }

@@ -1,14 +1,17 @@
 package validity
 
-// A security context has IDs that fit 31 bits, and does not both forbid an
+// A security context has no negative ID, and does not both forbid an
 // escalation of privilege and grant one.
 
 import (
+	"math"
+
 	"github.com/injector/injector/internal/jsontree"
 )
 
 var (
-	linuxID = scalar(notNegative)
+	// The highest ID is left to the API server: the field has 64 bits, and every one of them must reach the pod.
+	linuxID = scalar(between(0, math.MaxInt64))
 
 	containerSecurityContext = object(members{
 		"appArmorProfile": appArmorProfile,

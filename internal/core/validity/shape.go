@@ -33,7 +33,9 @@ func scalar(rules ...rule) *shape { return &shape{rules: rules} }
 
 func object(fields members, rules ...rule) *shape { return &shape{members: fields, rules: rules} }
 
-func dictionary(byKey func(key string) *shape) *shape { return &shape{byKey: byKey} }
+func dictionary(byKey func(key string) *shape, rules ...rule) *shape {
+	return &shape{byKey: byKey, rules: rules}
+}
 
 func list(item *shape, rules ...rule) *shape { return &shape{item: item, rules: rules} }
 

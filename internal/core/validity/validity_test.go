@@ -37,6 +37,7 @@ func TestBodyNamesTheField(t *testing.T) {
 		`spec: {volumes: [{name: v, projected: {sources: [{serviceAccountToken: {path: t, expirationSeconds: 300}}]}}]}`: "sources[0].serviceAccountToken.expirationSeconds: must be from 600",
 		`spec: {tolerations: [{key: a, operator: Exists, value: b}]}`:                                                    "spec.tolerations[0].value: the operator Exists",
 		`metadata: {annotations: {controller.kubernetes.io/pod-deletion-cost: "+1"}}`:                                    "metadata.annotations[controller.kubernetes.io/pod-deletion-cost]: must be",
+		`spec: {volumes: [{name: v, ephemeral: {volumeClaimTemplate: {metadata: {name: a}}}}]}`:                          "volumeClaimTemplate.metadata.name: cannot be set",
 
 		// These depend on the pod.
 		`spec: {shareProcessNamespace: true, hostPID: true}`:               "",
@@ -110,6 +111,16 @@ func TestCheckBlamesTheChange(t *testing.T) {
 			"spec: {hostPID: true}",
 			[]edit{{"", "spec", "shareProcessNamespace", "true"}, label},
 			"0 spec.shareProcessNamespace: a pod cannot have both shareProcessNamespace and hostPID",
+		},
+		"a user namespace against the pod's hostPID": {
+			"spec: {hostPID: true}",
+			[]edit{{"", "spec", "hostUsers", "false"}},
+			"0 spec.hostUsers: a pod with hostUsers: false cannot have hostPID",
+		},
+		"a long name is cut short": {
+			"spec: {containers: [{name: " + strings.Repeat("a", 100) + "}]}",
+			[]edit{{strings.Repeat("a", 100), "lifecycle", "preStop", "{sleep: {seconds: 31}}"}},
+			"0 spec.containers[" + strings.Repeat("a", 80) + "...].lifecycle",
 		},
 		"the later of two that disagree": {
 			"spec: {}",

@@ -58,12 +58,23 @@ var (
 		"glusterfs":            object(nil, needs("endpoints", "path")),
 		"photonPersistentDisk": object(nil, needs("pdID")),
 		"portworxVolume":       object(nil, needs("volumeID")),
-		"quobyte":              object(members{"registry": scalar(text("must be HOST:PORT, or several with commas", isAddressList))}, needs("registry", "volume")),
+		"quobyte":              quobyte,
 		"rbd":                  object(nil, needs("monitors", "image")),
 		"scaleIO":              object(nil, needs("gateway", "system", "volumeName")),
-		"storageos":            object(members{"volumeName": scalar(dnsLabel), "secretRef": reference}, needs("volumeName")),
+		"storageos":            storageOS,
 		"vsphereVolume":        object(nil, needs("volumePath")),
 	})
+
+	quobyte = object(members{
+		"registry": scalar(text("must be HOST:PORT, or several with commas", isAddressList)),
+		"tenant":   scalar(text("must be up to 64 characters", func(tenant string) bool { return len(tenant) <= 64 })),
+	}, needs("registry", "volume"))
+
+	storageOS = object(members{
+		"secretRef":       reference,
+		"volumeName":      scalar(dnsLabel),
+		"volumeNamespace": scalar(unlessEmpty(dnsLabel)),
+	}, needs("volumeName"))
 
 	reservedOption = scalar(refused("the options under kubernetes.io and k8s.io are reserved"))
 )
