@@ -1,61 +1,121 @@
 package e2e
 
 import (
+	"maps"
+	"slices"
 	"strings"
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
+	schedulingv1 "k8s.io/api/scheduling/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/injector/injector/charts"
 )
 
-const allRecipes = `recipes:
-  ca-bundle: true
-  cloud-sql-proxy: {params: {instance: "shop:europe-west1:orders"}}
-  datadog: true
-  fluent-bit: {values: {output: forward, outputProperties: {host: logs.example.com, port: 24224}}}
-  http-proxy: {params: {url: "http://proxy.example.com:3128"}}
-  nginx-exporter: true
-  oauth2-proxy: {params: {issuer: "https://login.example.com", emailDomains: [example.com]}}
-  otel-collector: {params: {endpoint: "gateway.observability:4317"}}
-  otel-java: true
-  pod-defaults: {values: {pullSecrets: [registry], tolerations: [{key: example.com/spot, operator: Exists}]}}
-  timezone: true
-  vault-agent: {params: {address: "https://vault.example.com", secrets: [db.json=secret/data/db]}}
+const allRecipes = releasedRecipes + `  aws-iam-role: {values: {region: eu-west-1, regionalSTS: true}}
+  azure-workload-identity: {values: {tenantID: tenant}}
+  default-resources: true
+  graceful-shutdown: true
+  otel-nodejs: true
+  otel-python: true
+  registry-mirror:
+    values:
+      mirrors:
+      - {from: docker.io, to: mirror.example.com/hub}
+      - {from: gcr.io, to: mirror.example.com/gcr}
+      - {from: ghcr.io, to: mirror.example.com/ghcr}
+      - {from: quay.io, to: mirror.example.com/quay}
+      - {from: cr.fluentbit.io, to: mirror.example.com/fluent}
+      - {from: mcr.microsoft.com, to: mirror.example.com/mcr}
+  restricted-defaults: true
+allowedImages: [mirror.example.com]
 `
 
-func TestRecipesPassPodSecurityRestricted(t *testing.T) {
+// recipePod passes Pod Security restricted only with the recipe restricted-defaults.
+const recipePod = `{metadata: {generateName: job-, labels: {azure.workload.identity/use: "true"}}, spec: {
+	restartPolicy: Never, serviceAccountName: web,
+	initContainers: [{name: migrate, image: "migrate:1", resources: {requests: {cpu: 100m}}}],
+	containers: [{name: app, image: "nginx:1.29", ports: [{containerPort: 8080}], resources: {requests: {cpu: 100m}}}]}}`
+
+func TestRecipesOnAControlPlane(t *testing.T) {
 	t.Parallel()
 	values := tempFile(t, "values.yaml", allRecipes)
 	r := sharedCluster(t).installRelease(t, "--values="+values)
 	r.injector(t, "lint", "--strict", values)
-	namespace := r.newNamespace(t, map[string]string{r.label: "enabled", "pod-security.kubernetes.io/enforce": "restricted"})
-	const locked = `resources: {requests: {cpu: 100m}}, securityContext: {runAsNonRoot: true,
-		allowPrivilegeEscalation: false, capabilities: {drop: [ALL]}, seccompProfile: {type: RuntimeDefault}}`
-	admit := func(names ...string) *corev1.Pod {
-		pod := decode[corev1.Pod](t, `{metadata: {generateName: job-}, spec: {restartPolicy: Never,
-			initContainers: [{name: migrate, image: m, `+locked+`}],
-			containers: [{name: app, image: a, ports: [{containerPort: 8080}], `+locked+`}]}}`)
-		skipped := " " + strings.Join(charts.RecipeNames(), " ") + " "
-		for _, name := range names {
-			skipped = strings.Replace(skipped, " "+name+" ", " ", 1)
-		}
-		pod.Annotations = map[string]string{r.prefix + "/templates": strings.Join(names, ","), r.prefix + "/skip": skipped}
-		pod = r.admit(t, namespace, pod, client.DryRunAll)
-		status := pod.Annotations[r.prefix+"/status"]
-		same(t, "templates applied", strings.Count(status, `"hash"`), len(names))
-		for _, name := range names {
-			must(t, contains(status, `"name":"`+name+`"`))
-		}
-		return pod
+	restricted := r.newNamespace(t, map[string]string{r.label: "enabled", "pod-security.kubernetes.io/enforce": "restricted"})
+	for _, namespace := range []string{restricted, r.apps} {
+		r.create(t, namespace, `{apiVersion: v1, kind: ServiceAccount, metadata: {name: web, annotations: {
+			eks.amazonaws.com/role-arn: "arn:aws:iam::111122223333:role/web", azure.workload.identity/client-id: client}}}`)
 	}
+
+	// Without these two no pod gets past the allow-list and Pod Security.
+	needed := []string{"registry-mirror", "restricted-defaults"}
 	for _, name := range charts.RecipeNames() {
-		admit(name)
+		t.Run(name, func(t *testing.T) {
+			chosen := slices.Compact(slices.Sorted(slices.Values(append([]string{name}, needed...))))
+			pod := r.admit(t, restricted, podWithRecipes(t, chosen...), client.DryRunAll)
+			same(t, "the recipes applied", slices.Sorted(maps.Keys(hashes(t, pod))), chosen)
+		})
 	}
-	same(t, "the order of all", containerNames(admit(charts.RecipeNames()...)), []string{
-		"vault-agent", "cloud-sql-proxy", "fluent-bit", "otel-collector", "otel-java", "nginx-exporter", "oauth2-proxy", "migrate", "app",
+
+	t.Run("all together", func(t *testing.T) {
+		pod := r.admit(t, restricted, podWithRecipes(t, charts.RecipeNames()...))
+		same(t, "the recipes applied", slices.Sorted(maps.Keys(hashes(t, pod))), charts.RecipeNames())
+		same(t, "the order", containerNames(pod), []string{
+			"vault-agent", "cloud-sql-proxy", "fluent-bit", "otel-collector", "otel-java", "otel-nodejs", "otel-python",
+			"nginx-exporter", "oauth2-proxy", "migrate", "app",
+		})
+		same(t, "the application's image", pod.Spec.Containers[0].Image, "mirror.example.com/hub/library/nginx:1.29")
+		must(t, contains(pod.Spec.InitContainers[0].Image, "mirror.example.com/hub/hashicorp/vault:"))
 	})
+
+	t.Run("Azure's proxy with all the others", func(t *testing.T) {
+		pod := podWithRecipes(t, charts.RecipeNames()...)
+		pod.Annotations["azure.workload.identity/inject-proxy-sidecar"] = "true"
+		r.admit(t, r.apps, pod, client.DryRunAll)
+		same(t, "the first containers", containerNames(pod)[:3], []string{"azwi-proxy", "azwi-proxy-init", "vault-agent"})
+	})
+
+	t.Run("refused without", func(t *testing.T) {
+		for only, refusal := range map[string]string{"registry-mirror": "violates PodSecurity", "restricted-defaults": "nginx:1.29"} {
+			pod := podWithRecipes(t, only)
+			pod.Namespace = restricted
+			must(t, refused(r.api.Create(t.Context(), pod, client.DryRunAll), refusal))
+		}
+	})
+}
+
+// podWithRecipes returns a pod that asks for some recipes and skips the others.
+func podWithRecipes(t *testing.T, names ...string) *corev1.Pod {
+	t.Helper()
+	skipped := slices.DeleteFunc(charts.RecipeNames(), func(name string) bool { return slices.Contains(names, name) })
+	pod := decode[corev1.Pod](t, recipePod)
+	pod.Annotations = map[string]string{"sidecar.injector/templates": strings.Join(names, ","), "sidecar.injector/skip": strings.Join(skipped, ",")}
+	return pod
+}
+
+func TestAPriorityClassBringsItsStoredPriority(t *testing.T) {
+	t.Parallel()
+	c := sharedCluster(t)
+	batch := &schedulingv1.PriorityClass{ObjectMeta: metav1.ObjectMeta{Name: uniqueName("batch")}, Value: -7, PreemptionPolicy: new(corev1.PreemptNever)}
+	own := &schedulingv1.PriorityClass{ObjectMeta: metav1.ObjectMeta{Name: uniqueName("own")}, Value: 9}
+	c.createForTest(t, batch)
+	c.createForTest(t, own)
+	in := c.install(t, files{"batch.yaml": "template: 'spec: {priorityClassName: " + batch.Name + "}'"})
+
+	// The API server learns of a new class a moment after it is stored.
+	pod := plainPod(in.apps)
+	eventually(t, "a pod of the new class", func() error { return c.api.Create(t.Context(), pod) })
+	same(t, "the class", pod.Spec.PriorityClassName, batch.Name)
+	same(t, "the priority", pod.Spec.Priority, &batch.Value)
+	same(t, "the preemption policy", pod.Spec.PreemptionPolicy, batch.PreemptionPolicy)
+
+	pod = plainPod(in.apps)
+	pod.Spec.PriorityClassName = own.Name
+	eventually(t, "a pod of its own class", func() error { return c.api.Create(t.Context(), pod) })
+	same(t, "the priority of its own class", pod.Spec.Priority, &own.Value)
 }
 
 func TestTutorialAndFleetPage(t *testing.T) {

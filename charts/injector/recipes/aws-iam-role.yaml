@@ -1,0 +1,100 @@
+description: Give pods the IAM role of their service account, as the EKS pod identity webhook does
+match:
+  hostNetwork: true
+  os: [linux, windows]
+  selector:
+    matchExpressions: [{key: eks.amazonaws.com/skip-pod-identity-webhook, operator: DoesNotExist}]
+values:
+  # AWS_REGION and AWS_DEFAULT_REGION, for containers that have neither.
+  region: ""
+  # A service account's annotations beat these three.
+  regionalSTS: false
+  audience: sts.amazonaws.com
+  tokenExpiration: 86400
+  mountPath: /var/run/secrets/eks.amazonaws.com/serviceaccount
+template: |
+  {{- $role := index .ServiceAccount.annotations "eks.amazonaws.com/role-arn" }}
+  {{- $volumes := list }}
+  {{- range .Pod.spec.volumes }}
+    {{- $volumes = append $volumes .name }}
+  {{- end }}
+  {{- /* EKS gives that volume to a pod with a Pod Identity association, which goes before a role. */}}
+  {{- if and $role (not (has "eks-pod-identity-token" $volumes)) }}
+
+  {{- /* An annotation that does not parse is passed over. The pod's beats the account's. */}}
+  {{- $expiration := .Values.tokenExpiration | default 86400 }}
+  {{- range list (index .ServiceAccount.annotations "eks.amazonaws.com/token-expiration" | default "") (index .Pod.metadata.annotations "eks.amazonaws.com/token-expiration" | default "") }}
+    {{- if regexMatch "^[-+]?[0-9]{1,18}$" . }}
+      {{- $expiration = max 600 (atoi .) }}
+    {{- end }}
+  {{- end }}
+  {{- $regional := .Values.regionalSTS }}
+  {{- $word := index .ServiceAccount.annotations "eks.amazonaws.com/sts-regional-endpoints" | default "" }}
+  {{- if has $word (list "1" "t" "T" "true" "True" "TRUE") }}
+    {{- $regional = true }}
+  {{- else if has $word (list "0" "f" "F" "false" "False" "FALSE") }}
+    {{- $regional = false }}
+  {{- end }}
+
+  {{- $tokenFile := print .Values.mountPath "/token" | clean }}
+  {{- if eq "windows" .Pod.spec.os.name (index .Pod.spec.nodeSelector "kubernetes.io/os") (index .Pod.spec.nodeSelector "beta.kubernetes.io/os") }}
+    {{- $tokenFile = print "C:" (replace "/" `\` $tokenFile) }}
+  {{- end }}
+
+  {{- /* These are names, not globs, and a space after a comma makes a name that no container has. */}}
+  {{- $skipped := list }}
+  {{- range index .Pod.metadata.annotations "eks.amazonaws.com/skip-containers" | default "" | trimSuffix "\n" | splitList "," }}
+    {{- if regexMatch `^"?[-a-z0-9]+"?$` . }}
+      {{- $skipped = append $skipped (trimAll `"` .) }}
+    {{- end }}
+  {{- end }}
+
+  {{- /* No mount for a container that has one of this volume, or that sets its role, region and endpoint itself. */}}
+  {{- $unmounted := $skipped }}
+  {{- range concat (.Pod.spec.initContainers | default list) .Pod.spec.containers }}
+    {{- $own := list }}
+    {{- range concat (.env | default list) (.volumeMounts | default list) }}
+      {{- $own = append $own .name }}
+    {{- end }}
+    {{- $hasRole := or (has "AWS_ROLE_ARN" $own) (has "AWS_WEB_IDENTITY_TOKEN_FILE" $own) }}
+    {{- $hasRegion := or (has "AWS_REGION" $own) (has "AWS_DEFAULT_REGION" $own) }}
+    {{- if or (has "aws-iam-token" $own) (and $hasRole $hasRegion (has "AWS_STS_REGIONAL_ENDPOINTS" $own)) }}
+      {{- $unmounted = append $unmounted .name }}
+    {{- end }}
+  {{- end }}
+
+  {{- if not (has "aws-iam-token" $volumes) }}
+  spec:
+    volumes:
+    - name: aws-iam-token
+      projected:
+        sources:
+        - serviceAccountToken:
+            audience: {{ index .ServiceAccount.annotations "eks.amazonaws.com/audience" | default .Values.audience }}
+            expirationSeconds: {{ $expiration }}
+            path: token
+  {{- end }}
+  appContainers:
+  {{- if $regional }}
+  - include: [init, injected]
+    exclude: {{ toJson $skipped }}
+    env: [{name: AWS_STS_REGIONAL_ENDPOINTS, value: regional}]
+  {{- end }}
+  {{- with .Values.region }}
+  - include: [init, injected]
+    exclude: {{ toJson $skipped }}
+    unless: {env: [AWS_DEFAULT_REGION, AWS_REGION]}
+    env:
+    - {name: AWS_DEFAULT_REGION, value: {{ . }} }
+    - {name: AWS_REGION, value: {{ . }} }
+  {{- end }}
+  - include: [init, injected]
+    exclude: {{ toJson $skipped }}
+    unless: {env: [AWS_ROLE_ARN, AWS_WEB_IDENTITY_TOKEN_FILE]}
+    env:
+    - {name: AWS_ROLE_ARN, value: {{ $role }} }
+    - {name: AWS_WEB_IDENTITY_TOKEN_FILE, value: {{ $tokenFile }} }
+  - include: [init, injected]
+    exclude: {{ toJson $unmounted }}
+    volumeMounts: [{name: aws-iam-token, mountPath: {{ .Values.mountPath }}, readOnly: true}]
+  {{- end }}
