@@ -36,7 +36,7 @@ template: |
     {{- $files = append $files $file }}
     {{- $templates = append $templates (dict "destination" $file "contents" $contents "perms" "0644") }}
   {{- end }}
-  {{- $role := .Params.role | default .Pod.spec.serviceAccountName }}
+  {{- $role := coalesce .Params.role .Pod.spec.serviceAccountName "default" }}
   {{- $method := dict "type" "kubernetes" "mount_path" .Values.authPath "config" (dict "role" $role) }}
   spec:
     initContainers:
