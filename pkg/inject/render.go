@@ -42,7 +42,7 @@ func (c *call) renderEach(ctx context.Context, plans []*plan, view *edit.View) *
 }
 
 func (c *call) renderPlan(ctx context.Context, p *plan, view *edit.View) *Problem {
-	in := templates.Input{Namespace: c.Namespace, ServiceAccount: c.account(), Settings: p.settings}
+	in := templates.Input{Namespace: c.Namespace, ServiceAccount: c.account(), Settings: p.settings, Reserve: c.Reserve}
 	if p.ReadsWorkload() {
 		c.Workload = c.workload()
 		in.Workload = c.Workload
@@ -101,6 +101,8 @@ func reasonOf(fault templates.Fault) Reason {
 		return ReasonLimit
 	case templates.FaultDeadline:
 		return ReasonDeadline
+	case templates.FaultNoRoom:
+		return ReasonOverloaded
 	case templates.FaultInternal:
 		return ReasonInternal
 	default:

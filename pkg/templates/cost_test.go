@@ -119,7 +119,7 @@ func TestOnlyAGrowingRenderAsksForRoom(t *testing.T) {
 	if asked, err := render(long, true); asked < len(long) || err != nil {
 		t.Errorf("a large render asks for %d: %v", asked, err)
 	}
-	if _, err := render(long, false); faultOf(err) != FaultLimit || !strings.Contains(err.Error(), "--max-inflight-bytes") {
+	if _, err := render(long, false); faultOf(err) != FaultNoRoom {
 		t.Errorf("with no room: %v", err)
 	}
 }

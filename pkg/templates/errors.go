@@ -24,6 +24,7 @@ const (
 	FaultLimit     = Fault(fault.Limit)     // a limit on size, nesting or steps
 	FaultDeadline  = Fault(fault.Deadline)  // the caller's context ended
 	FaultInternal  = Fault(fault.Internal)  // a panic
+	FaultNoRoom    = Fault(fault.NoRoom)    // Input.Reserve reported false
 )
 
 // Error is one fault of a template, found when it is loaded or rendered.

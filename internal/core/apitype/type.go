@@ -180,19 +180,6 @@ func (t *Type) Names() []string { return t.names }
 // IsList reports whether a value of the type is a list.
 func (t *Type) IsList() bool { return t != nil && t.Kind == List }
 
-// SpecDefaults returns the fields that the API server gives every pod's spec, with their values.
-func SpecDefaults() *jsontree.Node {
-	return jsontree.Object(
-		jsontree.String("ClusterFirst").As("dnsPolicy"),
-		jsontree.Bool(true).As("enableServiceLinks"),
-		jsontree.String("PreemptLowerPriority").As("preemptionPolicy"),
-		jsontree.String("Always").As("restartPolicy"),
-		jsontree.String("default-scheduler").As("schedulerName"),
-		jsontree.String("default").As("serviceAccountName"),
-		jsontree.Int(30).As("terminationGracePeriodSeconds"),
-	)
-}
-
 // Finishes reports whether a pod is one that runs to completion.
 func Finishes(pod *jsontree.Node) bool {
 	policy := pod.Get("spec", "restartPolicy").Str()

@@ -77,7 +77,7 @@ func (r *renderer) hold(room int) *fault.Error {
 	owed := r.owed
 	r.owed = 0
 	if !r.reserve(owed) {
-		return fault.OverLimit("there is no room within --max-inflight-bytes to render it")
+		return &fault.Error{Kind: fault.NoRoom, Cause: "the server has no room to render it"}
 	}
 	return nil
 }

@@ -20,6 +20,7 @@ const (
 	Limit
 	Deadline
 	Internal
+	NoRoom
 )
 
 // Origin says what a value may depend on. Loading uses it to tell a fault of
