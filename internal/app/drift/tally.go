@@ -134,8 +134,8 @@ func (t *tally) refusal() string {
 // ago, whose annotation stays for ever, and from rollouts that are not our concern.
 func (t *tally) isUnfinished() bool {
 	r := t.report
-	// Its old pods are from after the restart, so what is being rolled out is another change.
-	isOtherChange := t.progress.Old > 0 && !t.hasOlderPod
+	// It has live old pods, and they are from after the restart: what is being rolled out is another change.
+	isOtherChange := t.progress.Old > 0 && r.Pods > t.progress.Updated && !t.hasOlderPod
 	concernsUs := r.State != Skipped || t.restartedByUs
 	return t.restartable && r.RestartedAt != "" && concernsUs && !t.progress.Completed && !isOtherChange
 }

@@ -54,7 +54,7 @@ func (w Workload) Progress() Progress {
 		ended = reason == "NewReplicaSetAvailable"
 		p.Overdue = reason == "ProgressDeadlineExceeded"
 	case StatefulSet.Name:
-		ended = status.Get("currentRevision").Str() == status.Get("updateRevision").Str() && p.Available > 0
+		ended = status.Get("currentRevision").Str() == status.Get("updateRevision").Str() && p.Updated > 0
 	case DaemonSet.Name:
 		p.Wanted = number("status", "desiredNumberScheduled")
 		p.Updated = number("status", "updatedNumberScheduled")
