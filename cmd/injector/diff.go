@@ -57,13 +57,13 @@ func (o *diffOptions) run(cmd *cobra.Command) error {
 	if err != nil {
 		return err
 	}
-	options := diff.Options{Scope: scope, Proposed: proposed, ServerDryRun: o.dryRun}
+	images, err := o.proposal.AllowedImages()
+	if err != nil {
+		return err
+	}
+	options := diff.Options{Scope: scope, Proposed: proposed, Images: images, ServerDryRun: o.dryRun}
 	if c.Staging != nil {
-		images, err := o.proposal.AllowedImages()
-		if err != nil {
-			return err
-		}
-		options.Staged = &diff.Staged{Stable: c.Staging.Served.Stable, Images: images}
+		options.Stable = c.Staging.Served.Stable
 	}
 	preview, err := diff.Run(cmd.Context(), c.client, c.Chain, options)
 	if err != nil {

@@ -79,6 +79,9 @@ func printDecision(out *printer, d inject.Decision) {
 		if c.By != "" {
 			why = ", as template " + c.By + " has set it"
 		}
+		if c.Note != "" {
+			why += "; " + c.Note
+		}
 		out.linef("    %-9s %s%s", c.Action, c.Item, why)
 	}
 }

@@ -3,6 +3,8 @@ package diff
 
 import (
 	"context"
+	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -11,6 +13,7 @@ import (
 	"github.com/injector/injector/internal/app/drift"
 	"github.com/injector/injector/internal/app/poddiff"
 	"github.com/injector/injector/internal/app/workload"
+	"github.com/injector/injector/pkg/policy"
 	"github.com/injector/injector/pkg/templates"
 )
 
@@ -53,14 +56,19 @@ type Options struct {
 	Proposed *templates.Set
 	// ServerDryRun also asks the API server about each pod that would change.
 	ServerDryRun bool
-	// Staged is nil without the controller.
-	Staged *Staged
+	// Images, if set, takes the place of the installed allow-list.
+	Images *policy.AllowList
+	// Stable is set with the controller. It has the templates that workloads above the threshold get.
+	Stable *templates.Set
 }
 
 // Run previews a change to the templates of an installation's chain.
 func Run(ctx context.Context, client cluster.Client, installed admission.Chain, o Options) (*Preview, error) {
 	p := newPreviewer(installed, o.Proposed)
-	meanwhile := p.stage(o.Staged)
+	if o.Images != nil {
+		p.proposed.Policy.Images = *o.Images
+	}
+	meanwhile := p.stage(o.Stable)
 	visit := func(w workload.Workload) error {
 		if err := p.checkStable(ctx, meanwhile, w); err != nil {
 			return err
@@ -74,9 +82,7 @@ func Run(ctx context.Context, client cluster.Client, installed admission.Chain, 
 	if err := client.Survey(ctx, o.Scope, cluster.Visitor{Workload: visit}); err != nil {
 		return nil, err
 	}
-	slices.SortStableFunc(p.Changes, func(a, b *Change) int { return b.Count - a.Count })
-	slices.SortFunc(p.Denied, func(a, b Denied) int { return a.Compare(b.ID) })
-	return &p.Preview, ctx.Err()
+	return p.conclude(), ctx.Err()
 }
 
 // A previewer groups workloads by their difference.
@@ -84,13 +90,15 @@ type previewer struct {
 	Preview
 	installed, proposed admission.Chain
 	byDiff              map[string]*Change
+	// warned has, for each new warning, the workloads that get it although their pods stay the same.
+	warned map[string][]workload.ID
 }
 
 func newPreviewer(installed admission.Chain, proposed *templates.Set) *previewer {
 	return &previewer{
 		Preview:   Preview{Changes: []*Change{}, Denied: []Denied{}},
 		installed: installed, proposed: installed.With(proposed),
-		byDiff: map[string]*Change{},
+		byDiff: map[string]*Change{}, warned: map[string][]workload.ID{},
 	}
 }
 
@@ -115,11 +123,21 @@ func (p *previewer) add(ctx context.Context, w workload.Workload) (*pair, error)
 	if before.Failure != "" {
 		lines = append(lines, "  (denied until now)")
 	}
+	warnings := onlyAfter(warningsOf(before), warningsOf(after))
 	if len(lines) == 0 {
 		p.Unchanged++
+		for _, warning := range warnings {
+			p.warned[warning] = append(p.warned[warning], w.ID)
+		}
 		return nil, nil
 	}
-	p.group(w.ID, append(lines, newNotes(before, after)...))
+	for _, warning := range warnings {
+		lines = append(lines, "  warning: "+warning)
+	}
+	for _, note := range onlyAfter(notesOf(before), notesOf(after)) {
+		lines = append(lines, "  note: "+note)
+	}
+	p.group(w.ID, lines)
 	return &pair{before, after}, nil
 }
 
@@ -135,16 +153,16 @@ func (p *previewer) group(id workload.ID, lines []string) {
 	change.Count++
 }
 
-// newNotes returns the warnings and notes that only the proposed templates give.
-func newNotes(before, after drift.Next) []string {
-	known := notesOf(before)
-	return slices.DeleteFunc(notesOf(after), func(note string) bool { return slices.Contains(known, note) })
-}
-
-func notesOf(next drift.Next) []string {
-	var notes []string
-	for _, warning := range next.Warnings {
-		notes = append(notes, "  warning: "+warning.String())
+func (p *previewer) conclude() *Preview {
+	slices.SortStableFunc(p.Changes, func(a, b *Change) int { return b.Count - a.Count })
+	slices.SortFunc(p.Denied, func(a, b Denied) int { return a.Compare(b.ID) })
+	for _, warning := range slices.Sorted(maps.Keys(p.warned)) {
+		ids := p.warned[warning]
+		whom := ids[0].String()
+		if len(ids) > 1 {
+			whom += fmt.Sprintf(" and %d more", len(ids)-1)
+		}
+		p.Warnings = append(p.Warnings, whom+" would not change: "+warning)
 	}
-	return notes
+	return &p.Preview
 }

@@ -2,12 +2,16 @@ package diff
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"sigs.k8s.io/yaml"
+
 	"github.com/injector/injector/internal/app/source"
+	"github.com/injector/injector/pkg/policy"
 	"github.com/injector/injector/pkg/templates"
 )
 
@@ -42,6 +46,23 @@ func (p Proposal) Read() (Edit, error) {
 		edit.files = lay(edit.files, over)
 	}
 	return edit, nil
+}
+
+// AllowedImages returns the allow-list of a proposal that is a Helm values file with one, or else nil.
+func (p Proposal) AllowedImages() (*policy.AllowList, error) {
+	var values struct {
+		AllowedImages *[]string `json:"allowedImages"`
+	}
+	// Read has accepted the path, so what is no values file is a folder or a manifest.
+	text, _ := os.ReadFile(p.Path)
+	if yaml.Unmarshal(text, &values) != nil || values.AllowedImages == nil {
+		return nil, nil //nolint:nilerr // See above.
+	}
+	list, err := policy.ParseAllowList(*values.AllowedImages)
+	if err != nil {
+		return nil, fmt.Errorf("%s: allowedImages: %w", p.Path, err)
+	}
+	return &list, nil
 }
 
 // Load returns the templates that the edit makes of the installed files. A fault

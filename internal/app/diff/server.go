@@ -39,7 +39,7 @@ func (p *previewer) tryOnServer(ctx context.Context, client cluster.Client, w wo
 	case !refused || refusal.Unreachable():
 		return err
 	case p.isOurs(refusal.DeniedBy()) && installed.Denial != nil:
-		p.Warnings = append(p.Warnings, fmt.Sprintf("%s: could not check its pod in full on the server, where an installed required template denies it", w.ID))
+		p.Warnings = append(p.Warnings, fmt.Sprintf("%s: could not check its pod in full on the server, where the installed allow-list or a required template denies it", w.ID))
 	default:
 		p.Denied = append(p.Denied, Denied{ID: w.ID, By: ByServer, Reason: refusal.Error()})
 	}
