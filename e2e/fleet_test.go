@@ -146,6 +146,8 @@ func TestDiff(t *testing.T) {
 	before := stored()
 	diff := func(text string) string { return "diff --templates=" + tempFile(t, "logs.yaml", text) }
 
+	r.expect(t, 0, "diff --overlay="+tempFile(t, "tz.yaml", "template: 'appContainers: [{env: [{name: TZ, value: UTC}]}]'"),
+		"statefulset/b\n    + spec.containers[*].env[TZ]: {\"name\":\"TZ\",\"value\":\"UTC\"}\n3 changed")
 	r.expect(t, 0, diff(shipperAt("1")), "0 changed, 0 denied, 4 unchanged")
 	got := r.expect(t, 1, diff(strings.Replace(shipperAt("2"), "[debug, info]", "[info]", 1))+" --server-dry-run")
 	_, reason, _ := strings.Cut(got, "denied by the injector: ")
@@ -159,7 +161,8 @@ func TestDiff(t *testing.T) {
 shop/deployment/debug would be denied by the injector: ...
 2 changed, 1 denied, 1 unchanged
 `)
-	privileged := diff(strings.Replace(shipperAt("1"), "restartPolicy", "securityContext: {capabilities: {add: [SYS_ADMIN]}}, restartPolicy", 1))
+	r.expect(t, 1, "diff --templates="+tempFile(t, "values.yaml", "{allowedImages: [example.org], templates: {}}"), "an image is not allowed", "4 denied")
+	privileged := diff(privilegedShipper)
 	r.expect(t, 0, privileged, "3 changed, 0 denied")
 	r.expect(t, 1, privileged+" --server-dry-run -o json", `"by": "server"`, "violates PodSecurity")
 	r.kubectl(t, "-n", r.apps, "create", "quota", "pods", "--hard=pods=4")
@@ -168,6 +171,27 @@ shop/deployment/debug would be denied by the injector: ...
 		return contains(out.stdout, "exceeded quota")
 	})
 	same(t, "objects", stored(), before)
+}
+
+func TestDiffOfARequiredTemplateOnTheServer(t *testing.T) {
+	t.Parallel()
+	const required = "required: true\n"
+	r := sharedCluster(t).installRelease(t, templateFlag(t, "logs", required+shipperAt("1")))
+	r.create(t, r.apps, workload("StatefulSet", "db", "", ""))
+	r.awaitPods(t, r.apps, nil, 1)
+	r.kubectl(t, "label", "namespace", r.apps, "pod-security.kubernetes.io/enforce=baseline")
+	diff := func(text string) string {
+		return "diff --server-dry-run --overlay=" + tempFile(t, "logs.yaml", required+text)
+	}
+
+	newImage := r.expect(t, 0, diff(strings.Replace(shipperAt("1"), "shipper:1", "shipper:2", 1)), "1 changed, 0 denied")
+	if strings.Contains(newImage, "could not check") {
+		t.Errorf("a new image was not tried:\n%s", newImage)
+	}
+	r.expect(t, 0, diff(shipperAt("2")), "1 changed, 0 denied", "could not check its pod in full")
+	// The new image hides nothing else that the server would refuse.
+	privileged := tempFile(t, "debug.yaml", "template: 'spec: {hostPID: true}'")
+	r.expect(t, 1, diff(strings.Replace(shipperAt("1"), "shipper:1", "shipper:2", 1))+" --overlay="+privileged, "denied by the server", "violates PodSecurity")
 }
 
 func TestFleetCommandsNameALackingPermission(t *testing.T) {

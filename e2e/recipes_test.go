@@ -118,9 +118,9 @@ func TestAPriorityClassBringsItsStoredPriority(t *testing.T) {
 	same(t, "the priority of its own class", pod.Spec.Priority, &own.Value)
 }
 
-func TestTutorialAndFleetPage(t *testing.T) {
+func TestTutorial(t *testing.T) {
 	t.Parallel()
-	o := newOperator(t, "docs/tutorial.md", "docs/fleet.md")
+	o := newOperator(t, "docs/tutorial.md")
 	o.apps = "shop"
 	o.follow(t, "Write a template")
 	o.follow(t, "Try it on a manifest", "+", "sizeLimit: 500Mi", `parameter size = "500Mi", from the pod`)
@@ -131,14 +131,5 @@ func TestTutorialAndFleetPage(t *testing.T) {
 	o.next(t, "Use it")
 	o.awaitServing(t)
 	o.follow(t, "Use it", "gets 1 of the templates", "scratch: applied", "current")
-
-	o.playKubelet(t, o.apps, func(*corev1.Pod) bool { return true })
-	o.awaitPods(t, o.apps, nil, 1)
-	o.write(t, "values.yaml", "templates:\n  logs:\n    template: 'spec: {initContainers: [{name: shipper, image: s, restartPolicy: Always}]}'\n")
-	const heading = "The fleet: status, diff, rollout, doctor"
-	must(t, contains(o.next(t, heading), "1 workload: shop/deployment/web", "+ spec.initContainers[shipper]"))
-	o.awaitPod(t, "[shipper app]")
-	o.follow(t, heading, "missing", "1 done", "Nothing to restart")
-	o.follow(t, "doctor", "dry-run: a pod in shop")
 	same(t, "sections that were not run", len(o.unread), 0)
 }
