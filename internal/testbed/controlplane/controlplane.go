@@ -143,6 +143,7 @@ func (c *ControlPlane) StartAPIServer(ctx context.Context) (err error) {
 		"--tls-private-key-file=" + c.file(servingKey),
 		"--token-auth-file=" + c.file(tokenList),
 		"--authorization-mode=RBAC",
+		"--allow-privileged",
 		"--service-account-issuer=" + c.Config.Host,
 		"--service-account-key-file=" + c.file(signingKey),
 		"--service-account-signing-key-file=" + c.file(signingKey),
