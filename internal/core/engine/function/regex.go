@@ -21,7 +21,10 @@ import (
 const (
 	maxPatternSize = 32_000
 	// smallSearch is the most steps for which counting them is not worth while.
-	smallSearch = 1 << 20
+	smallSearch = 8 << 20
+	// stepsPerPart is what a part of a pattern counts for at each character. It takes only two or three, but a
+	// search cannot be stopped at the deadline, and 32 at once must all have ended soon after it.
+	stepsPerPart = 8
 )
 
 // A search is one of sprig's functions that take a pattern and a text.
@@ -118,7 +121,7 @@ func (s search) cost(p *pattern, a Arguments) Cost {
 		matches = length
 	}
 	cost := s.result(a, matches)
-	steps := p.size * length
+	steps := stepsPerPart * p.size * length
 	if p.err == nil && (steps*matches > smallSearch || cost.Bytes > fault.MaxRendered) {
 		steps, matches = p.count(a.text(1), s.every)
 		cost = s.result(a, matches)
@@ -189,7 +192,7 @@ func instructions(part *syntax.Regexp) int {
 // count searches as package regexp will, and gives up once it is past MaxSteps.
 func (p *pattern) count(text string, every bool) (steps, matches float64) {
 	// A character takes some 80 ns to read however small the pattern is.
-	perCharacter := p.size + 8
+	perCharacter := stepsPerPart*p.size + 8
 	allowed := int(MaxSteps/perCharacter) + 1
 	reader := &countingReader{left: allowed}
 	reader.Reset(text)
