@@ -40,9 +40,11 @@ func (mounts) apply(m *Merge, in *collection, items []item) {
 }
 
 func (s *slot) deviceInTheWay(e *Edit) *jsontree.Node {
-	devices := s.in.holder.node.Get("volumeDevices").Items()
-	s.spend(e.By, stepsPerEdit*len(devices))
-	for _, device := range devices {
+	devices := s.in.holder.node.Get("volumeDevices")
+	if devices == nil || !s.spend(e.By, devices.Size()) {
+		return nil
+	}
+	for _, device := range devices.Items() {
 		if device.StrAt("name") == e.Want.StrAt("name") || fields.CleanPath(device.StrAt("devicePath")) == e.Key {
 			return device
 		}
@@ -52,7 +54,8 @@ func (s *slot) deviceInTheWay(e *Edit) *jsontree.Node {
 
 // warnOfHiddenMounts looks at the container's mounts above and below a new one.
 func (s *slot) warnOfHiddenMounts(e *Edit, own []*jsontree.Node) {
-	if !s.spend(e.By, stepsPerEdit*len(own)) {
+	// Each path is decoded and cleaned, at about a step a byte.
+	if len(own) == 0 || !s.spend(e.By, s.in.node().Size()) {
 		return
 	}
 	for _, mount := range own {
