@@ -24,13 +24,14 @@ import (
 const chartTimeout = 3 * time.Second
 
 func (b *bench) hostile(ctx context.Context) error {
+	var failures []error
 	for i, shape := range hostileShapes() {
 		err := b.withstand(ctx, fmt.Sprint("hostile", i), shape)
 		if err != nil {
-			return fmt.Errorf("%s: %w", shape.what, err)
+			failures = append(failures, fmt.Errorf("%s: %w", shape.what, err))
 		}
 	}
-	return nil
+	return errors.Join(failures...)
 }
 
 // withstand starts a server for one shape, since a process's peak memory never falls.

@@ -57,9 +57,10 @@ func hostileShapes() []hostileShape {
 			pod:       podOf(map[string]string{"skip": numbered(20_000, "%d"), "skip-containers": numbered(20_000, "%d")}, containers(3000)),
 		},
 		{
-			what:      "a port beside 30,000 on the host's network",
-			templates: only(`template: "{spec: {containers: [{name: side, image: i, ports: [{containerPort: 40000}]}]}, appContainers: [{names: [c0], ports: [{containerPort: 40001}]}]}"`),
-			pod:       podOf(nil, `"hostNetwork":true,"containers":[`+list(3000, withPorts)+`]`),
+			what: "a port beside 30,000 on the host's network",
+			templates: only(`{match: {hostNetwork: true}, template: "{spec: {containers: [{name: side, image: i, ports: [{containerPort: 40000}]}]}, ` +
+				`appContainers: [{names: [c0], ports: [{containerPort: 40001}]}]}"}`),
+			pod: podOf(nil, `"hostNetwork":true,"containers":[`+list(3000, withPorts)+`]`),
 		},
 		{
 			what: "5,000 variables and mounts beside 20,000 of each",
