@@ -12,6 +12,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -36,6 +37,9 @@ var acceptedLater = []string{
 	"restartPolicyRules are not allowed for init containers with restart policy Always",
 }
 
+// refusedLater is a refusal of ours that only a newer server shares: 1.34 does not read the rules of an init container with no restartPolicy.
+var refusedLater = regexp.MustCompile(`(initContainers|appContainers)\[\w+\]\.restartPolicyRules\[`)
+
 // The namespaces, by who mutates their pods.
 const (
 	withNobody    = "nobody"
@@ -50,6 +54,7 @@ const (
 	ownPodInvalid  = "the pod was invalid"
 	refusedEarlier = "refused before the check"
 	newerAccepts   = "only a newer server accepts"
+	newerRefuses   = "only a newer server refuses"
 )
 
 func TestValidityAgreesWithTheAPIServer(t *testing.T) {
@@ -123,11 +128,14 @@ func (c *cluster) compareVerdicts(t *testing.T, one validityCase) (string, error
 	}
 
 	unchecked := c.dryRun(t, withUnchecked, one.pod)
-	if unchecked == nil && strings.Contains(verdict.Error(), ".yaml:") {
-		// The template did not load. This pod's own values hid the mistake, so ask about one that has none.
-		unchecked = c.dryRun(t, withUnchecked, withoutOwnValues(one.pod))
+	unloaded := unloadedTemplate.FindStringSubmatch(verdict.Error())
+	if unchecked == nil && unloaded != nil {
+		// The values of this pod or of its other template hid the mistake, so ask about a pod that has neither.
+		unchecked = c.dryRun(t, withUnchecked, podThatAsksFor(unloaded[1]))
 	}
 	switch {
+	case unchecked == nil && refusedLater.MatchString(verdict.Error()):
+		return newerRefuses, nil
 	case unchecked == nil:
 		return "", fmt.Errorf("we refused what the API server accepts: %w", verdict)
 	case isDenial(unchecked):
@@ -140,11 +148,13 @@ func (c *cluster) compareVerdicts(t *testing.T, one validityCase) (string, error
 
 func isDenial(err error) bool { return strings.Contains(err.Error(), "denied the request") }
 
-func withoutOwnValues(pod *jsontree.Node) *jsontree.Node {
+var unloadedTemplate = regexp.MustCompile(`(case\w+)\.yaml:`)
+
+func podThatAsksFor(template string) *jsontree.Node {
 	plain, _ := jsontree.ParseAll(fmt.Sprintf(`{"metadata": {"name": "plain", "annotations": {"sidecar.injector/templates": %q}},
 		"spec": {"serviceAccountName": "default", "containers": [{"name": "app", "image": "example.com/image:1", "command": ["run"]}],
 		"volumes": [{"name": "data"}, {"name": "disk", "persistentVolumeClaim": {"claimName": "disk"}}]}}`,
-		pod.Get("metadata", "annotations", "sidecar.injector/templates").Str()))
+		template))
 	return plain
 }
 

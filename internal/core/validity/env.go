@@ -38,7 +38,8 @@ func envFilesAreEmptyDirs(p pod) *conflict {
 		for _, variable := range c.Get("env").Items() {
 			name := variable.Get("valueFrom", "fileKeyRef", "volumeName")
 			if name != nil && !isEmptyDir(volumes[name.Str()]) {
-				found := clash("the volumeName of a fileKeyRef must be that of an emptyDir volume of the pod", c.party("env").only(variable))
+				found := clash("the volumeName of a fileKeyRef must be that of an emptyDir volume of the pod",
+					c.party("env").only(variable), podField("spec.volumes").only(volumes[name.Str()]))
 				return found.because("it is " + quote(name))
 			}
 		}

@@ -74,7 +74,8 @@ func devicesAreClaims(p pod) *conflict {
 			name := device.Get("name")
 			volume := volumes[name.Str()]
 			if volume.Get("persistentVolumeClaim") == nil && volume.Get("ephemeral") == nil {
-				found := clash("a block device must name a persistentVolumeClaim or ephemeral volume of the pod", c.party("volumeDevices").only(device))
+				found := clash("a block device must name a persistentVolumeClaim or ephemeral volume of the pod",
+					c.party("volumeDevices").only(device), podField("spec.volumes").only(volume))
 				return found.because("it names " + quote(name))
 			}
 		}

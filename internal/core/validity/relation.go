@@ -104,6 +104,9 @@ func podField(path string) party { return party{path: path} }
 
 func (p party) only(item *jsontree.Node) party {
 	p.item = item
+	if item == nil {
+		p.item = jsontree.Object() // No change has put an item that is not there.
+	}
 	return p
 }
 

@@ -18,8 +18,9 @@ var (
 	}, needs("action", "exitCodes")), atMost(20)).about(aboutProbes)
 )
 
+// restartRulesNeedPolicy passes over an init container, as Kubernetes 1.34 does.
 func restartRulesNeedPolicy(c container) *conflict {
-	if isSet(c.Get("restartPolicyRules")) && c.Get("restartPolicy") == nil {
+	if !c.isInit && isSet(c.Get("restartPolicyRules")) && c.Get("restartPolicy") == nil {
 		return clash("only a container with a restartPolicy of its own can have these", c.party("restartPolicyRules"))
 	}
 	return nil

@@ -30,6 +30,8 @@ type Change struct {
 	Key string
 	// Value is nil for a field that was taken out. A sealed value is checked only once.
 	Value *jsontree.Node
+	// Replaces means that the pod had another value there.
+	Replaces bool
 }
 
 // A Fault is a reason for the API server to refuse a pod.
@@ -96,7 +98,7 @@ func Body(body *jsontree.Node) []Fault {
 		}
 	}
 	report("metadata", podShape.member("metadata"), body.Get("metadata"))
-	for _, member := range body.Get("spec").Items() {
+	for _, member := range withoutEmpty(body.Get("spec")).Items() {
 		field, expected := "spec."+member.Key(), podShape.member("spec").member(member.Key())
 		if !expected.isList() {
 			report(field, expected, member)
@@ -107,9 +109,23 @@ func Body(body *jsontree.Node) []Fault {
 		}
 	}
 	for i, edit := range body.Get("appContainers").Items() {
-		report("appContainers"+index(i), containerFields, edit)
+		report("appContainers"+index(i), containerFields, withoutEmpty(edit))
 	}
 	return faults
+}
+
+// withoutEmpty leaves out what a merge may take for absent, such as preStop: {}. The items of a list stay as they are.
+func withoutEmpty(value *jsontree.Node) *jsontree.Node {
+	if value.Kind() != jsontree.KindObject {
+		return value
+	}
+	var kept []*jsontree.Node
+	for _, member := range value.Items() {
+		if !member.IsEmpty() {
+			kept = append(kept, withoutEmpty(member).As(member.Key()))
+		}
+	}
+	return jsontree.Object(kept...)
 }
 
 // isInContainer goes by the place, since offline a container may have no name.
@@ -138,6 +154,9 @@ func (c *Change) place() (*shape, topic) {
 // shape returns what the change's value must be, and the topics of its place.
 func (c *Change) shape() (*shape, topic) {
 	place, topics := c.place()
+	if c.Replaces && c.Place == "spec.volumes" {
+		topics |= aboutDevices | aboutEnvFiles // The pod's containers may depend on the kind of the old volume.
+	}
 	if place.isList() {
 		return place.item, topics
 	}

@@ -42,6 +42,9 @@ func TestBodyNamesTheField(t *testing.T) {
 		// These depend on the pod.
 		`spec: {shareProcessNamespace: true, hostPID: true}`:               "",
 		`appContainers: [{resources: {requests: {example.com/gpu: "1"}}}]`: "",
+		// These count as absent.
+		`appContainers: [{lifecycle: {preStop: {exec: {}}}}]`:                           "",
+		`spec: {affinity: {nodeAffinity: {` + required + `: {nodeSelectorTerms: []}}}}`: "",
 		// A newer server accepts these.
 		`spec: {containers: [{` + side + `, restartPolicy: Never, lifecycle: {preStop: {sleep: {seconds: 0}}}}]}`: "",
 		`spec: {dnsConfig: {searches: [_sip.example.com., "."]}}`:                                                 "",
@@ -195,6 +198,19 @@ func TestCheckBlamesTheChange(t *testing.T) {
 				t.Errorf("\n got %q\nwant %q", got, test.want)
 			}
 		})
+	}
+}
+
+func TestAReplacedVolumeMustStillServeItsDevice(t *testing.T) {
+	const pod = "spec: {volumes: [{name: disk, %s}], containers: [{name: app, volumeDevices: [{name: disk, devicePath: /dev/a}]}]}"
+	changes := []Change{
+		{Place: "spec.volumes", Key: "disk", Value: parse(t, "{name: disk, emptyDir: {}}"), Replaces: true},
+		{Place: "spec.volumes", Key: "other", Value: parse(t, "{name: other}")},
+	}
+	before := func() *jsontree.Node { return parse(t, fmt.Sprintf(pod, "persistentVolumeClaim: {claimName: a}")) }
+	fault := Check(parse(t, fmt.Sprintf(pod, "emptyDir: {}")), changes, before)
+	if fault == nil || fault.Change != 0 || fault.Field != "spec.volumes" {
+		t.Errorf("got %+v, want a fault of the first change", fault)
 	}
 }
 

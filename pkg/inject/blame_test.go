@@ -1,0 +1,26 @@
+package inject_test
+
+import "testing"
+
+func TestAnInvalidPodIsBlamedOnTheTemplateThatCanGiveWay(t *testing.T) {
+	const (
+		harden     = "appContainers: [{include: [injected], securityContext: {allowPrivilegeEscalation: false}}]"
+		privileged = "spec: {containers: [{name: side, image: s, securityContext: {privileged: true}}]}"
+	)
+	runScenarios(t, map[string]scenario{
+		"the edit of a sidecar, and not the sidecar": {
+			templates: set{"harden": harden, "side": privileged},
+			denial:    `template "harden": spec.containers[side].securityContext.allowPrivilegeEscalation`,
+		},
+		"the sidecar, if the edit is required": {
+			templates: set{"harden": "required: true\n---\n" + harden, "side": privileged},
+			denial:    `template "side": spec.containers[side].securityContext`,
+		},
+		"a volume in the place of a block device's": {
+			templates: set{"a": "override: [spec.volumes]\n---\nspec: {volumes: [{name: disk, emptyDir: {}}]}"},
+			pod: "spec: {volumes: [{name: disk, persistentVolumeClaim: {claimName: c}}], " +
+				"initContainers: [{name: setup, image: i, volumeDevices: [{name: disk, devicePath: /dev/a}]}]}",
+			denial: `template "a": spec.volumes: a block device`,
+		},
+	})
+}
