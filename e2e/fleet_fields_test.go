@@ -140,6 +140,6 @@ func TestAPodJustMadeIsCurrentAndEveryFieldIsReported(t *testing.T) {
 	must(t, r.upgrade(t, edited...))
 	r.awaitStates(t, all("outdated"))
 	for _, field := range cases {
-		t.Log(r.expect(t, 1, "status -o wide -l app="+field.name, field.changed))
+		r.expect(t, 1, "status -o wide -l app="+field.name, field.changed)
 	}
 }

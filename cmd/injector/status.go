@@ -96,8 +96,11 @@ func detailsOf(r *drift.Report, wide bool) []string {
 	if r.Unfinished {
 		details = append(details, "its last restart has not finished")
 	}
-	if r.Unstick != "" && (wide || r.Unfinished) {
+	switch {
+	case r.Unstick != "" && r.Unfinished:
 		details = append(details, "it waits for an outdated pod that is not ready; free it with: "+r.Unstick)
+	case r.Unstick != "" && wide:
+		details = append(details, "a restart would wait for an outdated pod that is not ready; replace that with: "+r.Unstick)
 	}
 	return details
 }
