@@ -83,7 +83,7 @@ func (r *renderer) admit(s *program.Site, args []any) *fault.Error {
 			return fault.TooDeep()
 		}
 		if work > function.MaxArguments {
-			return tooLarge(s)
+			return tooLarge(s.Name)
 		}
 	}
 	return r.charge(work)
@@ -99,7 +99,7 @@ func (r *renderer) missing(arg program.Operand) (any, *fault.Error) {
 // apply calls a site's function and checks what it returns.
 func (r *renderer) apply(s *program.Site, args []any) (any, *fault.Error) {
 	if s.Function.Cost != nil {
-		if err := r.afford(s, s.Function.Cost(args)); err != nil {
+		if err := r.afford(s.Name, s.Function.Cost(args)); err != nil {
 			return nil, err
 		}
 	}
@@ -109,7 +109,7 @@ func (r *renderer) apply(s *program.Site, args []any) (any, *fault.Error) {
 	}
 	result, size := function.Normalise(result)
 	if size > fault.MaxRendered {
-		return nil, tooLarge(s)
+		return nil, tooLarge(s.Name)
 	}
 	// Most results are dropped at once, so they count for little.
 	if err := r.hold(size / 8); err != nil {

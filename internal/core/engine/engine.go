@@ -17,6 +17,7 @@ import (
 
 	"github.com/injector/injector/internal/core/engine/fault"
 	"github.com/injector/injector/internal/core/engine/fill"
+	"github.com/injector/injector/internal/core/engine/function"
 	"github.com/injector/injector/internal/core/engine/program"
 	"github.com/injector/injector/internal/core/engine/schema"
 	"github.com/injector/injector/internal/jsontree"
@@ -80,5 +81,7 @@ func (e *Engine) renderer() *renderer {
 	if r, ok := e.renderers.Get().(*renderer); ok {
 		return r
 	}
-	return &renderer{program: e.Program, bound: map[string]*template.Template{}}
+	r := &renderer{program: e.Program, bound: map[string]*template.Template{}}
+	r.filler.AffordYAML = func(value any) *fault.Error { return r.afford("toYaml", function.YAMLCost(value)) }
+	return r
 }

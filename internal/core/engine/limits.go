@@ -3,7 +3,6 @@ package engine
 import (
 	"github.com/injector/injector/internal/core/engine/fault"
 	"github.com/injector/injector/internal/core/engine/function"
-	"github.com/injector/injector/internal/core/engine/program"
 )
 
 // text/template cannot be cancelled, so a render keeps its own accounts: of the
@@ -23,8 +22,9 @@ const (
 
 // Room is reserved in bytes of a review, each of which stands for about 12 of memory.
 const (
-	roomPerSkeletonByte = 4  // it is parsed as YAML
-	roomPerItem         = 32 // a node of YAML, of data and of JSON
+	roomPerSkeletonByte = 4   // it is parsed as YAML
+	roomPerItem         = 32  // a node of YAML, of data and of JSON
+	roomPerNode         = 192 // of YAML that a function reads or writes
 	// smallRoom is not asked for, so that a usual render never asks.
 	smallRoom = 16 << 10
 )
@@ -83,19 +83,22 @@ func (r *renderer) hold(room int) *fault.Error {
 }
 
 // afford refuses a call that would cost too much, before it is made.
-func (r *renderer) afford(s *program.Site, cost function.Cost) *fault.Error {
+func (r *renderer) afford(name string, cost function.Cost) *fault.Error {
 	if cost.Steps > function.MaxSteps {
-		return fault.OverLimit(s.Name + ": its arguments would take more than the limit of 64 million steps for one call")
+		return fault.OverLimit(name + ": its arguments would take more than the limit of 64 million steps for one call")
 	}
 	if cost.Bytes > function.MaxBytes || cost.Items > function.MaxItems {
-		return tooLarge(s)
+		return tooLarge(name)
 	}
-	if err := r.hold(int(cost.Items) * roomPerItem); err != nil {
+	if cost.Nodes > function.MaxNodes {
+		return fault.OverLimit(name + ": the value has more than the limit of 16,000 items and entries for YAML text")
+	}
+	if err := r.hold(int(cost.Items*roomPerItem + cost.Nodes*roomPerNode)); err != nil {
 		return err
 	}
-	return r.charge(int(max(cost.Bytes, 0) + cost.Items*fault.ItemSize + cost.Steps/stepsPerWork))
+	return r.charge(int(max(cost.Bytes, 0) + cost.Items*fault.ItemSize + cost.Nodes*callWork + cost.Steps/stepsPerWork))
 }
 
-func tooLarge(s *program.Site) *fault.Error {
-	return fault.OverLimit(s.Name + ": the result is larger than the limit of 1 MiB")
+func tooLarge(name string) *fault.Error {
+	return fault.OverLimit(name + ": the result is larger than the limit of 1 MiB")
 }

@@ -74,7 +74,7 @@ func (r *renderer) indent(s *program.Site, width, value any) (*piece, *fault.Err
 		return nil, err
 	}
 	if margin > fault.MaxRendered {
-		return nil, tooLarge(s)
+		return nil, tooLarge(s.Name)
 	}
 	if !p.isSkeleton {
 		p.newline = p.newline || s.Name == "nindent"

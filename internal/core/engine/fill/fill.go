@@ -19,8 +19,11 @@ import (
 // maxErrors is where filling stops: a loop can repeat a fault thousands of times.
 const maxErrors = 200
 
-// A Filler fills one skeleton at a time. The zero value is ready, and using it again saves allocations.
+// A Filler fills one skeleton at a time. Using it again saves allocations.
 type Filler struct {
+	// AffordYAML may refuse to have a value written as YAML, which is needed where toYaml prints into a text.
+	AffordYAML func(value any) *fault.Error
+
 	slots   []Slot
 	path    []pathStep
 	margins int            // bytes that indenting printed YAML has added
@@ -49,7 +52,7 @@ func (f *Filler) Fill(known *Skeletons, skeleton []byte, slots []Slot, s *schema
 	body := f.fill(root, s)
 	errs := f.errs
 	clear(f.path[:cap(f.path)]) // Its keys may be the request's.
-	*f = Filler{path: f.path}
+	*f = Filler{AffordYAML: f.AffordYAML, path: f.path}
 	return body, errs
 }
 

@@ -107,6 +107,13 @@ func (f *Filler) appendSlot(out []byte, n *node, s *Slot) []byte {
 }
 
 func (f *Filler) yaml(n *node, value any) string {
+	if f.gaveUp() {
+		return ""
+	}
+	if refusal := f.AffordYAML(value); refusal != nil {
+		f.report(n, refusal)
+		return ""
+	}
 	text, err := data.ToYAML(value)
 	if err != nil {
 		f.report(n, &fault.Error{Kind: fault.Function, Cause: "toYaml failed", Detail: err.Error()})

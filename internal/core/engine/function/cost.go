@@ -16,6 +16,7 @@ import (
 type Cost struct {
 	Bytes float64 // of the result
 	Items float64 // that it makes for lists and maps, each of which takes far more memory than its text
+	Nodes float64 // that it reads or writes as YAML, for each of which the library holds some 2 KB
 	Steps float64 // of at most about 10 ns
 }
 
@@ -26,6 +27,7 @@ const (
 	// MaxBytes has slack, since an estimate may be several times too high. The result itself is checked later.
 	MaxBytes = 8 * fault.MaxRendered
 	MaxItems = fault.MaxRendered / fault.ItemSize
+	MaxNodes = 16_000
 	MaxSteps = 64_000_000
 )
 
@@ -83,11 +85,18 @@ func costs() map[string]func(Arguments) Cost {
 		"dict":                dictCost,
 		"keys":                keysCost,
 
-		"fromYaml fromJson mustFromJson": parseCost,
-		"toYaml merge mustMerge mergeOverwrite mustMergeOverwrite": func(a Arguments) Cost {
+		"fromJson mustFromJson": func(a Arguments) Cost { return Cost{Items: itemsIn(a.text(0))} },
+		"fromYaml":              fromYAMLCost,
+		"toYaml":                func(a Arguments) Cost { return YAMLCost(a[0]) },
+		"merge mustMerge mergeOverwrite mustMergeOverwrite": func(a Arguments) Cost {
 			return Cost{Items: float64(data.Measure([]any(a), MaxArguments).Items)}
 		},
 	}
+}
+
+// YAMLCost is the cost of writing a value as YAML text.
+func YAMLCost(value any) Cost {
+	return Cost{Nodes: float64(1 + data.Measure(value, MaxArguments).Items)}
 }
 
 // atMost applies a count such as splitn's, where a negative one means all.
@@ -156,16 +165,21 @@ func keysCost(a Arguments) Cost {
 	return cost
 }
 
-// parseCost counts the signs that can start or part items.
-func parseCost(a Arguments) Cost {
-	text := a.text(0)
-	var cost Cost
+// itemsIn counts the signs that can start or part items of JSON or YAML.
+func itemsIn(text string) float64 {
+	items := 0
 	for _, sign := range [...]string{",", "\n", "\r", "\u0085", "\u2028", "\u2029", "[", "{", "- ", "? ", "-\t", "?\t"} {
-		cost.Items += float64(strings.Count(text, sign))
+		items += strings.Count(text, sign)
 	}
+	return float64(items)
+}
+
+func fromYAMLCost(a Arguments) Cost {
+	text := a.text(0)
+	cost := Cost{Nodes: itemsIn(text)}
 	if strings.Contains(text, "&") && strings.Contains(text, "*") {
 		// Aliases may multiply them, up to a limit of their own.
-		cost.Items = max(cost.Items, min(cost.Items*cost.Items*cost.Items, MaxItems))
+		cost.Items = min(cost.Nodes*cost.Nodes*cost.Nodes, MaxItems)
 	}
 	return cost
 }
