@@ -138,6 +138,35 @@ func TestManifestRoundTrip(t *testing.T) {
 				"---\napiVersion: v1\nkind: ServiceAccount\nmetadata: {name: web, namespace: other, annotations: {role: writer}}\n",
 			has: []string{"web:reader"},
 		},
+		"a container with no name": {
+			body: "spec: {containers: [{name: sidecar, image: s}], volumes: [{name: v, emptyDir: {}}]}\n" +
+				"appContainers: [{env: [{name: A, value: a, mode: append}], volumeMounts: [{name: v, mountPath: /v}]}]",
+			object: "apiVersion: serving.knative.dev/v1\nkind: Service\nmetadata:\n  name: hello\nspec:\n  template:\n    spec:\n      containers:\n" +
+				"      - image: hello\n        env:\n        - name: A\n          value: own\n      - image: other\n",
+			has:   []string{"value: own a\n", "value: a\n", "name: sidecar"},
+			lacks: []string{"serving.knative.dev/service", "imagePullPolicy"},
+		},
+		"empty lists and maps stay": {
+			body: "metadata: {labels: {a: b}}\nspec: {volumes: [{name: v, emptyDir: {}}], securityContext: {fsGroup: 1}, nodeSelector: {a: b}}\n" +
+				"appContainers: [{env: [{name: A, value: a}], resources: {requests: {cpu: 1m}}, securityContext: {runAsUser: 1}}]",
+			object: deploymentYAML + "        env: []\n        resources: {}\n        securityContext: {}\n" +
+				"      volumes: []\n      securityContext: {}\n      nodeSelector: {}\n    metadata:\n      labels: {}\n      annotations: {}\n",
+			has: []string{"fsGroup: 1", "cpu: 1m"},
+		},
+		"no empty list or map is left": {
+			body: "metadata: {labels: {a: b}}\nspec: {securityContext: {fsGroup: 1}}\n" +
+				"appContainers: [{resources: {requests: {cpu: 1m}}, ports: [{containerPort: 1}], securityContext: {capabilities: {drop: [ALL]}}}]",
+			object: deploymentYAML,
+			has:    []string{"fsGroup: 1", "cpu: 1m"},
+		},
+		"the whole container": {
+			header: "override: [appContainers.imagePullPolicy]",
+			body: "spec: {priorityClassName: batch}\nappContainers: [{imagePullPolicy: Never, wrapCommand: [/tini], ports: [{containerPort: 3}], " +
+				"resources: {requests: {cpu: 1m, memory: 1Mi}}, imageRewrite: [{from: docker.io, to: mirror.test}]}]",
+			object: deploymentYAML + "        command: [serve]\n        ports: [{containerPort: 1}, {containerPort: 2}]\n        resources: {limits: {cpu: 1}}\n",
+			has:    []string{"image: mirror.test/library/app", "imagePullPolicy: Never", "[/tini, serve]", "containerPort: 3", "memory: 1Mi", "priorityClassName: batch"},
+			lacks:  []string{"protocol", "cpu: 1m", "preemptionPolicy:"},
+		},
 		"the made-up label cannot be copied": {
 			body:   "metadata:\n  labels:\n  {{- range $key, $value := .Namespace.labels }}\n    {{ $key }}: {{ $value }}\n  {{- end }}",
 			object: deploymentYAML,
