@@ -93,6 +93,7 @@ func asStatefulSet(w Workload, pod draft) {
 
 func withOrdinal(w Workload, pod draft) {
 	name := w.Name + "-" + firstOrdinal(w)
+	pod.set("metadata", "name", jsontree.String(name))
 	pod.set("spec", "hostname", jsontree.String(name))
 	pod.label("controller-revision-hash", w.Name+"-"+madeUpHash)
 	pod.label("statefulset.kubernetes.io/pod-name", name)

@@ -61,6 +61,7 @@ func (w Workload) Template() *jsontree.Node { return At(w.Object, w.Path) }
 // pod-template-hash, is there with a made-up value.
 func (w Workload) Pod() *jsontree.Node {
 	pod := w.start()
+	pod.unset("metadata", "name") // A controller takes no name from its pod template.
 	if generate := w.controller().generated; generate != nil {
 		generate(w, pod)
 	}
@@ -69,6 +70,7 @@ func (w Workload) Pod() *jsontree.Node {
 
 // CommonPod returns the next pod without what the controller generates. It is for a
 // result that is written back into the pod template, where a made-up hash must not end up.
+// A name that the pod template has stands in for the generated one.
 func (w Workload) CommonPod() *jsontree.Node { return finish(w.start()) }
 
 // Bare returns a copy of a pod that has no workload, as it reaches the webhook.
@@ -82,8 +84,6 @@ func (w Workload) start() draft {
 	}
 	pod.Set("apiVersion", jsontree.String("v1"))
 	pod.Set("kind", jsontree.String("Pod"))
-	// A controller takes no name from its pod template.
-	pod.unset("metadata", "name")
 	pod.set("metadata", "generateName", jsontree.String(w.Name+"-"))
 	if add := w.controller().common; add != nil {
 		add(w, pod)
