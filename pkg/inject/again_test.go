@@ -34,9 +34,18 @@ func TestSecondCall(t *testing.T) {
 			templates: set{"a": "spec: {volumes: [{name: v, configMap: {name: c}}]}"},
 			between:   "[{op: replace, path: /spec/volumes/0/configMap/name, value: other}]", unchanged: true,
 		},
-		"an edit to a replaced value stays": {templates: set{"a": sidecar + "\n" + replaceA}, app: ownA, between: "[" + setA("theirs") + "]", unchanged: true},
-		"our text has moved":                {templates: set{"a": appendA}, app: ownA, between: "[" + setA("'first,own ours,last'") + "]", unchanged: true},
-		"our text is gone":                  {templates: set{"a": appendA}, app: ownA, between: "[" + setA("theirs") + "]", want: paths{appEnv + " * value": "[theirs ours]"}},
+		"an edit to a replaced value stays":      {templates: set{"a": sidecar + "\n" + replaceA}, app: ownA, between: "[" + setA("theirs") + "]", unchanged: true},
+		"an edit to a lone replaced value stays": {templates: set{"a": replaceA}, app: ownA, between: "[" + setA("theirs") + "]", unchanged: true},
+		"a template reads what it replaces": {
+			templates: set{"a": `appContainers: [{env: [{name: A, mode: replace, value: "proxy/{{ (first (first .Pod.spec.containers).env).value }}"}]}]`},
+			app:       ownA, want: paths{appEnv + " * value": "[proxy/own]"}, replaces: true,
+		},
+		"a sidecar gets its restartPolicy back": {
+			templates: set{"a": "spec: {initContainers: [{name: side, image: s, restartPolicy: Always}]}"},
+			between:   "[{op: remove, path: /spec/initContainers/0/restartPolicy}]", want: paths{"spec initContainers 0 restartPolicy": "Always"},
+		},
+		"our text has moved": {templates: set{"a": appendA}, app: ownA, between: "[" + setA("'first,own ours,last'") + "]", unchanged: true},
+		"our text is gone":   {templates: set{"a": appendA}, app: ownA, between: "[" + setA("theirs") + "]", want: paths{appEnv + " * value": "[theirs ours]"}},
 		"an older template's text stays": {
 			templates: set{"a": appendA}, app: ownA, between: "[]", later: set{"a": "appContainers: [{env: [{name: A, value: newer, mode: append}]}]"}, unchanged: true,
 		},

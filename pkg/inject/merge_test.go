@@ -74,14 +74,14 @@ func TestResourceWarnings(t *testing.T) {
 	}
 	const guaranteed = "resources: {requests: {cpu: '1', memory: 1Gi}, limits: {cpu: 1000m, memory: 1Gi}}"
 	runScenarios(t, map[string]scenario{
-		"Guaranteed is lost":            {templates: with("{requests: {cpu: 1}}"), app: guaranteed, warning: "from Guaranteed to Burstable"},
-		"limits alone keep Guaranteed":  {templates: with("{limits: {cpu: 1, memory: 1Mi}}"), app: guaranteed},
-		"BestEffort is lost":            {templates: with("{limits: {cpu: 1, memory: 1Mi}}"), warning: "from BestEffort to Burstable"},
-		"a LimitRange is to fill in":    {templates: with("{}"), app: guaranteed, pod: "metadata: {annotations: {kubernetes.io/limit-ranger: set}}"},
-		"zero is no request":            {templates: with("{requests: {cpu: 0.5}}"), app: "resources: {requests: {cpu: '0', memory: 0Mi}}", warning: "from BestEffort"},
-		"Burstable stays":               {templates: with("{}"), app: "resources: {requests: {cpu: '1'}}"},
-		"within pod-level resources":    {templates: with("{requests: {cpu: 1}}"), app: guaranteed, pod: "spec: {resources: {requests: {cpu: '2'}}}"},
-		"above the pod-level request":   {templates: with("{requests: {cpu: 1001m}}"), app: guaranteed, pod: "spec: {resources: {requests: {cpu: '2'}}}", denial: "would request more than the pod has"},
+		"Guaranteed is lost":           {templates: with("{requests: {cpu: 1}}"), app: guaranteed, warning: "from Guaranteed to Burstable"},
+		"limits alone keep Guaranteed": {templates: with("{limits: {cpu: 1, memory: 1Mi}}"), app: guaranteed},
+		"BestEffort is lost":           {templates: with("{limits: {cpu: 1, memory: 1Mi}}"), warning: "from BestEffort to Burstable"},
+		"a LimitRange is to fill in":   {templates: with("{}"), app: guaranteed, pod: "metadata: {annotations: {kubernetes.io/limit-ranger: set}}"},
+		"zero is no request":           {templates: with("{requests: {cpu: 0.5}}"), app: "resources: {requests: {cpu: '0', memory: 0Mi}}", warning: "from BestEffort"},
+		"Burstable stays":              {templates: with("{}"), app: "resources: {requests: {cpu: '1'}}"},
+		"within pod-level resources":   {templates: with("{requests: {cpu: 1}}"), app: guaranteed, pod: "spec: {resources: {requests: {cpu: '2'}}}"},
+		"above the pod-level request":  {templates: with("{requests: {cpu: 1001m}}"), app: guaranteed, pod: "spec: {resources: {requests: {cpu: '2'}}}", denial: "would request more than the pod has"},
 		"a limit above the pod's limit": {
 			templates: set{"a": "spec: {containers: [{name: side, image: s, resources: {requests: {memory: 1Mi}, limits: {memory: 2Gi}}}]}"},
 			pod:       "spec: {resources: {limits: {memory: 1Gi}}}", denial: "limit would be above the pod's",
