@@ -1,6 +1,7 @@
 package controller
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -38,6 +39,8 @@ type installationSource struct {
 	// changed is sent to when the installation or the record may have changed.
 	changed chan struct{}
 	last    installation
+	// published are the last settings that could be read.
+	published *settings.Settings
 }
 
 // narrowToInstallation keeps the cache to the objects that the controller's account may read.
@@ -114,14 +117,23 @@ func (s *installationSource) read(ctx context.Context) (installation, error) {
 }
 
 // settings returns what the server has published, so that the two cannot be set up differently.
+// While that is deleted or damaged it keeps to the last, so that a rollback can go on.
 func (s *installationSource) settings(configMaps []corev1.ConfigMap) (*settings.Settings, error) {
 	name := settings.ConfigMapName(s.config.Configuration)
 	at := slices.IndexFunc(configMaps, func(configMap corev1.ConfigMap) bool { return configMap.Name == name })
+	var (
+		published *settings.Settings
+		err       error
+	)
 	if at >= 0 {
-		published, err := settings.Read(&configMaps[at])
-		if published != nil || err != nil {
-			return published, err
-		}
+		published, err = settings.Read(&configMaps[at])
+	}
+	s.published = cmp.Or(published, s.published)
+	switch {
+	case s.published != nil:
+		return s.published, nil
+	case err != nil:
+		return nil, err
 	}
 	return nil, fmt.Errorf("waiting for a replica of the webhook to publish its settings in the ConfigMap %s", name)
 }

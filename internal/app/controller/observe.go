@@ -153,10 +153,10 @@ func describePod(pod *inventory.Pod, known *knowledge) staging.Pod {
 			described.AddedTrouble = trouble.String()
 		}
 	}
-	for _, container := range pod.Unready {
-		if slices.Contains(known.added, container) {
-			described.AddedUnready = container
-		}
+	// A proxy is often unready for as long as the application behind it is.
+	isOwn := func(container string) bool { return !slices.Contains(known.added, container) }
+	if len(pod.Unready) > 0 && !slices.ContainsFunc(pod.Unready, isOwn) {
+		described.AddedUnready = pod.Unready[0]
 	}
 	return described
 }

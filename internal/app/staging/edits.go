@@ -194,7 +194,7 @@ func (e *Entry) rollBack(reason string) {
 // close sets the threshold to zero.
 func (e *Entry) close(undo Undo) {
 	change := e.Change
-	change.Undo = undo
+	change.Undo, change.Noting = undo, time.Time{}
 	if len(change.Steps) == 0 {
 		return
 	}

@@ -65,7 +65,7 @@ type Pod struct {
 	// Trouble names a container that cannot be pulled, configured or kept running.
 	// AddedTrouble does so for the containers that the template adds.
 	Trouble, AddedTrouble string
-	// AddedUnready names a container of the template's that runs and is not ready.
+	// AddedUnready names a container of the template's that runs and is not ready, unless one of the pod's own does too.
 	AddedUnready string
 }
 

@@ -88,6 +88,8 @@ type Change struct {
 	Opened time.Time `json:"opened,omitzero"`
 	// Switched is when the threshold last moved. It is zero until the controller has seen the move.
 	Switched time.Time `json:"switched,omitzero"`
+	// Noting is since when the next step has been waiting for pods that are starting.
+	Noting time.Time `json:"noting,omitzero"`
 	// Soaking is when the last restart of the step ended.
 	Soaking time.Time `json:"soaking,omitzero"`
 	// Undo is set while candidate pods are being taken out.

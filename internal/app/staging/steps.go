@@ -99,21 +99,7 @@ func lacksCandidate(pod Pod) bool { return pod.LacksCandidate }
 func (r *round) begin(percent int) {
 	ailments := r.ailments()
 	threshold := r.threshold(percent, ailments)
-	known := true
-	for _, w := range r.fleet.Workloads {
-		_, isNoted := ailments[w.ID]
-		if !isNoted || w.Position >= threshold || ailments[w.ID] != "" || !w.HasTemplate {
-			continue
-		}
-		// Only a refusal matters here. A full quota is the last thing that the API server checks.
-		trial := r.anyTrial(w, r.settled())
-		if trial != nil && trial.Result == Blocked {
-			r.trial(w, r.settled())
-			r.say("waiting to note the health of %s: %s", w.ID, trial.Message)
-		}
-		known = known && trial != nil && trial.Result != Blocked
-	}
-	if !known {
+	if !r.haveTried(threshold, ailments) || r.awaitsStart(threshold, ailments) {
 		return
 	}
 
@@ -124,11 +110,55 @@ func (r *round) begin(percent int) {
 		}
 	}
 	r.change.Steps = append(r.change.Steps, Step{Percent: percent, Threshold: threshold, Began: r.now})
-	r.change.Switched, r.change.Soaking = r.now, time.Time{}
+	r.change.Switched, r.change.Noting, r.change.Soaking = r.now, time.Time{}, time.Time{}
 	if r.change.Opened.IsZero() {
 		r.change.Opened = r.now
 	}
 	r.say("the step to %d%% has begun", percent)
+}
+
+// haveTried reports whether each healthy workload that a threshold would let through has had its dry run.
+func (r *round) haveTried(threshold Position, ailments map[string]string) bool {
+	known := true
+	for _, w := range r.fleet.Workloads {
+		ailment, isNoted := ailments[w.ID]
+		if !isNoted || w.Position >= threshold || ailment != "" || !w.HasTemplate {
+			continue
+		}
+		// Only a refusal matters here. A full quota is the last thing that the API server checks.
+		trial := r.anyTrial(w, r.settled())
+		if trial != nil && trial.Result == Blocked {
+			r.trial(w, r.settled())
+			r.say("waiting to note the health of %s: %s", w.ID, trial.Message)
+		}
+		known = known && trial != nil && trial.Result != Blocked
+	}
+	return known
+}
+
+// startingGrace is how long a step waits for pods that are starting. A workload that is caught while
+// it scales or replaces a pod would otherwise be set aside, and get the candidate on top of the share.
+const startingGrace = 15 * time.Second
+
+// awaitsStart reports whether a step should wait, since a workload that it would set aside is about to be healthy.
+func (r *round) awaitsStart(threshold Position, ailments map[string]string) bool {
+	if !r.change.Noting.IsZero() && r.now.Sub(r.change.Noting) >= startingGrace {
+		return false
+	}
+	isAiling := func(pod Pod) bool { return pod.Trouble != "" || (!pod.Ready && r.now.Sub(pod.Since) >= startingGrace) }
+	for _, w := range r.fleet.Workloads {
+		isSetAside := w.Position < threshold && ailments[w.ID] != "" && !r.entry.Unhealthy.has(w.ID)
+		isSteady := w.Settled && !w.hasPod(func(pod Pod) bool { return !pod.Ready })
+		if !isSetAside || !w.Restartable || isSteady || w.hasPod(isAiling) {
+			continue
+		}
+		if r.change.Noting.IsZero() {
+			r.change.Noting = r.now
+		}
+		r.say("waiting to note the health of %s: %s", w.ID, ailments[w.ID])
+		return true
+	}
+	return false
 }
 
 // ailments has an item for each workload whose health is to be noted, which is empty for a healthy one.

@@ -60,6 +60,12 @@ func TestStories(t *testing.T) {
 			w.run(5 * time.Second)
 			w.text = "crash"
 		}, RolledBack, "app1 failed", "v1:0 v1:2 v1:0 v1:0 v1:0"},
+		{"a workload that is scaling up is waited for, and not set aside", func(w *world) {
+			w.apps[0].replicas, w.text = 8, "crash"
+		}, RolledBack, "app0 failed", "v1:2 v1:0 v1:0 v1:0 v1:0"},
+		{"one that stays short of pods is set aside", func(w *world) {
+			w.apps[0].replicas, w.apps[0].quotaFull, w.text = 3, true, "v2"
+		}, Stable, "1 unhealthy", "v1:0 v2:1 v2:1 v2:1 v2:1"},
 		{"a team's bad deploy in mid-restart is its own", func(w *world) {
 			w.text = "v2"
 			w.awaitPod(0, "v2")
