@@ -51,6 +51,8 @@ spec:
         summary: No controller is at work, so staged edits reach no pod and nothing is rolled back.
     - alert: InjectorRolledBack
       expr: max by (namespace, job, template) (injector_rollout_phase{ {{- $own }}, phase="rolled-back"}) == 1
+      {{- /* An edit that its author takes back has this phase too, until its pods are replaced. */}}
+      for: 2m
       labels: {severity: warning}
       annotations:
         summary: {{ `An edit of the template {{ $labels.template }} was rolled back; injector rollout status says why.` }}

@@ -46,10 +46,10 @@ rules:
 {{- /* RBAC cannot tell a dry run or a restart from other writes. controller-policy.yaml does. */}}
 - apiGroups: [""]
   resources: [pods]
-  verbs: [list, watch, create, delete]
+  verbs: [get, list, watch, create, delete]
 - apiGroups: [apps]
   resources: [deployments, statefulsets, daemonsets]
-  verbs: [list, watch, patch]
+  verbs: [get, list, watch, patch]
 - apiGroups: [batch]
   resources: [cronjobs]
   verbs: [list, watch]
