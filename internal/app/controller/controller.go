@@ -87,7 +87,8 @@ func (p *process) keepManaging(ctx context.Context) {
 func (p *process) manage(ctx context.Context) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	options := inventory.CacheOptions()
+	watches := new(inventory.Watches)
+	options := inventory.CacheOptions(watches)
 	narrowToInstallation(&options, p.Config)
 	mgr, err := manager.New(p.Cluster, manager.Options{
 		Cache:          options,
@@ -116,7 +117,7 @@ func (p *process) manage(ctx context.Context) error {
 	// A runnable runs on the leader alone, unless it says otherwise.
 	err = mgr.Add(manager.RunnableFunc(func(ctx context.Context) error {
 		if toolscache.WaitForCacheSync(ctx.Done(), filled...) {
-			newLeader(p, source, workloads).lead(ctx)
+			newLeader(p, source, workloads, watches).lead(ctx)
 		}
 		return nil
 	}))

@@ -2,6 +2,7 @@ package controller
 
 import (
 	"context"
+	"errors"
 	"sync"
 	"time"
 
@@ -22,11 +23,14 @@ const (
 	roundTimeout = 2 * time.Minute
 )
 
+var errBehind = errors.New("a watch is failing or catching up, so what is known of the cluster may be out of date")
+
 // A leader is the controller while it holds the lease. All that it keeps between rounds can be worked out again.
 type leader struct {
 	*process
 	source    *installationSource
 	workloads *inventory.Inventory
+	watches   *inventory.Watches
 	composer  revisions.Composer
 	observer  observer
 	census    *census
@@ -34,8 +38,8 @@ type leader struct {
 	watched time.Time
 }
 
-func newLeader(p *process, source *installationSource, workloads *inventory.Inventory) *leader {
-	return &leader{process: p, source: source, workloads: workloads, census: newCensus(p, workloads), watched: time.Now()}
+func newLeader(p *process, source *installationSource, workloads *inventory.Inventory, watches *inventory.Watches) *leader {
+	return &leader{process: p, source: source, workloads: workloads, watches: watches, census: newCensus(p, workloads), watched: time.Now()}
 }
 
 func (l *leader) lead(ctx context.Context) {
@@ -55,7 +59,7 @@ func (l *leader) lead(ctx context.Context) {
 			pause = followUp // Someone has steered.
 		case err != nil:
 			if err.Error() != lastError {
-				l.log.Error("cannot go on for now", "error", err)
+				l.log.Warn("cannot go on for now", "error", err)
 			}
 			lastError, pause, l.watched = err.Error(), busyInterval, time.Now()
 			l.metrics.setWorking(false)
@@ -78,6 +82,9 @@ func (l *leader) lead(ctx context.Context) {
 
 // round decides, writes the record, and then acts. It returns when the next is due, or 0 for never.
 func (l *leader) round(ctx context.Context) (time.Duration, error) {
+	if !l.watches.AreCurrent(time.Now()) {
+		return 0, errBehind
+	}
 	installed, err := l.source.read(ctx)
 	if err != nil {
 		return 0, err

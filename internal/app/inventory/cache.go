@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/watch"
 	toolscache "k8s.io/client-go/tools/cache"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -23,11 +24,11 @@ import (
 
 // CacheOptions returns the options of a cache that Watch can use. Its pods and
 // controllers are stripped to types of this package, so only an Inventory can read those.
-func CacheOptions() cache.Options {
+func CacheOptions(watches *Watches) cache.Options {
 	unfinished := fields.ParseSelectorOrDie("status.phase!=Succeeded,status.phase!=Failed")
 	return cache.Options{
 		DefaultTransform: strip,
-		NewInformer:      newInformer,
+		NewInformer:      watches.newInformer,
 		// Handlers see every change, so handing them everything again would only cost.
 		SyncPeriod:                  new(time.Duration(0)),
 		ReaderFailOnMissingInformer: true,
@@ -50,10 +51,14 @@ const pageSize = 250
 // newInformer lists in pages, and strips each before it asks for the next. An informer
 // asks for a list that the API server sends in one piece, and strips only afterwards:
 // for 10,000 pods that peak is several times the memory that they need later.
-func newInformer(source toolscache.ListerWatcher, example runtime.Object, resync time.Duration, indexers toolscache.Indexers) toolscache.SharedIndexInformer {
+func (w *Watches) newInformer(source toolscache.ListerWatcher, example runtime.Object, resync time.Duration, indexers toolscache.Indexers) toolscache.SharedIndexInformer {
 	whole := toolscache.ToListerWatcherWithContext(source)
+	kind := fmt.Sprintf("%T %s", example, example.GetObjectKind().GroupVersionKind())
 	paged := &toolscache.ListWatch{
-		WatchFuncWithContext: whole.WatchWithContext,
+		WatchFuncWithContext: func(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
+			opened, err := whole.WatchWithContext(ctx, options)
+			return w.track(kind, opened, err)
+		},
 		ListWithContextFunc: func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
 			options.ResourceVersion, options.ResourceVersionMatch, options.Limit = "", "", pageSize
 			page, err := whole.ListWithContext(ctx, options)
