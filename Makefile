@@ -14,9 +14,9 @@ help: ## List these targets
 build: ## Build bin/injector
 	go build -o bin/injector ./cmd/injector
 
-demo: build ## Inject a pod on a throwaway control plane; KEEP=1 keeps it running for kubectl
+demo: build ## Inject a pod on a throwaway control plane; KEEP=1 keeps it running for kubectl, ROLLBACK=1 shows a bad edit rolled back
 	go build -o bin/demo ./tools/demo
-	@bin/demo $(if $(filter-out 0,$(KEEP)),-keep) bin/injector
+	@bin/demo $(if $(filter-out 0,$(KEEP)),-keep) $(if $(filter-out 0,$(ROLLBACK)),-rollback) bin/injector
 
 quick: ## Run the tests that need no control plane
 	go test -short ./...

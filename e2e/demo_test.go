@@ -36,6 +36,16 @@ func TestDemo(t *testing.T) {
 		leftNothing(t)
 	})
 
+	t.Run("ROLLBACK=1 shows a bad sidecar being rolled back", func(t *testing.T) {
+		cmd := exec.CommandContext(t.Context(), "make", "demo", "KEEP=", "ROLLBACK=1")
+		cmd.Env = append(os.Environ(), "TMPDIR="+temp)
+		out, err := capture(cmd)
+		must(t, err)
+		must(t, contains(out.stdout, "logs: progressing at 25%", "rolled-back", "container log-shipper: ImagePullBackOff (busybox:no-such-tag)"))
+		same(t, "failed workloads", strings.Count(out.stdout, "failed demo/deployment/"), 1)
+		leftNothing(t)
+	})
+
 	t.Run("KEEP=1 keeps it running for kubectl", func(t *testing.T) {
 		// The command that make would run, so that it is our own child and gets our signal.
 		recipe, err := capture(exec.CommandContext(t.Context(), "make", "--dry-run", "demo", "KEEP=1"))

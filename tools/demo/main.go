@@ -1,8 +1,9 @@
 // Demo starts a throwaway control plane, installs the chart with an example
-// template, creates a Deployment and shows what was added to its pod. It runs
-// in the repository's root: see `make demo`.
+// template, creates a Deployment and shows what was added to its pod. With
+// -rollback it shows a bad edit of the template being rolled back instead. It
+// runs in the repository's root: see `make demo`.
 //
-//	demo [-keep] INJECTOR
+//	demo [-keep] [-rollback] INJECTOR
 package main
 
 import (
@@ -13,6 +14,8 @@ import (
 	"os/signal"
 	"syscall"
 	"time"
+
+	"k8s.io/client-go/rest"
 
 	"github.com/injector/injector/internal/testbed/controlplane"
 	"github.com/injector/injector/internal/testbed/localrelease"
@@ -29,21 +32,24 @@ const (
 
 func main() {
 	keep := flag.Bool("keep", false, "keep running until interrupted")
+	rollback := flag.Bool("rollback", false, "show a bad sidecar being caught and rolled back")
 	flag.Parse()
 	if flag.NArg() != 1 {
-		fmt.Fprintln(os.Stderr, "usage: demo [-keep] INJECTOR")
+		fmt.Fprintln(os.Stderr, "usage: demo [-keep] [-rollback] INJECTOR")
 		os.Exit(2)
 	}
-	if err := run(flag.Arg(0), *keep); err != nil {
+	if err := run(flag.Arg(0), *keep, *rollback); err != nil {
 		fmt.Fprintln(os.Stderr, "demo:", err)
 		os.Exit(1)
 	}
 }
 
-func run(binary string, keep bool) error {
+func run(binary string, keep, rollback bool) error {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 
+	// Warnings about the pod that probes the webhook are no part of the show.
+	rest.SetDefaultWarningHandlerWithContext(rest.NoWarnings{})
 	step("Starting etcd, kube-apiserver and kube-controller-manager on loopback")
 	plane, err := controlplane.Start(ctx, controlplane.Options{Controllers: true})
 	if err != nil {
@@ -55,21 +61,28 @@ func run(binary string, keep bool) error {
 	}()
 
 	step("Installing the chart with " + exampleValues + ", and running the injector")
-	var ports [3]process.Port
-	for i := range ports {
-		if ports[i], err = process.ReservePort(); err != nil {
-			return err
-		}
-		defer ports[i].Release()
-	}
-	injector, err := startInjector(ctx, plane, binary, ports[0], ports[1], ports[2])
+	port, err := process.ReservePort()
 	if err != nil {
 		return err
 	}
-	defer injector.Kill()
+	defer port.Release()
+	d := demo{plane: plane, binary: binary}
+	d.release = localrelease.Release{Plane: plane, Chart: "charts/injector", Name: "injector", Namespace: "injector", Port: port.Number}
+	flags, show := []string{"--values=" + exampleValues}, demo.showInjection
+	if rollback {
+		flags, show = append(flags, stagingFlags()...), demo.showRollback
+	}
+	d.injector, err = d.install(ctx, flags)
+	if err != nil {
+		return err
+	}
+	defer d.injector.Stop()
 
-	d := demo{plane: plane, injector: injector}
-	if err := d.show(ctx); err != nil {
+	err = d.switchOn(ctx)
+	if err == nil {
+		err = show(d, ctx)
+	}
+	if err != nil {
 		return err
 	}
 	if !keep {
@@ -80,22 +93,20 @@ func run(binary string, keep bool) error {
 		return err
 	}
 	fmt.Printf("In another terminal:\n\n  export KUBECONFIG=%s\n  %s -n %s get pods -o yaml\n\n", plane.Kubeconfig, kubectl, injectedNamespace)
-	fmt.Println("There is no kubelet, so pods stay Pending. Press Ctrl-C to stop.")
+	fmt.Println("There is no kubelet, so new pods stay Pending. Press Ctrl-C to stop.")
 	<-ctx.Done()
 	return nil
 }
 
-// startInjector installs the chart and, in place of a kubelet, runs its Deployment's command.
-func startInjector(ctx context.Context, plane *controlplane.ControlPlane, binary string, listen, health, metrics process.Port) (*process.Process, error) {
-	release := localrelease.Release{Plane: plane, Chart: "charts/injector", Name: "injector", Namespace: "injector", Port: listen.Number}
-	if _, err := release.Apply(ctx, "--values="+exampleValues); err != nil {
-		return nil, err
-	}
-	args, env, err := release.Container(ctx)
+// install installs the chart and, in place of a kubelet, runs its Deployment's command.
+func (d demo) install(ctx context.Context, flags []string) (*localrelease.Replica, error) {
+	_, err := d.release.Apply(ctx, flags...)
 	if err != nil {
 		return nil, err
 	}
-	return process.Start(binary, append(args, "--listen="+listen.Addr(), "--health-listen="+health.Addr(), "--metrics-listen="+metrics.Addr()), env)
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	return d.release.StartServer(ctx, d.binary)
 }
 
 func step(text string) { fmt.Println("==>", text) }

@@ -13,7 +13,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/injector/injector/internal/testbed/controlplane"
-	"github.com/injector/injector/internal/testbed/process"
+	"github.com/injector/injector/internal/testbed/localrelease"
 	"github.com/injector/injector/internal/testbed/programs"
 )
 
@@ -27,11 +27,13 @@ var tokenVolume = regexp.MustCompile(`kube-api-access-\w+`)
 
 type demo struct {
 	plane    *controlplane.ControlPlane
-	injector *process.Process
+	release  localrelease.Release
+	binary   string
+	injector *localrelease.Replica
 }
 
-// show creates the same Deployment with and without injection, and prints how their pods differ.
-func (d demo) show(ctx context.Context) error {
+// switchOn returns once a namespace's pods are injected.
+func (d demo) switchOn(ctx context.Context) error {
 	step("Labelling a namespace")
 	if err := d.kubectl(ctx, "create", "namespace", injectedNamespace); err != nil {
 		return err
@@ -39,10 +41,11 @@ func (d demo) show(ctx context.Context) error {
 	if err := d.kubectl(ctx, "label", "namespace", injectedNamespace, "sidecar-injection=enabled"); err != nil {
 		return err
 	}
-	if err := d.await(ctx, d.injecting); err != nil {
-		return err
-	}
+	return d.await(ctx, d.injecting)
+}
 
+// showInjection creates the same Deployment with and without injection, and prints how their pods differ.
+func (d demo) showInjection(ctx context.Context) error {
 	step("Creating a Deployment there, and one in a namespace without the label")
 	injected, err := d.deploy(ctx, injectedNamespace)
 	if err != nil {
