@@ -49,6 +49,7 @@ var parts = []part{
 	{"latency", (*bench).latency},
 	{"cluster", (*bench).cluster},
 	{"fleet", (*bench).fleet},
+	{"controller", (*bench).controller},
 }
 
 // choose returns the parts of these names, or all if there are none.

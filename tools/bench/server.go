@@ -159,8 +159,10 @@ func (s *server) inject(ctx context.Context, pod string) (injected string, patch
 }
 
 // cpu returns the time that all of the server's threads have run for.
-func (s *server) cpu() (total time.Duration, err error) {
-	threads, err := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/schedstat", s.PID()))
+func (s *server) cpu() (time.Duration, error) { return cpuOf(s.PID()) }
+
+func cpuOf(pid int) (total time.Duration, err error) {
+	threads, err := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/schedstat", pid))
 	if len(threads) == 0 {
 		return 0, errors.Join(err, errors.New("/proc has no schedstat for the server"))
 	}
