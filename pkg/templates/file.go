@@ -81,8 +81,8 @@ func (f File) place(line int) fault.Place {
 
 // own puts errors that have a line of the text in their place in the file.
 func (f File) own(errs ...*fault.Error) []*fault.Error {
-	for _, e := range errs {
-		e.At(f.place(e.Line))
+	for i, e := range errs {
+		errs[i] = e.At(f.place(e.Line))
 	}
 	return errs
 }

@@ -36,7 +36,7 @@ func (r *renderer) callSite(s *program.Site, args []any) (any, error) {
 		return result, nil
 	}
 	if err.File == "" {
-		err.At(s.Place)
+		err = err.At(s.Place)
 		if err.Kind != fault.Missing {
 			err.Origin |= s.Result.Origin
 		}

@@ -70,8 +70,8 @@ func (e *Engine) Render(ctx context.Context, in *Input) (result Result) {
 	result.Body, result.Errors = r.filler.Fill(&e.skeletons, r.out, r.slots, e.body)
 	if len(result.Errors) > 0 {
 		trace := e.Trace(ctx, in)
-		for _, err := range result.Errors {
-			err.At(trace.placeOf(err.Line))
+		for i, err := range result.Errors {
+			result.Errors[i] = err.At(trace.placeOf(err.Line))
 		}
 	}
 	return result

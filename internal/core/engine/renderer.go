@@ -95,7 +95,7 @@ func (r *renderer) execute(name string, input any) *fault.Error {
 	}
 	if ours.File == "" {
 		_, start := r.program.Tree(name)
-		ours.At(start)
+		return ours.At(start)
 	}
 	return ours
 }

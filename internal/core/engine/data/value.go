@@ -192,8 +192,9 @@ func FromJSON(n *jsontree.Node) any {
 			}
 		}
 		return entries
+	default:
+		return nil
 	}
-	return nil
 }
 
 // Extent is about how large a value is.

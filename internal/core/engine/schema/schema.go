@@ -75,6 +75,7 @@ func build(t *apitype.Type, rules map[string]Rule, ofField Rule) *Schema {
 				s.Required = append(s.Required, name)
 			}
 		}
+	default: // It has no parts.
 	}
 	return s
 }
