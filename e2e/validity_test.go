@@ -60,7 +60,6 @@ const (
 func TestValidityAgreesWithTheAPIServer(t *testing.T) {
 	t.Parallel()
 	c := connect(t, controlplane.ForTest(t, controlplane.Options{APIServerFlags: []string{
-		"--allow-privileged",
 		// These are on in newer releases. Without them the fields would be dropped unread.
 		"--feature-gates=ImageVolume=true,EnvFiles=true,HostnameOverride=true,ContainerRestartRules=true," +
 			"ClusterTrustBundle=true,ClusterTrustBundleProjection=true,PodCertificateRequest=true",

@@ -9,6 +9,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"net/http"
 	"slices"
@@ -105,6 +106,9 @@ func outcomeOf(status int, answer []byte, err error) (string, error) {
 	case errors.Is(err, syscall.EPIPE), errors.Is(err, syscall.ECONNRESET), status == http.StatusServiceUnavailable, status == http.StatusRequestTimeout:
 		// A review for which there is no room is refused unread, which can cut off its sender.
 		return "turned away", nil
+	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF), err != nil && strings.Contains(err.Error(), "bad record MAC"):
+		// The server stops writing at its deadline, which may be in the middle of a TLS record.
+		return "cut off", nil
 	case err != nil:
 		return "", err
 	case bytes.Contains(answer, []byte(`"patch":"`)):
