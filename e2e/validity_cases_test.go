@@ -26,11 +26,11 @@ type validityCase struct {
 }
 
 func (c validityCase) String() string {
-	text := "pod: " + string(c.pod.JSON())
+	lines := []string{"pod: " + string(c.pod.JSON())}
 	for name, template := range c.templates {
-		text += "\n" + name + ": " + template
+		lines = append(lines, name+": "+template)
 	}
-	return text
+	return strings.Join(lines, "\n")
 }
 
 // A caseMaker makes one case.
