@@ -113,7 +113,7 @@ func (t Target) reinject(ctx context.Context) Result {
 	sent := request.Object.Copy()
 	result := injector.Inject(ctx, request)
 	if result.Denial == nil && t.workload != nil {
-		result.Denial = selectorProblem(t.workload, request.Object)
+		result.Denial = workloadProblem(t.workload, request.Object)
 	}
 	if result.Denial != nil {
 		return result
@@ -144,12 +144,15 @@ func (i Injector) sameInjection(before, after *jsontree.Node, result Result) boo
 		bytes.Equal(before.Get("metadata", "labels").JSON(), after.Get("metadata", "labels").JSON())
 }
 
-func selectorProblem(workload *nextpod.Workload, pod *jsontree.Node) *Problem {
-	cause := workload.Disowns(pod)
-	if cause == "" {
-		return nil
+// workloadProblem is why an injected pod cannot be written back into its workload, or nil.
+func workloadProblem(workload *nextpod.Workload, pod *jsontree.Node) *Problem {
+	if cause := workload.Disowns(pod); cause != "" {
+		return &Problem{Reason: ReasonSelector, Message: cause + "; have the template leave that label alone, or skip the template for this workload"}
 	}
-	return &Problem{Reason: ReasonSelector, Message: cause + "; have the template leave that label alone, or skip the template for this workload"}
+	if cause := workload.Refuses(pod); cause != "" {
+		return &Problem{Reason: ReasonInvalid, Message: cause + ", which a template sets; leave that template to the webhook"}
+	}
+	return nil
 }
 
 // pullSecretProblems is about order: the API server copies the account's pull secrets into a pod

@@ -258,6 +258,14 @@ func TestManifestNotes(t *testing.T) {
 			note: "manifest:1: Deployment web: warning: a pod that names a pull secret does not get those of its service account; if it needs them, list them under imagePullSecrets too",
 		},
 		"a further pull secret": {body: "spec: {imagePullSecrets: [{name: hub}]}", manifest: deploymentYAML + "      imagePullSecrets: [{name: own}]\n"},
+		"a deadline, which only a pod can have": {
+			body: "spec: {activeDeadlineSeconds: 50}", manifest: deploymentYAML,
+			failure: "manifest:1: Deployment web: a Deployment's pod template cannot have spec.activeDeadlineSeconds",
+		},
+		"a restart policy of another kind": {
+			header: "override: [spec.restartPolicy]", body: "spec: {restartPolicy: Never}", manifest: deploymentYAML,
+			failure: "manifest:1: Deployment web: a Deployment's pod template cannot have this spec.restartPolicy",
+		},
 		"a selector that no longer matches": {
 			header: "override: [metadata.labels]", body: "metadata: {labels: {app: other}}", manifest: selected,
 			failure: "manifest:1: Deployment web: the Deployment's selector needs app=web",

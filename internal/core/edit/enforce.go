@@ -1,4 +1,4 @@
-// Enforcement asks whether the edits of the required templates hold. It changes nothing, and does not read the status annotation.
+// Enforcement asks whether the edits of the required templates hold. It changes nothing, and takes no evidence from the status annotation.
 
 package edit
 
@@ -76,9 +76,17 @@ func (m *Merge) holdContainers(containers []*holder, required []*Template, own p
 	}
 	for _, t := range required {
 		if lacking := t.account.lacking; len(lacking) > 0 {
-			m.fail(t, Problemf(ReasonRequired, "it is required, but the pod lacks %s", strings.Join(lacking, ", ")))
+			m.fail(t, Problemf(ReasonRequired, "it is required, but the pod lacks %s%s", strings.Join(lacking, ", "), whyLacking(t)))
 		}
 	}
+}
+
+// whyLacking is a hint for a pod that was injected and yet lacks something.
+func whyLacking(t *Template) string {
+	if t.Recorded == nil {
+		return ""
+	}
+	return "; another webhook may have removed that, or the API server if its feature is switched off"
 }
 
 func (m *Merge) hold(h *holder, p plan) {
