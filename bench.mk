@@ -1,4 +1,4 @@
-# Some of cpu, scaling, memory, hostile, latency, cluster and fleet; all by default.
+# Some of cpu, scaling, memory, hostile, latency, cluster, fleet and controller; all by default.
 PARTS ?=
 
 .PHONY: bench
