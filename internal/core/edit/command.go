@@ -12,7 +12,7 @@ import (
 	"github.com/injector/injector/internal/jsontree"
 )
 
-type wrapCommand struct{ keyed }
+type wrapCommand struct{}
 
 const commandKey = "command"
 
@@ -68,7 +68,7 @@ func (m *Merge) cannotWrap(c *holder, e *Edit) {
 
 // earlierWrapper finds the words that the status annotation lists for an edit's template, which may be an older one's.
 func (m *Merge) earlierWrapper(c *holder, e *Edit, command []string) (at, length int) {
-	for _, mark := range e.By.Recorded.In(c.id).About(e.Field, commandKey) {
+	for _, mark := range m.earlierMarks(c, e) {
 		if at := findWords(m.job.Record, mark.Text, command); at >= 0 {
 			return at, mark.Text.Length
 		}

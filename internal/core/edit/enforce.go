@@ -173,7 +173,8 @@ func (m *Merge) asInjected(c *holder) *jsontree.Node {
 func (m *Merge) resumeFrom(aside *Merge) {
 	for at := range m.Accounts {
 		account := &m.Accounts[at]
-		account.Template.account = account
+		t := account.Template
+		t.account = account
 		account.work += aside.Accounts[at].work + stepsPerEdit
 	}
 	m.checkDeadline()

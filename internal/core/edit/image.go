@@ -14,7 +14,7 @@ import (
 	"github.com/injector/injector/internal/jsontree"
 )
 
-type imageRewrite struct{ keyed }
+type imageRewrite struct{}
 
 // imageKey is the key of every rule, since they all compete for one value.
 const imageKey = "image"

@@ -72,7 +72,7 @@ func (m *Merge) openSlot(in *collection, edits item) slot {
 // wasPutBy reports whether the item is one that an earlier call added or replaced for an edit's template. It
 // then stays, though the template or another webhook has changed since, unless it is once more what we replaced.
 func (s *slot) wasPutBy(e *Edit) bool {
-	marks := e.By.Recorded.In(s.in.holder.id).About(e.Field, e.Key)
+	marks := s.earlierMarks(s.in.holder, e)
 	s.spend(e.By, len(marks))
 	at := slices.IndexFunc(marks, func(mark *status.Mark) bool { return mark.Text == status.Span{} })
 	if at < 0 {

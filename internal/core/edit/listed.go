@@ -27,6 +27,15 @@ func Standing(object *jsontree.Node, record *status.Record) []*status.Entry {
 	return standing
 }
 
+// earlierMarks returns what the status annotation lists of an edit's item, for the edit's template.
+// A merge that works out a container afresh has no record, though its templates have their entries.
+func (m *Merge) earlierMarks(h *holder, e *Edit) []*status.Mark {
+	if m.job.Record.IsEmpty() {
+		return nil
+	}
+	return e.By.Recorded.In(h.id).About(e.Field, e.Key)
+}
+
 // has reports whether a holder still has something of what a mark lists.
 func (h *holder) has(record *status.Record, mark *status.Mark) bool {
 	return strategies[mark.Field.Strategy].has(h.in(mark.Field), record, mark)

@@ -5,17 +5,22 @@ package edit
 
 import (
 	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/injector/injector/internal/core/fields"
 	"github.com/injector/injector/internal/core/status"
 	"github.com/injector/injector/internal/jsontree"
 )
 
-type nodeTerms struct{ keyed }
+type nodeTerms struct{}
 
 // wholeTerm is the key of an edit, and of the mark of a term that we added. The mark of a requirement that joined a term
 // has the name of its list, and the digest of the term as that left it: undo goes back along these.
 const wholeTerm = "term"
+
+// placeSeparator puts a term's index after its digest, as in "81c0@2", since joining can make two terms equal.
+const placeSeparator = "@"
 
 func (nodeTerms) read(r *reader, f *fields.Field, wanted *jsontree.Node) {
 	for _, term := range wanted.Items() {
@@ -33,8 +38,8 @@ func (nodeTerms) apply(m *Merge, in *collection, items []item) {
 			continue
 		}
 		changed := false
-		for _, term := range in.node().Items() {
-			changed = m.joinTerm(in, e, term) || changed
+		for at := range in.node().Len() {
+			changed = m.joinTerm(in, e, at) || changed
 		}
 		if !changed {
 			isOurs := slices.ContainsFunc(e.By.Recorded.In("").AllMarks(), func(mark *status.Mark) bool { return mark.Field == e.Field })
@@ -43,11 +48,12 @@ func (nodeTerms) apply(m *Merge, in *collection, items []item) {
 	}
 }
 
-func (m *Merge) joinTerm(in *collection, e *Edit, term *jsontree.Node) (changed bool) {
+func (m *Merge) joinTerm(in *collection, e *Edit, at int) (changed bool) {
+	term := in.node().Items()[at]
 	for _, requirement := range m.lackedBy(term, e) {
 		list := term.Ensure(requirement.list, jsontree.KindArray)
 		list.Insert(list.Len(), requirement.value.Copy())
-		mark := &status.Mark{Field: e.Field, Key: requirement.list, Digest: itemDigest(e.Field, term)}
+		mark := &status.Mark{Field: e.Field, Key: requirement.list, Digest: itemDigest(e.Field, term) + placeSeparator + strconv.Itoa(at)}
 		m.grow(e.By, requirement.value.Size()+operationSize+len(e.Field.Name))
 		m.note(Entry{Edit: e, Action: Extended, holder: in.holder, mark: mark})
 		changed = true
@@ -91,29 +97,32 @@ func (nodeTerms) has(in *collection, _ *status.Record, _ *status.Mark) bool {
 	return in.node().Len() > 0
 }
 
+// undo looks for each term in its place first, and then anywhere, since others may have put terms before it.
 func (nodeTerms) undo(u *undoer, in *collection, claims []claim) {
-	byDigest := map[string][]*jsontree.Node{}
-	file := func(term *jsontree.Node) {
-		digest := itemDigest(in.field, term)
-		byDigest[digest] = append(byDigest[digest], term)
+	terms := in.node().Items()
+	digests := make([]string, len(terms))
+	for at, term := range terms {
+		digests[at] = itemDigest(in.field, term)
 	}
-	for _, term := range slices.Backward(in.node().Items()) {
-		file(term)
-	}
-	u.undoInAnyOrder(claims, func(c claim) bool {
-		terms := byDigest[c.Digest]
-		if len(terms) == 0 || !u.record.Spend(terms[0].Size()) {
+	takeOut := func(c claim, at int) bool {
+		if !u.record.Spend(terms[at].Size()) || u.gone[terms[at]] || !u.takeOutOfTerm(in, c, terms[at]) {
 			return false
 		}
-		term := terms[0]
-		if !u.takeOutOfTerm(in, c, term) {
-			return false
-		}
-		byDigest[c.Digest] = terms[1:]
-		if c.Key != wholeTerm {
-			file(term)
-		}
+		digests[at] = itemDigest(in.field, terms[at])
 		return true
+	}
+	claims = u.tryInAnyOrder(claims, func(c claim) bool {
+		digest, place, _ := strings.Cut(c.Digest, placeSeparator)
+		at, _ := strconv.Atoi(place) // A whole term has none, and was the first.
+		return at >= 0 && at < len(terms) && digests[at] == digest && takeOut(c, at)
+	})
+	u.undoInAnyOrder(claims, func(c claim) bool {
+		digest, _, _ := strings.Cut(c.Digest, placeSeparator)
+		if !u.record.Spend(len(terms)) {
+			return false
+		}
+		at := slices.Index(digests, digest)
+		return at >= 0 && takeOut(c, at)
 	})
 }
 

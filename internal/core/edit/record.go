@@ -167,7 +167,8 @@ func byHolder(entries []Entry) (runs [][]Entry) {
 // keep takes over the marks of an older group that still stand, and reports whether there are any.
 func (r *recorder) keep(h *holder, template string, group *status.Group) bool {
 	for _, mark := range group.Marks {
-		if !r.redone[idOf(h, mark, "")] && !r.redone[idOf(h, mark, template)] && h.has(r.job.Record, mark) {
+		isRedone := r.redone[idOf(h, mark, "")] || r.redone[idOf(h, mark, template)]
+		if (!isRedone || r.isInHiddenVariable(h, mark)) && h.has(r.job.Record, mark) {
 			r.marks = append(r.marks, mark)
 		}
 	}
@@ -175,6 +176,21 @@ func (r *recorder) keep(h *holder, template string, group *status.Group) bool {
 		r.blanks = append(r.blanks, group.Blanks...)
 	}
 	return len(r.marks) > 0
+}
+
+// isInHiddenVariable reports whether a mark is about a variable that someone has since repeated.
+// A call edits only the last of a name, so what we wrote to an earlier one is still there for undo.
+func (r *recorder) isInHiddenVariable(h *holder, mark *status.Mark) bool {
+	if mark.Field.Strategy != fields.Variables {
+		return false
+	}
+	record, all := r.job.Record, h.in(mark.Field).all(mark.Key)
+	return len(all) > 1 && slices.ContainsFunc(all[:len(all)-1], func(variable *jsontree.Node) bool {
+		if !record.Spend(variable.Size()) {
+			return false
+		}
+		return record.Find(mark.Text, variable.StrAt("value")) >= 0 || (mark.IsAdded() && itemDigest(mark.Field, variable) == mark.Digest)
+	})
 }
 
 // add lists the marks that keep has gathered, and those of this call.

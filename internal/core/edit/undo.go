@@ -130,13 +130,18 @@ func (u *undoer) leave(c claim) {
 // undoInAnyOrder tries claims until none more can be undone. A record has its
 // templates by priority, while the required ones made their edits first.
 func (u *undoer) undoInAnyOrder(claims []claim, try func(claim) bool) {
+	for _, c := range slices.Backward(u.tryInAnyOrder(claims, try)) {
+		u.leave(c)
+	}
+}
+
+// tryInAnyOrder returns the claims that are left.
+func (u *undoer) tryInAnyOrder(claims []claim, try func(claim) bool) []claim {
 	for before := -1; len(claims) != before; {
 		before = len(claims)
 		claims = slices.DeleteFunc(claims, func(c claim) bool { return u.record.Spend(0) && try(c) })
 	}
-	for _, c := range slices.Backward(claims) {
-		u.leave(c)
-	}
+	return claims
 }
 
 // restoreDefault undoes the replacement of one of the API server's defaults, and reports whether it was that.

@@ -181,7 +181,7 @@ func withValue(name string, variable *jsontree.Node, value string) *jsontree.Nod
 
 // hasListedText reports whether a value has the text that the status annotation lists for an edit's template, which may be an older one's.
 func (d *draft) hasListedText(e *Edit, value string) bool {
-	return slices.ContainsFunc(e.By.Recorded.In(d.in.holder.id).About(e.Field, e.Key), func(mark *status.Mark) bool {
+	return slices.ContainsFunc(d.earlierMarks(d.in.holder, e), func(mark *status.Mark) bool {
 		return d.spend(e.By, 1) && d.job.Record.Find(mark.Text, value) >= 0
 	})
 }

@@ -33,8 +33,8 @@ type link struct{ from, to string }
 
 func (p *placement) add(by *Template, name string, node *jsontree.Node) {
 	p.list = append(p.list, newVariable{name: name, node: node, by: by})
-	if strings.HasSuffix(name, originalSuffix) {
-		p.noteLink(link{strings.TrimSuffix(name, originalSuffix), name}, by)
+	if extended, found := strings.CutSuffix(name, originalSuffix); found {
+		p.noteLink(link{extended, name}, by)
 	}
 }
 
