@@ -126,7 +126,8 @@ func withoutStatus(targets []inject.Target, key string) ([]byte, error) {
 		if metadata.Get("annotations", key) == nil {
 			continue
 		}
-		if metadata.Get("annotations").Delete(key); metadata.Get("annotations").Len() == 0 {
+		metadata.Get("annotations").Delete(key)
+		if metadata.Get("annotations").Len() == 0 {
 			metadata.Delete("annotations")
 		}
 		if metadata.Len() == 0 {

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/injector/injector/internal/app/settings"
-	"github.com/injector/injector/pkg/inject"
 	"github.com/injector/injector/pkg/policy"
 )
 
@@ -59,17 +58,14 @@ func (c Config) Check() error {
 	return err
 }
 
-// policy returns what the server enforces, without its templates.
+// policy returns what the server enforces, without its templates. The fleet
+// commands and the controller make theirs from the published settings in the same way.
 func (c Config) policy() (policy.Policy, error) {
-	images, err := policy.ParseAllowList(c.AllowedImages)
+	enforced, err := c.settings().Policy()
 	if err != nil {
 		return policy.Policy{}, fmt.Errorf("--allowed-images: %w", err)
 	}
-	return policy.Policy{
-		Injector: inject.Injector{Prefix: c.Prefix, Label: c.Label, ExcludeNamespaces: c.ExcludeNamespaces},
-		Images:   images,
-		WarnOnly: c.AllowedImagesMode == "warn",
-	}, nil
+	return enforced, nil
 }
 
 // settings returns what the server publishes.

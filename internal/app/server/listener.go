@@ -61,8 +61,8 @@ func newAdmissionServer(address string, handler *webhook.Handler, certificate ce
 	return &manager.Server{Name: "listen", Server: server, Listener: secure}, nil
 }
 
-// AddPlainServer has the manager serve routes over HTTP, at the address that a flag gave.
-func AddPlainServer(mgr manager.Manager, flag, address string, routes http.Handler) error {
+// addPlainServer has the manager serve routes over HTTP, at the address that a flag gave.
+func addPlainServer(mgr manager.Manager, flag, address string, routes http.Handler) error {
 	listener, err := net.Listen("tcp", address)
 	if err != nil {
 		return fmt.Errorf("--%s: %w", flag, err)

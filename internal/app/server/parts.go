@@ -21,6 +21,7 @@ import (
 	"github.com/injector/injector/internal/app/source"
 	"github.com/injector/injector/internal/app/staging"
 	"github.com/injector/injector/pkg/certs"
+	"github.com/injector/injector/pkg/inject"
 	"github.com/injector/injector/pkg/reload"
 	"github.com/injector/injector/pkg/templates"
 	"github.com/injector/injector/pkg/webhook"
@@ -96,30 +97,21 @@ func newParts(config Config, log *slog.Logger, metrics prometheus.Registerer) (*
 	return built, nil
 }
 
-func partsWithoutCluster(config Config, observers reload.Observers) (_ *parts, err error) {
+func partsWithoutCluster(config Config, observers reload.Observers) (*parts, error) {
 	path := reload.NewPath(config.Templates, source.Read, observers)
 	// A broken optional template is no reason not to start.
 	if err := path.Load(); err != nil && path.Ready() != nil {
 		return nil, err
 	}
-	var (
-		namespaces webhook.FixedNamespaces
-		accounts   fixedAccounts
-	)
-	if config.NamespaceFile != "" {
-		namespaces, err = source.Namespaces(config.NamespaceFile)
-		if err != nil {
-			return nil, err
-		}
-		accounts, err = source.ServiceAccounts(config.NamespaceFile)
-		if err != nil {
-			return nil, err
-		}
+	given, err := source.NamespaceFile(inject.Cluster{}, config.NamespaceFile)
+	if err != nil {
+		return nil, err
 	}
 	// The manager insists on a configuration, but nothing here makes it connect.
 	built := &parts{
 		cluster: new(rest.Config), namespace: config.Namespace,
-		templates: path, filesWith: ownFiles, namespaces: namespaces, accounts: accounts, close: func() {},
+		templates: path, filesWith: ownFiles, close: func() {},
+		namespaces: webhook.FixedNamespaces(given.Namespaces), accounts: fixedAccounts(given.ServiceAccounts),
 	}
 	if config.CertDir != "" {
 		built.certificate, err = certs.NewFolder(config.CertDir, nil)

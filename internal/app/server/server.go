@@ -60,8 +60,8 @@ func Run(ctx context.Context, config Config, signals <-chan os.Signal, log *slog
 	}
 	err = errors.Join(
 		mgr.Add(admission),
-		AddPlainServer(mgr, "health-listen", config.HealthListen, health.routes()),
-		AddPlainServer(mgr, "metrics-listen", config.MetricsListen, metrics),
+		addPlainServer(mgr, "health-listen", config.HealthListen, health.routes()),
+		addPlainServer(mgr, "metrics-listen", config.MetricsListen, metrics),
 	)
 	for _, part := range parts.followers() {
 		err = errors.Join(err, mgr.Add(part))

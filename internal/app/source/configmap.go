@@ -63,7 +63,8 @@ func filesUnder(configMap *manifest.Object, field string) ([]templates.File, err
 		file := embedded(name, configMap.File, text)
 		if field == "binaryData" { // Where kubectl puts a file that was saved as UTF-16.
 			var err error
-			if file.Text, err = base64.StdEncoding.DecodeString(text.Str()); err != nil {
+			file.Text, err = base64.StdEncoding.DecodeString(text.Str())
+			if err != nil {
 				return nil, errorAt(configMap.File, text, "%s: %s: %v", field, name, err)
 			}
 		}

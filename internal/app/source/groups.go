@@ -23,7 +23,8 @@ func Groups(paths []string) [][]string {
 	byFolder := map[string]int{}
 	for _, path := range paths {
 		folder, name := filepath.Dir(path), filepath.Base(path)
-		switch at, started := byFolder[folder]; {
+		at, started := byFolder[folder]
+		switch {
 		case name == valuesFile || name == helpersFile:
 			groups = append(groups, []string{folder})
 		case !holdsOneTemplate(path):

@@ -60,11 +60,12 @@ func readManifest(name string, stdin io.Reader) (file Manifest, err error) {
 }
 
 func manifestFiles(path string) ([]string, error) {
-	if info, err := os.Stat(path); path == "-" || err != nil || !info.IsDir() {
+	info, err := os.Stat(path)
+	if path == "-" || err != nil || !info.IsDir() {
 		return []string{path}, nil // Reading it reports any fault.
 	}
 	var names []string
-	err := fs.WalkDir(os.DirFS(path), ".", func(name string, entry fs.DirEntry, err error) error {
+	err = fs.WalkDir(os.DirFS(path), ".", func(name string, entry fs.DirEntry, err error) error {
 		hidden := err == nil && name != "." && strings.HasPrefix(entry.Name(), ".")
 		switch {
 		case err != nil:

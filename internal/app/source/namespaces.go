@@ -6,7 +6,6 @@ import (
 
 	"github.com/injector/injector/pkg/inject"
 	"github.com/injector/injector/pkg/manifest"
-	"github.com/injector/injector/pkg/templates"
 )
 
 // NamespaceFile returns a cluster that also has the Namespaces and ServiceAccounts in a file.
@@ -32,16 +31,4 @@ func NamespaceFile(cluster inject.Cluster, path string) (inject.Cluster, error) 
 		err = fmt.Errorf("%s: this manifest has no Namespace and no ServiceAccount", path)
 	}
 	return cluster, err
-}
-
-// Namespaces returns the Namespaces in a file, by name.
-func Namespaces(path string) (map[string]templates.Namespace, error) {
-	cluster, err := NamespaceFile(inject.Cluster{}, path)
-	return cluster.Namespaces, err
-}
-
-// ServiceAccounts returns the ServiceAccounts in a file, by NAMESPACE/NAME. One that names no namespace is in "default".
-func ServiceAccounts(path string) (map[string]templates.ServiceAccount, error) {
-	cluster, err := NamespaceFile(inject.Cluster{}, path)
-	return cluster.ServiceAccounts, err
 }

@@ -36,9 +36,9 @@ func recipeFiles(path string, chosen *manifest.Node) ([]templates.File, error) {
 			return nil, errorAt(path, at, "recipes.%s: expected true, false or a map", name)
 		}
 		delete(changes, "enabled")
-		if text, err = adjust(text, changes, func(format string, args ...any) error {
-			return errorAt(path, at, "recipes."+name+format, args...)
-		}); err != nil {
+		fault := func(format string, args ...any) error { return errorAt(path, at, "recipes."+name+format, args...) }
+		text, err = adjust(text, changes, fault)
+		if err != nil {
 			return nil, err
 		}
 		files = append(files, templates.File{Name: name + ".yaml", Path: path, Text: text, Lines: []int{at.Line()}})
@@ -58,7 +58,8 @@ func adjust(text []byte, changes helmMap, fault func(format string, args ...any)
 			if _, found := known[key]; !found {
 				return nil, fault(".%s.%s is unknown; there are: %s", section, key, strings.Join(slices.Sorted(maps.Keys(known)), ", "))
 			}
-			if _, isMap := given[key].(helmMap); section == "params" && !isMap {
+			_, isMap := given[key].(helmMap)
+			if section == "params" && !isMap {
 				given[key] = helmMap{"default": given[key]}
 			}
 		}
@@ -69,7 +70,8 @@ func adjust(text []byte, changes helmMap, fault func(format string, args ...any)
 	removeValues(values, changedValues, true)
 	params, _ := recipe["params"].(helmMap)
 	for _, name := range slices.Sorted(maps.Keys(params)) {
-		if param, _ := params[name].(helmMap); recipe["apply"] != "onRequest" && param["required"] == true && param["default"] == nil {
+		param, _ := params[name].(helmMap)
+		if recipe["apply"] != "onRequest" && param["required"] == true && param["default"] == nil {
 			return nil, fault(" applies to every pod, so it needs params.%s", name)
 		}
 	}
@@ -83,7 +85,8 @@ func adjust(text []byte, changes helmMap, fault func(format string, args ...any)
 func overlay(base, changes helmMap) {
 	for key, change := range changes {
 		inner, wasMap := base[key].(helmMap)
-		if over, isMap := change.(helmMap); wasMap && isMap {
+		over, isMap := change.(helmMap)
+		if wasMap && isMap {
 			overlay(inner, over)
 		} else if change != nil {
 			base[key] = change

@@ -13,6 +13,7 @@ import (
 
 	"github.com/injector/injector/internal/app/source"
 	"github.com/injector/injector/internal/testbed/programs"
+	"github.com/injector/injector/pkg/inject"
 	"github.com/injector/injector/pkg/templates"
 )
 
@@ -190,21 +191,21 @@ metadata:
 -- other.yaml --
 kind: Service
 `)
-	got, err := source.Namespaces("good.yaml")
+	got, err := source.NamespaceFile(inject.Cluster{}, "good.yaml")
 	must(t, err)
 	want := map[string]templates.Namespace{"shop": {
 		Name:        "shop",
 		Labels:      map[string]string{"team": "a", "kubernetes.io/metadata.name": "shop"},
 		Annotations: map[string]string{"note": "b"},
 	}}
-	if diff := cmp.Diff(want, got); diff != "" {
+	if diff := cmp.Diff(want, got.Namespaces); diff != "" {
 		t.Error(diff)
 	}
 	for path, want := range map[string]string{
 		"unquoted.yaml": "unquoted.yaml:3: metadata.labels: mesh: expected a string; put it in quotes",
 		"other.yaml":    "other.yaml: this manifest has no Namespace and no ServiceAccount",
 	} {
-		if _, err := source.Namespaces(path); err == nil || err.Error() != want {
+		if _, err := source.NamespaceFile(inject.Cluster{}, path); err == nil || err.Error() != want {
 			t.Errorf("got %v, want %s", err, want)
 		}
 	}
