@@ -166,7 +166,8 @@ func (f *stagedFleet) recordIsLost(t *testing.T) {
 
 func (f *stagedFleet) obstacles(t *testing.T) {
 	f.kubectl(t, "-n", f.canary, "create", "cronjob", "yearly", "--image=example.com/app:1", "--schedule=0 0 29 2 *")
-	f.kubectl(t, "-n", f.canary, "create", "quota", "full", "--hard=pods=5")
+	// Far below what is in use, so that not even a workload which deletes a pod first makes room.
+	f.kubectl(t, "-n", f.canary, "create", "quota", "full", "--hard=pods=1")
 	eventually(t, "the quota to be counted", func() error {
 		return contains(f.kubectl(t, "-n", f.canary, "get", "quota", "full", "-o=jsonpath={.status.used.pods}"), "5")
 	})
@@ -177,12 +178,12 @@ template: 'metadata: {annotations: { {{ if eq .Object.metadata.name "shop" }}mar
 	before := f.edits(t)
 	f.edit(t, sidecar{tag: "8"})
 	awaitReason := func(part string) {
-		f.awaitProgress(t, "side", "waiting for web", func(p staging.Progress) bool {
-			return p.Percent == 50 && contains(p.Reason, "waiting for "+f.canary+"/deployment/web", part) == nil
+		f.awaitProgress(t, "side", "waiting for a workload", func(p staging.Progress) bool {
+			return p.Percent == 50 && contains(p.Reason, "waiting for "+f.canary, part) == nil
 		})
 	}
 	awaitReason("exceeded quota")
-	same(t, "restarts that delete before they create", f.restartsSince(t, before), "agent:1 db:1")
+	same(t, "restarts under a full quota", f.restartsSince(t, before), "")
 	f.killReplicas()
 	awaitReason("failed calling webhook")
 	f.replaceReplicas(t)
