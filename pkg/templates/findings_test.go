@@ -32,6 +32,8 @@ func TestFindings(t *testing.T) {
 		"{{ range $c := .Pod.spec.containers }}{{ if $c.Env }}{{ end }}{{ end }}":        `did you mean "env"?`,
 		"{{ range .Pod.spec.containers }}{{ if .Values.big }}{{ end }}{{ end }}":         `write "$.Values"`,
 		"{{ if .Pod.spec.containers.name }}{{ end }}":                                    "that is a list",
+		`{{ if dig "metadata" "lables" "app" "" .Pod }}{{ end }}`:                        `did you mean "labels"?`,
+		`{{ if .Pod.spec | dig "hostnetwork" false }}{{ end }}`:                          `did you mean "hostNetwork"?`,
 		`{{ if index .Pod.spec "volums" }}{{ end }}`:                                     `did you mean "volumes"?`,
 		`{{ define "h" }}{{ if .hostnam }}{{ end }}{{ end }}{{ include "h" .Pod.spec }}`: `did you mean "hostname"?`,
 
@@ -49,6 +51,8 @@ func TestSoundTextHasNoFindings(t *testing.T) {
 		"{{ if gt .Pod.spec.terminationGracePeriodSeconds 50 }}spec: {hostname: a}{{ end }}",
 		"{{ range .Pod.spec.containers }}{{ if .resources.limits.memory }}# {{ $.Values.big }}{{ end }}{{ end }}",
 		`{{ if index .Pod.spec "aFieldOfNextYear" }}{{ end }}`,
+		`{{ if dig "metadata" "labels" "lables" "" .Pod }}{{ end }}`,
+		`{{ if dig "spec" "hostnam" .Pod }}{{ end }}`, // the second word is the default
 		"{{ $x := .Workload }}{{ $x = .Namespace }}{{ if $x.labels }}{{ end }}",
 		`spec: {activeDeadlineSeconds: {{ add 1 (.Pod.metadata.annotations.seconds | default "5") }} }`,
 		`spec: {activeDeadlineSeconds: {{ quantity "512Mi" | add 1 }} }`,

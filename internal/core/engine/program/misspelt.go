@@ -142,8 +142,11 @@ func (c *speller) result(command *parse.CommandNode, words []*apitype.Type, in t
 		return words[0]
 	case len(command.Args) < 2 && len(words) < 2:
 		return nil
-	case name == "index" || name == "get":
-		return c.index(command, words[1], in)
+	case (name == "index" || name == "get") && len(command.Args) > 2:
+		return c.index(command, words[1], command.Args[2:], in)
+	case name == "dig" && len(words) > 3:
+		// The keys come before the default and the map. The result may be that default, so its type is not known.
+		c.index(command, last, command.Args[1:len(words)-2], in)
 	case name == "include" && len(command.Args) > 1:
 		if helper, isLiteral := command.Args[1].(*parse.StringNode); isLiteral {
 			c.tree(helper.Text, last)
@@ -165,12 +168,9 @@ func sameItems(a, b *apitype.Type) bool {
 }
 
 // index reports only a near miss, so that it can still reach a field that is newer than ours.
-func (c *speller) index(command *parse.CommandNode, value *apitype.Type, in typed) *apitype.Type {
-	if len(command.Args) < 3 {
-		return nil
-	}
+func (c *speller) index(command *parse.CommandNode, value *apitype.Type, keys []parse.Node, in typed) *apitype.Type {
 	var verdict *fault.Error
-	for _, key := range command.Args[2:] {
+	for _, key := range keys {
 		literal, isLiteral := key.(*parse.StringNode)
 		if value == nil || value.Kind != apitype.Struct || !isLiteral {
 			value = itemOf(value)
