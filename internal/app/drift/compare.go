@@ -48,6 +48,8 @@ func lagsBehind(recorded []inject.Recorded, now []inject.Decision, set *template
 			continue
 		case d.Hash == r.Hash:
 			outdated.reason = "reads a value of the namespace or the service account that has changed"
+		case d.Reads != r.Reads && d.Reads != "" && r.Reads != "":
+			outdated.reason = "has been edited or has another parameter, and what it reads of the namespace or the service account has changed"
 		default:
 			outdated.reason = "or a parameter of it has changed"
 		}

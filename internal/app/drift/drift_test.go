@@ -91,6 +91,16 @@ func TestOutdatedMeansThatARestartWouldChangeSomething(t *testing.T) {
 	}
 }
 
+func TestAnEditDoesNotHideAChangedLabel(t *testing.T) {
+	w := usual()
+	pod := w.create(t, w.workload(t, "Deployment", "", ""))
+	replacing("  spec:", "  # a comment\n  spec:")(&w)
+	w.team = "blue"
+	if got := w.assess(t, w.workload(t, "Deployment", "", ""), pod); !strings.Contains(got.Reason, "namespace") {
+		t.Errorf("got %+v", describe(got))
+	}
+}
+
 func TestAPodWithoutDigestsIsJudgedByItsHash(t *testing.T) {
 	w := usual()
 	pod := w.create(t, w.workload(t, "Deployment", "", ""))

@@ -20,7 +20,7 @@ const (
 	// FieldManager is ours. Flux takes back the fields of any manager whose name starts with kubectl,
 	// which would restart everything a second time.
 	FieldManager = "injector-rollout"
-	// HoldName, under the installation's prefix, is the annotation that forbids a restart.
+	// HoldName is the annotation, under the installation's prefix, that forbids a restart.
 	HoldName = "restart"
 )
 
