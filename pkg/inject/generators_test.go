@@ -209,7 +209,7 @@ const sharedVolume = "volumes: [{name: shared, emptyDir: {}}], "
 func (f focus) drawPod(t *rapid.T) []byte {
 	container := func(name string) string {
 		return "{name: " + name + ", newerField: [1], image: " + pick(t, "own", "example.com/team/own:1", "docker.io/team/own", "example.org/own") +
-			", command: " + pick(t, "[run]", "[/w, run]", "[run, /w, --]") + ", " + f.container(t, nil) + "}"
+			", command: " + pick(t, "[run]", "[/w, run]", "[run, /w, --]", "[/w, --, run]") + ", " + f.container(t, nil) + "}"
 	}
 	initContainer := func(name string) string { return pick(t, "{", "{restartPolicy: Always, ") + container(name)[1:] }
 	return toJSON(t, "metadata: {name: web, "+drawLabels(t)+"}\nspec: {newerField: 9007199254740993, "+sharedVolume+f.spec(t, nil)+

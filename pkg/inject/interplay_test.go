@@ -50,3 +50,20 @@ func TestUndoAfterAVariableIsRepeated(t *testing.T) {
 	injector.Undo(root)
 	sameJSON(t, "undone", pod(t, "", "env: [{name: A, value: own}, "+late+"]"), root.JSON())
 }
+
+func TestUnlessDoesNotSeeAMovedSource(t *testing.T) {
+	scenario{
+		templates: set{"a": appendA, "b": edits("unless: {env: [A_ORIGINAL]}, workingDir: /w")},
+		app:       "env: [{name: A, valueFrom: {secretKeyRef: {name: s, key: k}}}]",
+		between:   "[{op: remove, path: /spec/containers/0/workingDir}]",
+		want:      paths{app + "workingDir": "/w", appEnv + " * name": "[A_ORIGINAL, A]"},
+	}.run(t)
+}
+
+func TestAWrapperDoesNotSplitAnother(t *testing.T) {
+	scenario{
+		templates: set{"a": edits("wrapCommand: [/w]"), "b": edits("wrapCommand: [/w, --]"), "c": edits("wrapCommand: [/v]")},
+		app:       "command: [/w, --, run]",
+		want:      paths{app + "command": "[/w, --, /v, run]"},
+	}.run(t)
+}

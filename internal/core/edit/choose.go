@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/injector/injector/internal/core/fields"
+	"github.com/injector/injector/internal/core/status"
 	"github.com/injector/injector/internal/jsontree"
 )
 
@@ -110,7 +111,10 @@ func (m *Merge) isExcused(entry *appEntry, c *holder) bool {
 	env, envFrom := c.in(fields.Container().Named("env")), c.in(fields.Container().Named("envFrom"))
 	isOwn := func(in *collection, key string) bool { return !m.job.Record.Created(c.id, in.field, key) }
 	m.spend(entry.by, stepsPerEdit*len(entry.unlessEnv))
-	if slices.ContainsFunc(entry.unlessEnv, func(name string) bool { return env.find(name) != nil && isOwn(env, name) }) {
+	hasOwn := func(name string) bool {
+		return env.find(name) != nil && isOwn(env, name) && !m.isMovedSource(env, name)
+	}
+	if slices.ContainsFunc(entry.unlessEnv, hasOwn) {
 		return true
 	}
 	if !entry.unlessEnvFrom {
@@ -118,5 +122,15 @@ func (m *Merge) isExcused(entry *appEntry, c *holder) bool {
 	}
 	return slices.ContainsFunc(envFrom.node().Items(), func(source *jsontree.Node) bool {
 		return m.spendOn(entry.by, bytesPerStep*source.Size()) && isOwn(envFrom, envFrom.field.KeyOf(source))
+	})
+}
+
+// isMovedSource reports whether a variable is a NAME_ORIGINAL that an earlier call made. The status annotation lists that under NAME.
+func (m *Merge) isMovedSource(env *collection, name string) bool {
+	extended, found := strings.CutSuffix(name, originalSuffix)
+	movedSource := func(mark *status.Mark) bool { return mark.Text.Over == status.OverSource }
+	return found && slices.ContainsFunc(m.job.Record.In(env.holder.id), func(listing status.Listing) bool {
+		marks := listing.About(env.field, extended)
+		return m.job.Record.Spend(len(marks)) && slices.ContainsFunc(marks, movedSource)
 	})
 }

@@ -49,8 +49,8 @@ func (wrapCommand) apply(m *Merge, in *collection, items []item) {
 			wrapped += len(words)
 			m.writeWithin(c, entry, listOf(command))
 			continue
-		case at == wrapped:
-			wrapped += length
+		case at <= wrapped:
+			wrapped = max(wrapped, at+length)
 		}
 		m.note(entry)
 	}
