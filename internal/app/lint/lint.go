@@ -21,7 +21,6 @@ func Set(ctx context.Context, set *templates.Set) []Finding {
 // Check examines a cluster's templates on made-up pods and on the given objects, which it leaves as they are.
 func Check(ctx context.Context, cluster inject.Cluster, objects []*manifest.Object) []Finding {
 	l := &linter{set: cluster.Injector.Templates, reported: map[string]bool{}}
-	l.admit(ctx, cluster, objects)
 	own := samplesOfObjects(ctx, cluster, objects)
 
 	var all []*sample
@@ -43,6 +42,7 @@ func Check(ctx context.Context, cluster inject.Cluster, objects []*manifest.Obje
 	for _, s := range all {
 		l.checkSample(ctx, s, all, len(own[s.template]) > 0)
 	}
+	l.admit(ctx, cluster, objects)
 	Sort(l.findings)
 	return l.findings
 }
@@ -120,11 +120,19 @@ func (l *linter) admit(ctx context.Context, cluster inject.Cluster, objects []*m
 		switch {
 		case note.Level != inject.LevelWarning || problem.Reason == inject.ReasonPullSecret || problem.Reason == inject.ReasonUnrestored:
 		case problem.Reason == inject.ReasonPlainSidecar: // Its own rule reports it, in the template.
+		case l.foundInTemplate(problem):
 		case t != nil && slices.Contains(t.LintAccept, ruleAdmission):
 		default:
 			l.warn(t, cmp.Or(problem.Rule, ruleAdmission), note.File, note.Line, note.Subject+": "+problem.String())
 		}
 	}
+}
+
+// foundInTemplate reports whether the made-up pods gave the same warning, at the template's own line.
+func (l *linter) foundInTemplate(problem inject.Problem) bool {
+	return slices.ContainsFunc(l.findings, func(f Finding) bool {
+		return f.Rule == problem.Rule && f.Place()+": "+f.Message == problem.Message
+	})
 }
 
 // samplesOfObjects renders each template for the user's objects that it applies to.
