@@ -4,6 +4,7 @@
 package manifest
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -92,7 +93,7 @@ func (f *File) Documents() []*Node {
 
 // IsJSON reports whether the file is JSON rather than YAML.
 func (f *File) IsJSON() bool {
-	return f.documents[0].json
+	return len(f.documents) > 0 && f.documents[0].json
 }
 
 // Changed reports whether any object now differs from what was read.
@@ -135,7 +136,7 @@ func YAML(files ...*File) string {
 func JSON(objects []*Object) string {
 	items := &Node{kind: listKind}
 	for _, o := range objects {
-		item := o.value
+		item := cmp.Or(o.value, &Node{kind: mapKind})
 		if o.APIVersion != "" {
 			item = item.with("apiVersion", newString(o.APIVersion))
 		}

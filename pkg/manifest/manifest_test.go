@@ -161,3 +161,12 @@ func TestSetRefusesWhatIsNotAnObject(t *testing.T) {
 		}
 	}
 }
+
+func TestZeroValuesAreEmpty(t *testing.T) {
+	if text := YAML(&File{}); text != "" {
+		t.Errorf("a zero File gives %q", text)
+	}
+	if text := JSON([]*Object{{Kind: "Pod"}}); !strings.Contains(text, `"kind": "Pod"`) {
+		t.Errorf("an Object with no value gives %s", text)
+	}
+}

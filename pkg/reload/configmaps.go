@@ -17,7 +17,7 @@ import (
 	"github.com/injector/injector/pkg/templates"
 )
 
-// ConfigMaps is the templates in a namespace's labelled ConfigMaps.
+// ConfigMaps is the templates in a namespace's labelled ConfigMaps. NewConfigMaps makes one.
 type ConfigMaps struct {
 	*current
 	namespace string
@@ -29,6 +29,9 @@ type ConfigMaps struct {
 // NewConfigMaps follows the ConfigMaps on which label is "true", once started.
 // Errors are posted as Events unless events is nil.
 func NewConfigMaps(client kubernetes.Interface, namespace, label string, events record.EventRecorder, observers Observers) *ConfigMaps {
+	if client == nil {
+		return new(ConfigMaps)
+	}
 	changed := make(chan struct{}, 1)
 	return &ConfigMaps{
 		current:   newCurrent(observers),
@@ -41,6 +44,9 @@ func NewConfigMaps(client kubernetes.Interface, namespace, label string, events 
 
 // Start loads the templates at every change, until ctx ends.
 func (c *ConfigMaps) Start(ctx context.Context) error {
+	if c.mirror == nil {
+		return errNoSource
+	}
 	var watch errgroup.Group
 	watch.Go(func() error { return c.mirror.Start(ctx) })
 	for {
@@ -56,6 +62,9 @@ func (c *ConfigMaps) Start(ctx context.Context) error {
 
 // Ready returns nil if there is a set in use, and otherwise why not.
 func (c *ConfigMaps) Ready() error {
+	if c.mirror == nil {
+		return errNoSource
+	}
 	if err := c.mirror.Ready(); err != nil {
 		return fmt.Errorf("ConfigMaps %w", err)
 	}
@@ -63,7 +72,12 @@ func (c *ConfigMaps) Ready() error {
 }
 
 // WatchFailure returns since when and why the watch has been failing, or a nil error.
-func (c *ConfigMaps) WatchFailure() (since time.Time, cause error) { return c.mirror.WatchFailure() }
+func (c *ConfigMaps) WatchFailure() (since time.Time, cause error) {
+	if c.mirror == nil {
+		return time.Time{}, errNoSource
+	}
+	return c.mirror.WatchFailure()
+}
 
 // post puts one Event on each ConfigMap that has errors.
 func (c *ConfigMaps) post(configMaps []*corev1.ConfigMap, faults templates.Errors) {
@@ -82,7 +96,7 @@ func (c *ConfigMaps) post(configMaps []*corev1.ConfigMap, faults templates.Error
 // namespace, and any until it knows the others. Without old, it takes proposed
 // to replace the ConfigMap of that name, if there is one.
 func (c *ConfigMaps) Check(proposed, old *corev1.ConfigMap) error {
-	if proposed.Namespace != c.namespace || c.mirror.Ready() != nil {
+	if c.mirror == nil || proposed.Namespace != c.namespace || c.mirror.Ready() != nil {
 		return nil //nolint:nilerr // The check must never block an installation.
 	}
 	if old == nil {
@@ -97,6 +111,9 @@ func (c *ConfigMaps) FilesWith(proposed *corev1.ConfigMap) []templates.File {
 }
 
 func (c *ConfigMaps) others(proposed *corev1.ConfigMap) []*corev1.ConfigMap {
+	if c.mirror == nil {
+		return nil
+	}
 	return slices.DeleteFunc(c.mirror.List(), func(other *corev1.ConfigMap) bool { return other.Name == proposed.Name })
 }
 

@@ -29,6 +29,8 @@ type Observers struct {
 	Read func(files []templates.File, set *templates.Set, faults templates.Errors)
 }
 
+var errNoSource = errors.New("a source of templates must come from NewPath with a read function, or from NewConfigMaps with a client")
+
 // current is the set in use. One goroutine updates it and any number read it.
 type current struct {
 	Observers
@@ -62,10 +64,18 @@ func newCurrent(observers Observers) *current {
 }
 
 // Templates returns the set in use, or nil until every template that is not optional has loaded once.
-func (c *current) Templates() *templates.Set { return c.set.Load() }
+func (c *current) Templates() *templates.Set {
+	if c == nil {
+		return nil
+	}
+	return c.set.Load()
+}
 
 // Ready returns nil if there is a set in use, and otherwise why not.
 func (c *current) Ready() error {
+	if c == nil {
+		return errNoSource
+	}
 	if c.Templates() != nil {
 		return nil
 	}

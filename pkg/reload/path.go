@@ -19,7 +19,7 @@ const (
 	pollInterval = 5 * time.Second
 )
 
-// Path is the templates in a folder or file.
+// Path is the templates in a folder or file. NewPath makes one.
 type Path struct {
 	*current
 	path       string
@@ -34,6 +34,9 @@ func NewPath(path string, read func(path string) ([]templates.File, error), obse
 
 // Start loads the templates at every change, until ctx ends.
 func (p *Path) Start(ctx context.Context) error {
+	if p.read == nil {
+		return errNoSource
+	}
 	watcher, err := fsnotify.NewWatcher()
 	if err != nil {
 		p.Log.Warn("cannot watch the templates, and will poll", "error", err)
@@ -77,6 +80,9 @@ func (p *Path) await(ctx context.Context, watcher *fsnotify.Watcher) bool {
 // Load reads the path now and returns the errors of what has changed. Ready says
 // whether there is a set in use all the same. Call it only before Start.
 func (p *Path) Load() error {
+	if p.read == nil {
+		return errNoSource
+	}
 	files, err := p.read(p.path)
 	if err != nil {
 		if err.Error() != p.unreadable {
