@@ -9,7 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/selection"
 
-	"github.com/injector/injector/internal/core/engine/fault"
+	"github.com/injector/injector/internal/core/phrase"
 	"github.com/injector/injector/internal/jsontree"
 )
 
@@ -165,11 +165,11 @@ func (t *Template) Describe(condition string, s *Subject) string {
 	fact := "does not hold"
 	switch {
 	case condition == "kinds":
-		fact = "is " + fault.OneOf(m.kinds) + ", not " + s.Kind
+		fact = "is " + phrase.OneOf(m.kinds) + ", not " + s.Kind
 	case condition == "operations":
-		fact = "is " + fault.OneOf(m.operations) + ", not " + s.Operation
+		fact = "is " + phrase.OneOf(m.operations) + ", not " + s.Operation
 	case condition == "namespaces":
-		fact = "is " + fault.OneOf(m.namespaces) + ", not " + fault.Excerpt(s.Namespace.Name)
+		fact = "is " + phrase.OneOf(m.namespaces) + ", not " + phrase.Excerpt(s.Namespace.Name)
 	case condition == "namespaceSelector" && m.namespaceSelector != nil:
 		fact = "needs namespace labels with " + m.namespaceSelector.String()
 	case condition == "selector" && m.selector != nil:
@@ -177,7 +177,7 @@ func (t *Template) Describe(condition string, s *Subject) string {
 	case condition == "hostNetwork":
 		fact = "is false, and the pod uses the host's network"
 	case condition == "os":
-		fact = "is " + fault.OneOf(m.os) + ", not " + fault.Excerpt(s.OS)
+		fact = "is " + phrase.OneOf(m.os) + ", not " + phrase.Excerpt(s.OS)
 	}
 	return "match." + condition + " " + fact
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/injector/injector/internal/core/engine/fault"
 	"github.com/injector/injector/internal/core/engine/function"
 	"github.com/injector/injector/internal/core/engine/schema"
+	"github.com/injector/injector/internal/core/phrase"
 )
 
 // Param is a parameter that a template declares.
@@ -206,7 +207,7 @@ func (p *Param) item(text string) (any, string) {
 	text, _ = data.Text(value)
 	switch {
 	case len(p.Enum) > 0 && !slices.ContainsFunc(p.Enum, func(choice string) bool { return p.compare(text, choice) == 0 }):
-		return nil, "must be " + fault.OneOf(p.Enum)
+		return nil, "must be " + phrase.OneOf(p.Enum)
 	case p.pattern != nil && !p.pattern.MatchString(text):
 		return nil, "must match the pattern " + p.Pattern
 	case p.Min != "" && p.compare(text, p.Min) < 0:
@@ -325,7 +326,7 @@ func (p *Param) resolve(template string, given []Setting) (any, *fault.Error) {
 		parsed, cause := p.parse(setting.Value)
 		if cause != "" {
 			err := p.at.Errorf("the %s's annotation %s", cmp.Or(setting.From, FromPod), cause)
-			err.Detail = "got " + fault.Excerpt(setting.Value)
+			err.Detail = "got " + phrase.Excerpt(setting.Value)
 			return nil, err
 		}
 		value = parsed

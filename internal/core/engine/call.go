@@ -10,6 +10,7 @@ import (
 	"github.com/injector/injector/internal/core/engine/fault"
 	"github.com/injector/injector/internal/core/engine/function"
 	"github.com/injector/injector/internal/core/engine/program"
+	"github.com/injector/injector/internal/core/phrase"
 )
 
 // call runs a site. It is the only function that text/template knows of.
@@ -176,7 +177,7 @@ func (r *renderer) required(s *program.Site, message, value any) (any, *fault.Er
 // refusal carries the author's words. Unless they are a literal, they may quote values.
 func refusal(s *program.Site, message any) *fault.Error {
 	text, _ := data.Text(message)
-	text = fault.Clip(text, 1000)
+	text = phrase.Clip(text, 1000)
 	if s.Args[0].Origin&fault.FromAuthor == 0 && text != "" {
 		return &fault.Error{Kind: fault.Refusal, Cause: text}
 	}
@@ -192,5 +193,5 @@ func failed(s *program.Site, err error) *fault.Error {
 	if wrong, isArgument := errors.AsType[*function.ArgumentError](err); isArgument {
 		return &fault.Error{Kind: fault.Function, Cause: s.Name + ": " + s.Args[wrong.Index].Text + " " + wrong.Cause}
 	}
-	return &fault.Error{Kind: fault.Function, Cause: s.Name + " failed", Detail: fault.Clip(err.Error(), 200)}
+	return &fault.Error{Kind: fault.Function, Cause: s.Name + " failed", Detail: phrase.Clip(err.Error(), 200)}
 }

@@ -20,6 +20,7 @@ import (
 	"github.com/injector/injector/internal/core/engine/function"
 	"github.com/injector/injector/internal/core/engine/program"
 	"github.com/injector/injector/internal/core/engine/schema"
+	"github.com/injector/injector/internal/core/phrase"
 	"github.com/injector/injector/internal/jsontree"
 )
 
@@ -56,7 +57,7 @@ func (e *Engine) Render(ctx context.Context, in *Input) (result Result) {
 	r := e.renderer()
 	defer func() {
 		if cause := recover(); cause != nil {
-			internal := &fault.Error{Kind: fault.Internal, Cause: "internal error", Detail: fault.Clip(fmt.Sprint(cause), 200)}
+			internal := &fault.Error{Kind: fault.Internal, Cause: "internal error", Detail: phrase.Clip(fmt.Sprint(cause), 200)}
 			result = Result{Errors: []*fault.Error{internal.At(e.Program.Start())}}
 			return
 		}

@@ -10,6 +10,7 @@ import (
 	"github.com/injector/injector/internal/core/engine/fault"
 	"github.com/injector/injector/internal/core/engine/fill"
 	"github.com/injector/injector/internal/core/engine/program"
+	"github.com/injector/injector/internal/core/phrase"
 	"github.com/injector/injector/internal/core/suggest"
 )
 
@@ -78,8 +79,8 @@ func (r *renderer) execute(name string, input any) *fault.Error {
 	if bound == nil {
 		tree, _ := r.program.Tree(name)
 		if tree == nil {
-			hint := suggest.Hint(fault.Clip(name, 80), r.program.Helpers())
-			return &fault.Error{Kind: fault.Function, Cause: "no such helper", Detail: fault.Excerpt(name) + hint}
+			hint := suggest.Hint(phrase.Clip(name, phrase.Short), r.program.Helpers())
+			return &fault.Error{Kind: fault.Function, Cause: "no such helper", Detail: phrase.Excerpt(name) + hint}
 		}
 		bound = template.New(program.Main).Funcs(template.FuncMap{program.CallName: r.call})
 		bound.Tree = tree

@@ -30,7 +30,7 @@ func Withdraw(result, sent, written *jsontree.Node) *jsontree.Node {
 func withdrawMembers(result, sent, written *jsontree.Node) *jsontree.Node {
 	for _, was := range sent.Items() {
 		key := was.Key()
-		value := Withdraw(member(result, key), was, member(written, key))
+		value := Withdraw(result.Member(key), was, written.Member(key))
 		if value == nil {
 			result.Delete(key)
 			continue
@@ -39,7 +39,7 @@ func withdrawMembers(result, sent, written *jsontree.Node) *jsontree.Node {
 	}
 	// What the controller leaves out, such as a pod template's name, stays in the manifest.
 	for _, own := range written.Items() {
-		if member(sent, own.Key()) == nil && member(result, own.Key()) == nil {
+		if sent.Member(own.Key()) == nil && result.Member(own.Key()) == nil {
 			result.Set(own.Key(), own.Copy())
 		}
 	}
@@ -88,13 +88,3 @@ func itemAt(list *jsontree.Node, index int) *jsontree.Node {
 }
 
 func same(a, b *jsontree.Node) bool { return bytes.Equal(a.JSON(), b.JSON()) }
-
-// member is Get, except that it tells null from absent.
-func member(object *jsontree.Node, key string) *jsontree.Node {
-	for _, value := range object.Items() {
-		if value.Key() == key {
-			return value
-		}
-	}
-	return nil
-}

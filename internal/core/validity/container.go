@@ -4,6 +4,7 @@ package validity
 // edit of an app container is held to the same, field by field.
 
 import (
+	"github.com/injector/injector/internal/core/phrase"
 	"github.com/injector/injector/internal/jsontree"
 )
 
@@ -85,5 +86,5 @@ func (c container) runsToCompletion() bool {
 func (c container) party(path string) party { return party{container: c, path: path} }
 
 func (c container) field(path string) string {
-	return c.list() + "[" + clip(c.name()) + "]." + path
+	return c.list() + "[" + phrase.Clip(c.name(), phrase.Short) + "]." + path
 }

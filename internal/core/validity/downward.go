@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/injector/injector/internal/core/apitype"
+	"github.com/injector/injector/internal/core/phrase"
 	"github.com/injector/injector/internal/jsontree"
 )
 
@@ -68,5 +69,5 @@ func divisorIsUnit(selector *jsontree.Node) *flaw {
 	if slices.Contains(units, divisor.String()) {
 		return nil
 	}
-	return wrong(selector.Get("divisor"), "must be "+either(units)).under(".divisor")
+	return wrong(selector.Get("divisor"), "must be "+phrase.OneOf(units)).under(".divisor")
 }

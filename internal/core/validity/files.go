@@ -6,6 +6,7 @@ package validity
 import (
 	"strings"
 
+	"github.com/injector/injector/internal/core/phrase"
 	"github.com/injector/injector/internal/jsontree"
 )
 
@@ -78,7 +79,7 @@ func isBundleName(name string) bool { return isSubdomain(name[strings.LastIndex(
 
 func certificateHasFile(source *jsontree.Node) *flaw {
 	if countSet(source, certificateFiles) == 0 {
-		return &flaw{cause: "needs " + either(certificateFiles)}
+		return &flaw{cause: "needs " + phrase.OneOf(certificateFiles)}
 	}
 	return nil
 }

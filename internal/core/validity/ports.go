@@ -10,6 +10,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	"github.com/injector/injector/internal/core/phrase"
 	"github.com/injector/injector/internal/jsontree"
 )
 
@@ -101,5 +102,6 @@ func hostPortTwice(key hostPort, this, other party, onHostNetwork bool) *conflic
 	if onHostNetwork {
 		found = clash("the pod would have the same hostPort twice, since with hostNetwork every port is one", this, other, podField("spec.hostNetwork"))
 	}
-	return found.because(fmt.Sprintf("%d/%s is in the containers %q and %q", key.number, key.protocol, clip(other.container.name()), clip(this.container.name())))
+	first, second := phrase.Excerpt(other.container.name()), phrase.Excerpt(this.container.name())
+	return found.because(fmt.Sprintf("%d/%s is in the containers %s and %s", key.number, key.protocol, first, second))
 }

@@ -9,6 +9,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	"github.com/injector/injector/internal/core/phrase"
 	"github.com/injector/injector/internal/jsontree"
 )
 
@@ -86,7 +87,7 @@ func sleepsFit(p pod) *conflict {
 			if seconds > grace {
 				found := clash("a hook's sleep cannot be longer than the pod's terminationGracePeriodSeconds",
 					c.party("lifecycle."+name+".sleep.seconds"), podField("spec.terminationGracePeriodSeconds"))
-				return found.because(fmt.Sprintf("container %q sleeps for %d s, and the pod has %d s", clip(c.name()), seconds, grace))
+				return found.because(fmt.Sprintf("container %s sleeps for %d s, and the pod has %d s", phrase.Excerpt(c.name()), seconds, grace))
 			}
 		}
 		return nil

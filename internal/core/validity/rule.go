@@ -12,6 +12,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/validate/content"
 
+	"github.com/injector/injector/internal/core/phrase"
 	"github.com/injector/injector/internal/core/suggest"
 	"github.com/injector/injector/internal/jsontree"
 )
@@ -62,17 +63,8 @@ func wrong(value *jsontree.Node, cause string) *flaw {
 	return &flaw{cause: cause, detail: "it is " + quote(value)}
 }
 
-// clip keeps a message short, whatever the pod's author wrote.
-func clip(text string) string {
-	const longest = 80
-	if len(text) <= longest {
-		return text
-	}
-	return strings.ToValidUTF8(text[:longest], "") + "..."
-}
-
 func quote(value *jsontree.Node) string {
-	spelt := clip(value.Text())
+	spelt := phrase.Clip(value.Text(), phrase.Short)
 	if value.Kind() == jsontree.KindString {
 		return strconv.Quote(spelt)
 	}
@@ -112,18 +104,10 @@ func oneOf(choices ...string) rule {
 		if slices.Contains(choices, value.Str()) {
 			return nil
 		}
-		found := wrong(value, "must be "+either(choices))
+		found := wrong(value, "must be "+phrase.OneOf(choices))
 		found.detail += suggest.Hint(value.Str(), choices)
 		return found
 	}
-}
-
-func either(choices []string) string {
-	last := len(choices) - 1
-	if last == 0 {
-		return choices[0]
-	}
-	return strings.Join(choices[:last], ", ") + " or " + choices[last]
 }
 
 func between(least, most int64) rule {
@@ -189,7 +173,7 @@ func exactlyOne(fields ...string) rule {
 		if countSet(value, fields) == 1 {
 			return nil
 		}
-		return &flaw{cause: "must have exactly one of " + either(fields)}
+		return &flaw{cause: "must have exactly one of " + phrase.OneOf(fields)}
 	}
 }
 
@@ -198,7 +182,7 @@ func atMostOne(fields ...string) rule {
 		if countSet(value, fields) <= 1 {
 			return nil
 		}
-		return &flaw{cause: "can have only one of " + either(fields)}
+		return &flaw{cause: "can have only one of " + phrase.OneOf(fields)}
 	}
 }
 

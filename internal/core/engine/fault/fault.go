@@ -1,11 +1,7 @@
 // Package fault says what went wrong with a template, where, and whose data led to it.
 package fault
 
-import (
-	"fmt"
-	"strconv"
-	"strings"
-)
+import "fmt"
 
 // Kind is the kind of an Error. Package templates exports these, and says what each means.
 type Kind int
@@ -66,26 +62,6 @@ func (e *Error) Error() string { return e.Cause }
 func (e *Error) At(p Place) *Error {
 	e.File, e.Line = p.File, p.Line
 	return e
-}
-
-// Excerpt quotes a value for a message, on one line and at a readable length.
-func Excerpt(text string) string { return strconv.Quote(Clip(text, 80)) }
-
-// Clip cuts a text that is longer than size, and marks the cut.
-func Clip(text string, size int) string {
-	if len(text) <= size {
-		return text
-	}
-	return strings.ToValidUTF8(text[:size], "") + "..."
-}
-
-// OneOf lists choices as in a sentence.
-func OneOf(choices []string) string {
-	last := len(choices) - 1
-	if last <= 0 {
-		return strings.Join(choices, "")
-	}
-	return strings.Join(choices[:last], ", ") + " or " + choices[last]
 }
 
 // Unless returns the cause of a fault, or "" if there is none.

@@ -11,6 +11,7 @@ import (
 	"github.com/injector/injector/internal/core/engine/data"
 	"github.com/injector/injector/internal/core/engine/fault"
 	"github.com/injector/injector/internal/core/engine/schema"
+	"github.com/injector/injector/internal/core/phrase"
 	"github.com/injector/injector/internal/core/suggest"
 	"github.com/injector/injector/internal/core/yamlhint"
 	"github.com/injector/injector/internal/jsontree"
@@ -220,7 +221,7 @@ func (f *Filler) member(keyNode *node, key string, value *node, s *schema.Schema
 		if f.originOf(keyNode)&fault.FromObject != 0 {
 			// Until a key is valid it is only somebody's value.
 			f.path[len(f.path)-1].key = "?"
-			e.Detail = "got " + fault.Excerpt(key)
+			e.Detail = "got " + phrase.Excerpt(key)
 		}
 		f.report(keyNode, e)
 		return nil
@@ -245,7 +246,7 @@ func badKey(key string, s *schema.Schema) string {
 	case s.Refusals[key] != "":
 		return s.Refusals[key]
 	}
-	return "unknown field" + suggest.Hint(fault.Clip(key, 80), s.Names())
+	return "unknown field" + suggest.Hint(phrase.Clip(key, phrase.Short), s.Names())
 }
 
 func (f *Filler) scalar(n *node, s *schema.Schema) *jsontree.Node {
@@ -273,9 +274,9 @@ func (f *Filler) scalar(n *node, s *schema.Schema) *jsontree.Node {
 	case cause == schema.EnvValueTooLarge:
 		f.report(n, fault.OverLimit(cause))
 	case strings.ContainsRune(n.text, '\u00a0'):
-		f.report(n, &fault.Error{Cause: cause + "; it has a no-break space (U+00A0)", Detail: "got " + fault.Excerpt(text)})
+		f.report(n, &fault.Error{Cause: cause + "; it has a no-break space (U+00A0)", Detail: "got " + phrase.Excerpt(text)})
 	default:
-		f.report(n, &fault.Error{Cause: cause, Detail: "got " + fault.Excerpt(text)})
+		f.report(n, &fault.Error{Cause: cause, Detail: "got " + phrase.Excerpt(text)})
 	}
 	return nil
 }
@@ -328,7 +329,7 @@ func (f *Filler) reportFrom(n *node, from fault.Origin, e *fault.Error) {
 		if field.Len() > 0 {
 			field.WriteByte('.')
 		}
-		field.WriteString(fault.Clip(step.key, 320))
+		field.WriteString(phrase.Clip(step.key, 320))
 	}
 	e.Line, e.Field, e.Origin = n.line, field.String(), from
 	f.errs = append(f.errs, e)

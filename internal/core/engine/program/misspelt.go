@@ -9,6 +9,7 @@ import (
 
 	"github.com/injector/injector/internal/core/apitype"
 	"github.com/injector/injector/internal/core/engine/fault"
+	"github.com/injector/injector/internal/core/phrase"
 	"github.com/injector/injector/internal/core/suggest"
 )
 
@@ -259,7 +260,7 @@ func (c *speller) hint(t *apitype.Type, names []string) string {
 		}
 	}
 	if len(t.Names()) <= 8 {
-		return "; there is " + fault.OneOf(t.Names())
+		return "; there is " + phrase.OneOf(t.Names())
 	}
 	return "; if it is newer than this release, read it with index"
 }

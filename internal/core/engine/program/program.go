@@ -16,6 +16,7 @@ import (
 	"github.com/injector/injector/internal/core/engine/fault"
 	"github.com/injector/injector/internal/core/engine/fill"
 	"github.com/injector/injector/internal/core/engine/function"
+	"github.com/injector/injector/internal/core/phrase"
 )
 
 const (
@@ -206,7 +207,7 @@ func (p *Program) ExecutionError(name string, err error) *fault.Error {
 	line, _ := strconv.Atoi(match[1])
 	_, at, _ := strings.Cut(match[2], " at <")
 	expression, cause, _ := strings.Cut(at, ">: ")
-	e.Detail = fault.Clip(cause, 200)
+	e.Detail = phrase.Clip(cause, 200)
 	if !strings.Contains(expression, CallName) {
 		e.Cause = expression + " cannot be evaluated"
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/injector/injector/internal/core/engine/fault"
 	"github.com/injector/injector/internal/core/engine/function"
+	"github.com/injector/injector/internal/core/phrase"
 )
 
 // A rewriter turns the trees of one source into those of a program.
@@ -222,7 +223,7 @@ func (w *rewriter) siteOf(command *parse.CommandNode) *Site {
 
 func (w *rewriter) command(command *parse.CommandNode, piped *Operand, in scope, final bool) Operand {
 	name := calledName(command)
-	result := Operand{Text: fault.Clip(command.String(), 200)}
+	result := Operand{Text: phrase.Clip(command.String(), 200)}
 	first := 0
 	if name != "" {
 		first = 1
@@ -234,7 +235,7 @@ func (w *rewriter) command(command *parse.CommandNode, piped *Operand, in scope,
 	}
 	if piped != nil {
 		args = append(args, *piped)
-		result.Text = fault.Clip(piped.Text+" | "+result.Text, 200)
+		result.Text = phrase.Clip(piped.Text+" | "+result.Text, 200)
 		if name == function.Print {
 			result.Text = piped.Text
 		}
@@ -280,7 +281,7 @@ func wrongCount(s *Site, f *function.Function) string {
 }
 
 func (w *rewriter) argument(n *parse.Node, in scope, final bool) Operand {
-	arg := Operand{Text: fault.Clip((*n).String(), 200)}
+	arg := Operand{Text: phrase.Clip((*n).String(), 200)}
 	switch value := (*n).(type) {
 	case *parse.IdentifierNode:
 		*n = pipeOf(value.Pos, value)

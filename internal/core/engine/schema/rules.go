@@ -13,6 +13,7 @@ import (
 
 	"github.com/injector/injector/internal/core/apitype"
 	"github.com/injector/injector/internal/core/engine/fault"
+	"github.com/injector/injector/internal/core/phrase"
 	"github.com/injector/injector/internal/core/suggest"
 	"github.com/injector/injector/internal/jsontree"
 )
@@ -109,7 +110,7 @@ func Enum(choices ...string) func(string) string {
 		if slices.Contains(choices, text) {
 			return ""
 		}
-		return "must be " + fault.OneOf(choices)
+		return "must be " + phrase.OneOf(choices)
 	}
 }
 
@@ -252,7 +253,7 @@ func repeated(items []*jsontree.Node, field string) string {
 	for _, item := range items {
 		key := path.Clean(item.Get(field).Str())
 		if seen[key] {
-			return fmt.Sprintf("duplicate %s %s", field, fault.Excerpt(key))
+			return fmt.Sprintf("duplicate %s %s", field, phrase.Excerpt(key))
 		}
 		seen[key] = true
 	}
