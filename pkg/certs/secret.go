@@ -69,3 +69,9 @@ func decodeState(data map[string][]byte) (s state, err error) {
 	s.previous = decodeCerts(data[keyPrevious])
 	return s, nil
 }
+
+// CheckSecret returns why a replica could not use the data of a CA Secret as it is, or nil.
+func CheckSecret(data map[string][]byte) error {
+	_, err := decodeState(data)
+	return err
+}

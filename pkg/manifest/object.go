@@ -139,19 +139,3 @@ func (o *Object) PodPath() (path []string, ok bool) {
 		return len(w.Within) == 0 && slices.Equal(w.Path, path)
 	})
 }
-
-// with returns a copy of the map n in which key has value.
-func (n *Node) with(key string, value *Node) *Node {
-	changed := *n
-	changed.values = slices.Clone(n.values)
-	if i := slices.Index(n.keys, key); i >= 0 {
-		changed.values[i] = value
-	} else {
-		changed.keys, changed.values = append(slices.Clip(n.keys), key), append(changed.values, value)
-	}
-	return &changed
-}
-
-func newString(text string) *Node {
-	return &Node{kind: stringKind, text: text}
-}

@@ -226,21 +226,3 @@ func (r *headerReader) checkRequired(t *Template) {
 		r.errorf([]string{"override"}, "a required template cannot override: a pod with another value is denied")
 	}
 }
-
-// canonical returns what the hash covers of a template file, whatever its layout.
-func canonical(h header, t *Template, values map[string]any) []any {
-	h.Description, h.Lint, h.Params, h.Rollout = "", lintHeader{}, nil, nil
-	h.Apply = cmp.Or(h.Apply, "always")
-	h.OnError = cmp.Or(h.OnError, "deny")
-	h.Position = positionHeader{InitContainers: cmp.Or(h.Position.InitContainers, "first"), Containers: cmp.Or(h.Position.Containers, "last")}
-	h.Match.Kinds, h.Match.Operations = t.match.kinds, t.match.operations
-	var params [][]any
-	for _, p := range t.Params {
-		declared := []any{p.Name, p.Type, p.Required, p.Enum, p.Pattern, p.Min, p.Max}
-		if len(p.Annotations) > 0 {
-			declared = append(declared, p.Annotations)
-		}
-		params = append(params, declared)
-	}
-	return []any{h, params, values}
-}

@@ -2,8 +2,6 @@ package templates
 
 import (
 	"cmp"
-	"crypto/sha256"
-	"encoding/hex"
 	"encoding/json"
 	"regexp"
 	"slices"
@@ -39,23 +37,6 @@ type Param struct {
 
 // Place returns where the parameter is declared.
 func (p *Param) Place() (file string, line int) { return p.at.File, p.at.Line }
-
-// Source says where a parameter's value came from.
-type Source string
-
-// The sources. A parameter with no value has none.
-const (
-	FromPod       Source = "pod"
-	FromNamespace Source = "namespace"
-	FromDefault   Source = "default"
-)
-
-// Setting is a parameter's value as it was written.
-type Setting struct {
-	Name  string `json:"name"`
-	Value string `json:"value"`
-	From  Source `json:"from,omitempty"`
-}
 
 type paramHeader struct {
 	Type        string          `json:"type,omitempty"`
@@ -258,91 +239,4 @@ func (p *Param) compare(a, b string) int {
 		return cmp.Compare(strconv.FormatBool(x), strconv.FormatBool(y))
 	}
 	return cmp.Compare(a, b)
-}
-
-// Settings returns each parameter's value and source, given those that annotations set.
-func (t *Template) Settings(given []Setting) []Setting {
-	settings := make([]Setting, len(t.Params))
-	for i, p := range t.Params {
-		settings[i] = Setting{Name: p.Name}
-		if setting, isGiven := p.settingIn(given); isGiven {
-			settings[i] = setting
-		} else if p.fallback != nil {
-			settings[i] = Setting{Name: p.Name, Value: settingText(p.fallback), From: FromDefault}
-		}
-	}
-	return settings
-}
-
-func (p *Param) settingIn(given []Setting) (Setting, bool) {
-	at := slices.IndexFunc(given, func(s Setting) bool { return s.Name == p.Name })
-	if at < 0 {
-		return Setting{}, false
-	}
-	return given[at], true
-}
-
-func settingText(value any) string {
-	list, isList := value.([]any)
-	if !isList {
-		text, _ := data.Text(value)
-		return text
-	}
-	items := make([]string, len(list))
-	for i, item := range list {
-		items[i] = settingText(item)
-	}
-	return strings.Join(items, ",")
-}
-
-// resolved is .Params, and the hash that goes with it.
-type resolved struct {
-	values map[string]any
-	hash   string
-}
-
-func (t *Template) resolve(given []Setting) (resolved, *fault.Error) {
-	if len(given) == 0 && t.defaults.hash != "" {
-		return t.defaults, nil
-	}
-	values := make(map[string]any, len(t.Params))
-	for i := range t.Params {
-		p := &t.Params[i]
-		value, err := p.resolve(t.Name, given)
-		if err != nil {
-			err.Kind, err.Field = fault.Parameter, "params."+p.Name
-			return resolved{}, err
-		}
-		if value != nil {
-			values[p.Name] = value
-		}
-	}
-	return resolved{values: values, hash: digest(t.digest, values)[:16]}, nil
-}
-
-func (p *Param) resolve(template string, given []Setting) (any, *fault.Error) {
-	value := p.fallback
-	if setting, isGiven := p.settingIn(given); isGiven {
-		parsed, cause := p.parse(setting.Value)
-		if cause != "" {
-			err := p.at.Errorf("the %s's annotation %s", cmp.Or(setting.From, FromPod), cause)
-			err.Detail = "got " + phrase.Excerpt(setting.Value)
-			return nil, err
-		}
-		value = parsed
-	}
-	if p.Required && (value == nil || settingText(value) == "") {
-		return nil, p.at.Errorf("a value is required; set the annotation for %s.%s", template, p.Name)
-	}
-	return value, nil
-}
-
-// digest hashes data by its JSON, in which map keys are sorted.
-func digest(parts ...any) string {
-	text, err := json.Marshal(parts)
-	if err != nil {
-		panic("templates: data that was loaded does not encode: " + err.Error())
-	}
-	sum := sha256.Sum256(text)
-	return hex.EncodeToString(sum[:])
 }

@@ -45,3 +45,17 @@ func PullPolicy(image string) string {
 	}
 	return "IfNotPresent"
 }
+
+// SameRepository reports whether two images differ at most in their tag, digest and registry host.
+func SameRepository(a, b string) bool {
+	first := repositoryPath(a)
+	return a == b || (first != "" && first == repositoryPath(b))
+}
+
+func repositoryPath(image string) string {
+	named, err := reference.ParseNormalizedNamed(image)
+	if err != nil {
+		return ""
+	}
+	return strings.TrimPrefix(reference.Path(named), "library/")
+}

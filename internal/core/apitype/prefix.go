@@ -4,8 +4,6 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
-
-	"github.com/distribution/reference"
 )
 
 // ImagePrefix returns a registry or repository prefix in full and with a slash at its end, so that it
@@ -54,18 +52,4 @@ func hasVersion(entry string) bool {
 	}
 	port, err := strconv.ParseUint(number, 10, 16)
 	return err != nil || (port < 1024 && port != 80 && port != 443)
-}
-
-// SameRepository reports whether two images differ at most in their tag, digest and registry host.
-func SameRepository(a, b string) bool {
-	first := repositoryPath(a)
-	return a == b || (first != "" && first == repositoryPath(b))
-}
-
-func repositoryPath(image string) string {
-	named, err := reference.ParseNormalizedNamed(image)
-	if err != nil {
-		return ""
-	}
-	return strings.TrimPrefix(reference.Path(named), "library/")
 }

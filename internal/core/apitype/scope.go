@@ -26,3 +26,6 @@ func IsClusterScoped(group, kind string) bool {
 	}
 	return slices.Contains(kinds, kind)
 }
+
+// SystemNamespaces returns those of the cluster's own pods, which are left alone by default.
+func SystemNamespaces() []string { return []string{"kube-system", "kube-node-lease"} }

@@ -11,8 +11,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/util/intstr"
-
-	"github.com/injector/injector/internal/jsontree"
 )
 
 // Kind is what sort of value a type has in JSON.
@@ -179,12 +177,3 @@ func (t *Type) Names() []string { return t.names }
 
 // IsList reports whether a value of the type is a list.
 func (t *Type) IsList() bool { return t != nil && t.Kind == List }
-
-// Finishes reports whether a pod is one that runs to completion.
-func Finishes(pod *jsontree.Node) bool {
-	policy := pod.Get("spec", "restartPolicy").Str()
-	return policy == "Never" || policy == "OnFailure"
-}
-
-// SystemNamespaces returns those of the cluster's own pods, which are left alone by default.
-func SystemNamespaces() []string { return []string{"kube-system", "kube-node-lease"} }
