@@ -52,6 +52,9 @@ func (n *Node) Seal() *Node {
 	return n
 }
 
+// IsSealed reports whether the value can never change, so that what has been found out about it stays true.
+func (n *Node) IsSealed() bool { return n != nil && n.flags&sealed != 0 }
+
 // Copy returns the same value as a node that can be edited on its own.
 func (n *Node) Copy() *Node {
 	if n.flags&opened != 0 {
@@ -138,7 +141,8 @@ func (n *Node) Replace(old, value *Node) {
 func (n *Node) Ensure(key string, kind Kind) *Node {
 	member := n.Get(key)
 	if member == nil {
-		if member = Object(); kind == KindArray {
+		member = Object()
+		if kind == KindArray {
 			member = Array()
 		}
 		n.Set(key, member)

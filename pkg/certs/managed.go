@@ -246,7 +246,8 @@ func (m *Managed) save(ctx context.Context, secret *corev1.Secret, s state) (err
 	if secret.Data, err = encodeState(s); err != nil {
 		return err
 	}
-	if _, asked := secret.Annotations[m.RotateAnnotation]; s.forced && !asked {
+	_, asked := secret.Annotations[m.RotateAnnotation]
+	if s.forced && !asked {
 		metav1.SetMetaDataAnnotation(&secret.ObjectMeta, m.RotateAnnotation, "restored")
 	} else if !s.forced {
 		delete(secret.Annotations, m.RotateAnnotation)

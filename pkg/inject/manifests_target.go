@@ -88,7 +88,8 @@ func (t Target) Note(level Level, problem Problem) Note {
 		return Note{Level: level, Problem: problem}
 	}
 	subject := subjectOf(t.Object.Kind, cmp.Or(t.Object.Name, nextpod.NameOf(t.whole)))
-	if usual := nextpod.Of(t.Object.Group(), t.Object.Kind, t.whole).Path; len(t.Path) > 0 && !slices.Equal(t.Path, usual) {
+	usual := nextpod.Of(t.Object.Group(), t.Object.Kind, t.whole).Path
+	if len(t.Path) > 0 && !slices.Equal(t.Path, usual) {
 		subject += ", " + pathText(t.Path) // It may be one of several.
 	}
 	return Note{Level: level, File: t.Object.File, Line: t.Object.Line, Subject: subject, Problem: problem}

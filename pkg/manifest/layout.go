@@ -27,7 +27,8 @@ func layoutOf(text string, root *Node) layout {
 	l := plainLayout()
 	if root.isFlow() && len(root.entries) > 0 {
 		first := root.entries[0]
-		if l.json = text[first.start] == '"'; l.json {
+		l.json = text[first.start] == '"'
+		if l.json {
 			l.jsonStep, _ = indentation(text, first.start)
 			if text[first.value.start-1] == ':' {
 				l.gap = ""

@@ -60,7 +60,8 @@ func parseStream(text string) ([]*document, *Error) {
 	var jsonErr *Error
 	if jsonStart.MatchString(text) {
 		var documents []*document
-		if documents, jsonErr = parseJSON(text); jsonErr == nil {
+		documents, jsonErr = parseJSON(text)
+		if jsonErr == nil {
 			return documents, nil
 		}
 	}

@@ -43,7 +43,8 @@ func parseYAML(text string, linesBefore int) (*Node, *Error) {
 	var document, surplus yaml.Node
 	err := decoder.Decode(&document)
 	if err == nil {
-		if err = decoder.Decode(&surplus); err == nil {
+		err = decoder.Decode(&surplus)
+		if err == nil {
 			return nil, &Error{Line: linesBefore + surplus.Line, Cause: `a new document must begin with "---" on a line of its own`}
 		}
 	}
@@ -113,7 +114,10 @@ func (r *yamlReader) scalar(n *Node, y *yaml.Node) *Error {
 	if (y.Value != "" || strings.HasPrefix(strings.TrimLeft(r.rest(), " "), "!")) && r.take("!") {
 		r.skipProperties(y.Anchor, false)
 		n.kind, n.text = stringKind, y.Value
-	} else if n.kind, n.text, err = readScalar(y); err != nil {
+	} else {
+		n.kind, n.text, err = readScalar(y)
+	}
+	if err != nil {
 		return r.errorf(y, "%v", err)
 	}
 	n.size = len(n.text)
@@ -173,7 +177,8 @@ func (r *yamlReader) collection(n *Node, y *yaml.Node) *Error {
 	if n.isFlow() {
 		r.take(closer)
 	}
-	if n.resolve(); n.size > len(r.text)+maxAliasGrowth {
+	n.resolve()
+	if n.size > len(r.text)+maxAliasGrowth {
 		return r.errorf(y, "aliases expand to more than %d MiB", maxAliasGrowth>>20)
 	}
 	return nil
@@ -204,7 +209,8 @@ func (r *yamlReader) key(e *entry, y *yaml.Node) *Error {
 
 func (r *yamlReader) value(e *entry, y *yaml.Node) (err *Error) {
 	e.after = r.pos
-	if e.value, err = r.node(y); err != nil || !e.merge {
+	e.value, err = r.node(y)
+	if err != nil || !e.merge {
 		return err
 	}
 	for _, source := range mergeSources(e.value) {

@@ -34,7 +34,8 @@ func compare(ctx context.Context, first, second work) (comparison, error) {
 	for range rounds {
 		a, err := first.microseconds(ctx)
 		b, later := second.microseconds(ctx)
-		if err = errors.Join(err, later); err != nil {
+		err = errors.Join(err, later)
+		if err != nil {
 			return comparison{}, err
 		}
 		firsts, seconds, ratios = append(firsts, a), append(seconds, b), append(ratios, b/a)

@@ -39,7 +39,8 @@ func (b *bench) fleet(ctx context.Context) error {
 	made := 0
 	for i, pods := range [...]int{1000, 10_000} {
 		group, filling := errgroup.WithContext(ctx)
-		for group.SetLimit(8); made < pods/podsPerDeployment; made++ {
+		group.SetLimit(8)
+		for ; made < pods/podsPerDeployment; made++ {
 			name := fmt.Sprint("web", made)
 			group.Go(func() error { return createWorkload(filling, plane, name, injected) })
 		}
@@ -100,7 +101,8 @@ func (b *bench) status(ctx context.Context, plane *controlplane.ControlPlane, wo
 		now, _ := mebibytes(cmd.Process.Pid, "VmHWM") // It may just have ended.
 		peak = max(peak, now)
 	}
-	if took = time.Since(start); strings.Count(out.String(), fmt.Sprintf(" 0/%d ", podsPerDeployment)) != workloads {
+	took = time.Since(start)
+	if strings.Count(out.String(), fmt.Sprintf(" 0/%d ", podsPerDeployment)) != workloads {
 		return 0, 0, fmt.Errorf("status did not find %d stale workloads: %.500s", workloads, out.String())
 	}
 	return took, peak, nil

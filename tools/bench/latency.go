@@ -141,10 +141,11 @@ func (b *bench) latency(ctx context.Context) error {
 	}
 	for _, name := range namespaces {
 		var answer []byte
-		if wait.PollUntilContextTimeout(ctx, time.Second/4, time.Minute, true, func(context.Context) (bool, error) {
+		timedOut := wait.PollUntilContextTimeout(ctx, time.Second/4, time.Minute, true, func(context.Context) (bool, error) {
 			answer, err = try(name)
 			return err == nil && bytes.Contains(answer, []byte("AGENT_SOCKET")) == (name != "bare"), nil
-		}) != nil {
+		})
+		if timedOut != nil {
 			return errors.Join(fmt.Errorf("the pods of %s are not as they should be", name), err)
 		}
 	}

@@ -72,7 +72,8 @@ func (t *Type) appendMembers(out []byte, n *jsontree.Node) []byte {
 		before := len(out)
 		out = append(jsontree.AppendString(out, member.Key()), ':')
 		named := len(out)
-		if out = t.At(member.Key()).appendCanonical(out, member); len(out) == named {
+		out = t.At(member.Key()).appendCanonical(out, member)
+		if len(out) == named {
 			out = out[:before]
 		} else {
 			out = append(out, ',')
