@@ -2,10 +2,12 @@ package cluster
 
 import (
 	"context"
+	"fmt"
 	"regexp"
 	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/injector/injector/internal/app/workload"
@@ -41,7 +43,7 @@ type Answer struct {
 }
 
 // DryRun asks the API server what it would make of a pod. Its error is a
-// Refusal if it is about the pod, and otherwise one of Failed.
+// Refusal if it is about the pod, and a *PermissionError if it is about the user.
 func (c Client) DryRun(ctx context.Context, namespace string, pod *jsontree.Node) (Answer, error) {
 	pod = pod.Copy()
 	pod.Set("apiVersion", jsontree.String("v1"))
@@ -58,10 +60,37 @@ func (c Client) DryRun(ctx context.Context, namespace string, pod *jsontree.Node
 	}
 	var err error
 	answer.Pod, err = parse(result, nil)
-	if isRefusal(err) {
-		return answer, Refusal{err}
+	return answer, dryRunError(err, namespace)
+}
+
+func dryRunError(err error, namespace string) error {
+	switch {
+	case IsServerTrouble(err):
+		return fmt.Errorf("the API server cannot judge a pod in the namespace %s for now: %w", namespace, err)
+	case isRefusal(err):
+		return Refusal{err}
 	}
-	return answer, Failed(err, "create", "pods", namespace)
+	return Failed(err, "create", "pods", namespace)
+}
+
+// IsServerTrouble reports whether an error is the API server's own, and says nothing
+// about the object. These have the codes of a refusal, but pass by themselves.
+func IsServerTrouble(err error) bool {
+	if err == nil || webhookName.MatchString(err.Error()) {
+		return false
+	}
+	for _, words := range []string{
+		"not yet ready to handle request",     // It has just started, and an admission plugin's cache is empty.
+		"resource quota evaluation timed out", // It is overloaded.
+		"status unknown for quota",            // A quota is new, and has not been counted yet.
+		"etcdserver:",
+	} {
+		if strings.Contains(err.Error(), words) {
+			return true
+		}
+	}
+	// Admission gives its errors a reason. One of the storage has none.
+	return apierrors.IsInternalError(err) && apierrors.ReasonForError(err) == metav1.StatusReasonUnknown
 }
 
 // isRefusal tells admission's refusal of a pod from RBAC's of the user, which has the same code.
