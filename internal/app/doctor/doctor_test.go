@@ -85,3 +85,13 @@ func TestANamespaceIsBlamedOnlyForItsOwnAnnotations(t *testing.T) {
 		}
 	}
 }
+
+func TestAFirstTemplateThatIsBeingStagedHasNotVanished(t *testing.T) {
+	d := doctor{Installation: &installation.Installation{Staging: &installation.Staging{}}}
+	d.Staging.Written.Set = written.Templates(t, map[string]string{"logs.yaml": "rollout: {}\ntemplate: ''"})
+	d.Chain.Policy.Injector.Templates = templates.NewSet()
+	got := d.run(t.Context(), check{run: (*doctor).checkTemplates})
+	if len(got) != 1 || got[0].Level != OK {
+		t.Errorf("got %+v", got)
+	}
+}

@@ -19,6 +19,10 @@ import (
 
 func (d *doctor) checkTemplates(ctx context.Context) (string, error) {
 	set := d.Chain.Policy.Injector.Templates
+	if d.Staging != nil {
+		// The chain has the stable revisions, which lack a new template until its last step has ended.
+		set = templates.NewSet(append(d.Staging.Written.Set.All(), set.All()...)...)
+	}
 	if d.ServesFiles() {
 		d.report(Warning, "run injector lint on those files", "could not check the templates, which the server reads from the path %s", d.Settings.TemplatesPath)
 		return "", nil
