@@ -30,7 +30,8 @@ type Subject struct {
 // Deprecated: Use injector explain -o json.
 func (f Fleet) Get(ctx context.Context, namespace, kindAndName string) (*Subject, error) {
 	kind, name, err := workload.ParseName(kindAndName)
-	if err = cmp.Or(err, f.check()); err != nil {
+	err = cmp.Or(err, f.check())
+	if err != nil {
 		return nil, err
 	}
 	w, err := f.cluster().Workload(ctx, workload.ID{Namespace: namespace, Kind: kind.Name, Name: name})

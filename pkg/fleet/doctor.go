@@ -31,6 +31,7 @@ func (f Fleet) Doctor(ctx context.Context, loadErr error, namespace string) []Fi
 		return []Finding{{Check: "installation", Level: Error, Message: err.Error()}}
 	}
 	in := f.current()
+	in.Load() // The checks of staged edits need the record's revisions, even if the caller has set the templates.
 	in.Chain, in.Broken = f.chain(), loadErr
 	return convert(doctor.Run(ctx, f.cluster(), in, namespace), func(found doctor.Finding) Finding {
 		return Finding{Check: found.Check, Level: Level(found.Level), Message: found.Message, Fix: found.Fix}

@@ -4,7 +4,15 @@ import (
 	"errors"
 	"testing"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/client-go/kubernetes"
+
+	"github.com/injector/injector/internal/app/installation"
+	"github.com/injector/injector/internal/app/revisions"
+	"github.com/injector/injector/internal/app/staging"
+	"github.com/injector/injector/internal/app/workload"
+	"github.com/injector/injector/internal/testbed/written"
+	"github.com/injector/injector/pkg/templates"
 )
 
 func TestZeroValuesGiveAnError(t *testing.T) {
@@ -36,5 +44,28 @@ func TestAPlanHoldsTheCallersWorkloads(t *testing.T) {
 	got := NewPlan([]*Workload{{State: Current}, held, stale}, nil, 0)
 	if len(got.Restart) != 1 || got.Restart[0] != stale || len(got.CannotFix) != 1 || got.CannotFix[0] != held {
 		t.Errorf("got %+v", got)
+	}
+}
+
+func TestAWorkloadIsHeldAgainstTheRevisionThatItIsDue(t *testing.T) {
+	texts := map[string]string{"logs.yaml": "rollout: {}\ntemplate: 'metadata: {labels: {logs: new}}'"}
+	empty := &staging.Record{}
+	record := staging.Follow(empty, revisions.Load(nil, written.Files(texts)).Texts())
+	entry := record.Templates["logs"]
+	entry.Phase = staging.Progressing
+	entry.Change = &staging.Change{Plan: *entry.Plan, Steps: []staging.Step{{Percent: 100, Threshold: staging.Everything}}}
+
+	f := Fleet{Installation: &Installation{ConfigMaps: []*corev1.ConfigMap{{Data: texts}}}}
+	f.found.Staging = &installation.Staging{Record: record}
+	if err := f.Load(); err != nil {
+		t.Fatal(err)
+	}
+	req := workload.Creation(written.Object(t, "metadata: {name: web}"), templates.Namespace{Name: "shop"})
+	if f.chain().For(req).Policy.Injector.Templates.Get("logs") == nil {
+		t.Error("a workload below the threshold does not get the candidate")
+	}
+	f.Policy.Injector.Templates = templates.NewSet()
+	if f.chain().For(req).Policy.Injector.Templates.Get("logs") != nil {
+		t.Error("the candidate takes the place of the caller's own templates")
 	}
 }

@@ -42,10 +42,11 @@ func Find(ctx context.Context, client kubernetes.Interface, hints Hints) (*Insta
 }
 
 // Load gives the policy the templates in ConfigMaps. Its error has their faults, and the others are loaded all the same.
+// While an edit is staged, the policy has the stable revision, and a Fleet holds each workload against the one that it is due.
 func (in *Installation) Load() error {
 	current := in.current()
 	current.Load()
-	in.Policy = current.Chain.Policy
+	in.Policy, in.found = current.Chain.Policy, *current
 	return current.Broken
 }
 
@@ -53,6 +54,10 @@ func (in *Installation) Load() error {
 func (in *Installation) current() *installation.Installation {
 	current := in.found
 	current.Namespace, current.Chain.Policy, current.ConfigMaps = in.Namespace, in.Policy, in.ConfigMaps
+	// Templates that the caller has set are for every workload, whatever is staged.
+	if set := in.Policy.Injector.Templates; set != in.found.Chain.Policy.Injector.Templates {
+		current.Chain = current.Chain.With(set)
+	}
 	return &current
 }
 

@@ -50,7 +50,9 @@ func (in *Installation) readRecord(ctx context.Context, client cluster.Client) e
 
 // stage gives each workload of the chain the revision that it is due.
 func (in *Installation) stage() {
-	s := in.Staging
+	// A copy, since copies of an Installation share the one that was found.
+	s := new(*in.Staging)
+	in.Staging = s
 	faults, _ := errors.AsType[templates.Errors](in.Broken)
 	s.Written = revisions.Written{Files: in.Files(), Set: in.Chain.Policy.Injector.Templates, Faults: faults}
 	var composer revisions.Composer
