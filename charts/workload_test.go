@@ -13,6 +13,7 @@ import (
 	policyv1 "k8s.io/api/policy/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/validation"
 )
 
 const everyOption = `
@@ -167,4 +168,14 @@ func TestNotes(t *testing.T) {
 	equal(t, "the next command", strings.Contains(notes("label: acme"), "kubectl label namespace NAMESPACE acme=enabled"), true)
 	equal(t, "warned without an allow-list", strings.Contains(notes(requiredTemplate), warning), true)
 	equal(t, "warned with one", strings.Contains(notes(requiredTemplate+"allowedImages: [a.com]"), warning), false)
+}
+
+func TestTheLongestNameGivesValidServices(t *testing.T) {
+	services := render(t, "controller: {enabled: true}\nfullnameOverride: "+strings.Repeat("a", 53)).ofKind("Service")
+	equal(t, "Services", len(services), 2)
+	for _, service := range services {
+		if faults := validation.IsDNS1035Label(service.GetName()); len(faults) > 0 {
+			t.Errorf("%s: %v", service.GetName(), faults)
+		}
+	}
 }

@@ -2,6 +2,11 @@
 {{ include "injector.name" . }}-controller
 {{- end -}}
 
+{{/* A Service's name may have only 63 characters. Prometheus takes it as the job's. */}}
+{{- define "injector.controllerService" -}}
+{{ include "injector.controllerName" . | trunc 63 }}
+{{- end -}}
+
 {{/* Another name than the server's, so that the server's Service and disruption budget do not select the controller. */}}
 {{- define "injector.controllerSelectorLabels" -}}
 app.kubernetes.io/name: injector-controller

@@ -1,4 +1,4 @@
-{{/* The name of the installation's objects. Short enough for every suffix that the chart adds. */}}
+{{/* The name of the installation's objects. A Service with a suffix must cut it: see "injector.controllerService". */}}
 {{- define "injector.name" -}}
 {{- $name := ternary .Release.Name (printf "%s-injector" .Release.Name) (contains "injector" .Release.Name) -}}
 {{- .Values.fullnameOverride | default $name | replace "." "-" | trunc 53 | trimSuffix "-" -}}

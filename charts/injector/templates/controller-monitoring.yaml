@@ -3,7 +3,10 @@
 apiVersion: v1
 kind: Service
 metadata:
-  {{- include "injector.controllerMetadata" . | nindent 2 }}
+  name: {{ include "injector.controllerService" . }}
+  namespace: {{ .Release.Namespace | quote }}
+  labels:
+    {{- include "injector.controllerLabels" . | nindent 4 }}
 spec:
   clusterIP: None
   selector:
@@ -28,7 +31,7 @@ spec:
     interval: {{ .Values.serviceMonitor.interval }}
 {{- end }}
 {{- if .Values.alerts.enabled }}
-{{- $own := printf "job=%q, namespace=%q" $controller .Release.Namespace }}
+{{- $own := printf "job=%q, namespace=%q" (include "injector.controllerService" .) .Release.Namespace }}
 {{- $window := (include "injector.controllerValues" . | fromYaml).stalledAfter }}
 ---
 apiVersion: monitoring.coreos.com/v1
