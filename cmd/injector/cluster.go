@@ -57,13 +57,16 @@ func (o *clusterOptions) connect(cmd *cobra.Command) (*connection, error) {
 	config.UserAgent, config.QPS, config.Burst = "injector/"+buildVersion(), 50, 100
 	config.WarningHandler = rest.NoWarnings{}
 	c := &connection{}
-	if c.namespace, _, err = loader.Namespace(); err != nil {
+	c.namespace, _, err = loader.Namespace()
+	if err != nil {
 		return nil, err
 	}
-	if c.client.Interface, err = kubernetes.NewForConfig(config); err != nil {
+	c.client.Interface, err = kubernetes.NewForConfig(config)
+	if err != nil {
 		return nil, err
 	}
-	if c.Installation, err = installation.Find(cmd.Context(), c.client, o.hints); err != nil {
+	c.Installation, err = installation.Find(cmd.Context(), c.client, o.hints)
+	if err != nil {
 		return nil, err
 	}
 	for _, note := range c.Notes {

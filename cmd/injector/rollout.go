@@ -82,7 +82,8 @@ func (o *rolloutOptions) run(cmd *cobra.Command) error {
 		if !o.yes && !confirm(cmd) {
 			return errors.New("nothing was restarted; answer y, or pass --yes")
 		}
-		if report.Outcome, err = o.carryOut(cmd, c, report.Restart, text); err != nil {
+		report.Outcome, err = o.carryOut(cmd, c, report.Restart, text)
+		if err != nil {
 			return err
 		}
 	}

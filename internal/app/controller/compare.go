@@ -117,7 +117,7 @@ func (c *comparison) of(ctx context.Context, member inventory.Member) (*knowledg
 	// A pod that the candidate has denied is no obstacle here: the workload must
 	// count in a step's share, so that its dry run finds the candidate out.
 	isOffline := len(injector.Status(next.Own)) > 0
-	wouldLoseAnother := slices.ContainsFunc(failedTemplates(next), func(name string) bool { return name != c.template })
+	wouldLoseAnother := slices.ContainsFunc(next.FailedTemplates(), func(name string) bool { return name != c.template })
 	known.restartable = w.Obstacle() == "" && w.Held(injector.Prefix) == "" && !isOffline && !wouldLoseAnother
 
 	known.affected, err = drift.Affected(ctx, w, c.stable, c.candidate)

@@ -9,12 +9,10 @@ import (
 	"time"
 
 	"github.com/injector/injector/internal/app/admission"
-	"github.com/injector/injector/internal/app/drift"
 	"github.com/injector/injector/internal/app/inventory"
 	"github.com/injector/injector/internal/app/revisions"
 	"github.com/injector/injector/internal/app/staging"
 	"github.com/injector/injector/internal/app/workload"
-	"github.com/injector/injector/pkg/inject"
 )
 
 // A scene is all that one round looks at.
@@ -159,15 +157,4 @@ func describePod(pod *inventory.Pod, known *knowledge) staging.Pod {
 		described.AddedUnready = pod.Unready[0]
 	}
 	return described
-}
-
-// failedTemplates names the templates that fail on a next pod and have onError: skip, so that it would start without them.
-func failedTemplates(next drift.Next) []string {
-	var names []string
-	for _, decision := range next.Decisions {
-		if decision.Outcome == inject.OutcomeFailed && next.Denial == nil {
-			names = append(names, decision.Template)
-		}
-	}
-	return names
 }

@@ -61,7 +61,7 @@ func (l *leader) tryOne(ctx context.Context, s scene, member inventory.Member) (
 		return "", "", err
 	}
 	template, _ := s.record.Active()
-	if slices.Contains(failedTemplates(next), template) {
+	if slices.Contains(next.FailedTemplates(), template) {
 		return staging.Refused, "its next pod would start without the template, which fails on it", nil
 	}
 

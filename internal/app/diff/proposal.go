@@ -34,7 +34,8 @@ func (p Proposal) Read() (Edit, error) {
 	edit := Edit{keepsInstalled: p.Path == ""}
 	if p.Path != "" {
 		var err error
-		if edit.files, err = source.Read(p.Path); err != nil {
+		edit.files, err = source.Read(p.Path)
+		if err != nil {
 			return Edit{}, err
 		}
 	}

@@ -84,7 +84,8 @@ func (j *Judge) judge(ctx context.Context, pod *jsontree.Node, recorded []inject
 	var again inject.Result
 	if j.offline || j.chain.Sends(req.Namespace, req.Object) {
 		var err error
-		if again, err = j.chain.Inject(ctx, req); err != nil {
+		again, err = j.chain.Inject(ctx, req)
+		if err != nil {
 			return Verdict{}, err
 		}
 	}

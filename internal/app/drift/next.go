@@ -64,19 +64,20 @@ func (n Next) isInjected() bool {
 	})
 }
 
-// failedTemplate names a template that fails and has onError: skip, if there is one.
-func (n Next) failedTemplate() string {
+// FailedTemplates names the templates that fail on the pod and have onError: skip, so that it would start without them.
+func (n Next) FailedTemplates() []string {
+	var names []string
 	for _, d := range n.Decisions {
-		if d.Outcome == inject.OutcomeFailed {
-			return d.Template
+		if d.Outcome == inject.OutcomeFailed && n.Denial == nil {
+			names = append(names, d.Template)
 		}
 	}
-	return ""
+	return names
 }
 
 func (n Next) whySkipped(label string) string {
-	if name := n.failedTemplate(); name != "" {
-		return "template " + name + " fails, and has onError: skip"
+	if failed := n.FailedTemplates(); len(failed) > 0 {
+		return "template " + failed[0] + " fails, and has onError: skip"
 	}
 	reasons := []inject.Reason{n.Skipped}
 	for _, d := range n.Decisions {

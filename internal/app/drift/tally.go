@@ -46,6 +46,7 @@ func newTally(injector inject.Injector, w workload.Workload, next Next, offline 
 	if !next.isInjected() && !offline {
 		r.State, r.Reason = Skipped, next.whySkipped(injector.Label)
 	}
+	failed := next.FailedTemplates()
 	switch {
 	case next.Denial != nil:
 		r.State, r.Reason = Failing, "its next pod would be denied: "+next.Failure
@@ -53,8 +54,8 @@ func newTally(injector inject.Injector, w workload.Workload, next Next, offline 
 	case next.Failure != "":
 		r.State, r.Reason = Failing, next.Failure
 		r.Obstacle = "its selector would not match its next pod"
-	case next.failedTemplate() != "":
-		r.Obstacle = "template " + next.failedTemplate() + " fails on its next pod, which would start without it"
+	case len(failed) > 0:
+		r.Obstacle = "template " + failed[0] + " fails on its next pod, which would start without it"
 	case offline:
 		r.Obstacle = "its manifest was injected offline; run injector inject on that again"
 	}

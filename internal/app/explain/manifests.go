@@ -54,7 +54,8 @@ func (l Live) Manifests(ctx context.Context, namespace string, objects []*manife
 			return explain(ctx, chain, s)
 		}
 		var err error
-		if s.request.Namespace, err = l.Client.Namespace(ctx, s.Namespace); err != nil {
+		s.request.Namespace, err = l.Client.Namespace(ctx, s.Namespace)
+		if err != nil {
 			return Account{}, err
 		}
 		return explain(ctx, chain, s)
