@@ -12,8 +12,8 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 
 	"github.com/injector/injector/internal/testbed/controlplane"
-	"github.com/injector/injector/internal/testbed/tier"
 	"github.com/injector/injector/internal/testbed/programs"
+	"github.com/injector/injector/internal/testbed/tier"
 )
 
 func TestControlPlane(t *testing.T) {
