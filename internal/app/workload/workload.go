@@ -5,12 +5,8 @@ package workload
 
 import (
 	"cmp"
-	"encoding/json"
-	"fmt"
 	"slices"
 	"strings"
-
-	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/injector/injector/internal/core/nextpod"
 	"github.com/injector/injector/internal/jsontree"
@@ -59,15 +55,6 @@ func New(kind string, object *jsontree.Node, namespace templates.Namespace) Work
 // OfPod returns a workload that is known only by one of its pods.
 func OfPod(id ID, pod *jsontree.Node, namespace templates.Namespace) Workload {
 	return Workload{ID: id, Pod: pod, Space: namespace}
-}
-
-// JSON gives a typed object, as a cache holds it, the form that this package works on.
-func JSON(object runtime.Object) (*jsontree.Node, error) {
-	text, err := json.Marshal(object)
-	if err != nil {
-		return nil, fmt.Errorf("encoding a %T: %w", object, err)
-	}
-	return jsontree.Parse(text, nil)
 }
 
 func (w Workload) maker() nextpod.Workload {

@@ -1,6 +1,7 @@
 package workload
 
 import (
+	"encoding/json"
 	"fmt"
 	"strings"
 	"testing"
@@ -55,11 +56,11 @@ func TestHeld(t *testing.T) {
 			}
 			return map[string]string{"example.com/restart": value}
 		}
-		object, err := JSON(&appsv1.Deployment{ObjectMeta: metav1.ObjectMeta{Annotations: annotations(c.own)}})
+		text, err := json.Marshal(&appsv1.Deployment{ObjectMeta: metav1.ObjectMeta{Annotations: annotations(c.own)}})
 		if err != nil {
 			t.Fatal(err)
 		}
-		held := New("Deployment", object, templates.Namespace{Annotations: annotations(c.namespace)}).Held("example.com")
+		held := New("Deployment", written.Object(t, string(text)), templates.Namespace{Annotations: annotations(c.namespace)}).Held("example.com")
 		if got, _, _ := strings.Cut(held, " example.com/restart"); got != c.want {
 			t.Errorf("%+v: got %q", c, held)
 		}
