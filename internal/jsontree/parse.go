@@ -1,13 +1,6 @@
 package jsontree
 
-import (
-	"bytes"
-	"errors"
-	"io"
-	"sync"
-
-	"github.com/go-json-experiment/json/jsontext"
-)
+import "sync"
 
 // Shape names the members of an object that Parse opens at once, each with its
 // own shape. An array's shape is that of its elements; nil leaves them closed.
@@ -16,7 +9,7 @@ type Shape map[string]Shape
 
 // Parse checks the syntax of data and returns its value. It does not keep data.
 func Parse(data []byte, shape Shape) (*Node, error) {
-	return newParser(string(data), data, false).document(shape)
+	return newParser(string(data), false).document(shape)
 }
 
 // Arena is memory for the nodes of one document at a time, for a caller that parses many.
@@ -29,7 +22,7 @@ type Arena struct {
 
 // Parse is the function Parse. Its result is valid until Clear.
 func (a *Arena) Parse(data []byte, shape Shape) (*Node, error) {
-	p := newParser(string(data), data, false)
+	p := newParser(string(data), false)
 	p.arena, p.nodes, p.lists = a, a.nodes[:], a.lists[:]
 	return p.document(shape)
 }
@@ -42,25 +35,20 @@ func (a *Arena) Clear() {
 
 // ParseText is Parse for a string, which it need not copy.
 func ParseText(text string, shape Shape) (*Node, error) {
-	p := newParser(text, nil, false)
+	p := newParser(text, false)
 	p.slab = min(4+len(text)/24, maxSlab)
 	return p.document(shape)
 }
 
 // ParseAll is Parse for a caller that is about to read the whole value.
-func ParseAll(text string) (*Node, error) { return newParser(text, nil, true).document(nil) }
+func ParseAll(text string) (*Node, error) { return newParser(text, true).document(nil) }
 
 func (p *parser) document(shape Shape) (*Node, error) {
 	defer p.release()
 	root := new(Node)
-	if err := p.value(root, shape, true); err != nil {
-		if errors.Is(err, io.EOF) {
-			err = io.ErrUnexpectedEOF
-		}
-		return nil, err
-	}
-	if _, err := p.decoder.ReadToken(); !errors.Is(err, io.EOF) {
-		return nil, errors.New("text after the end of the JSON value")
+	end := p.value(root, skipSpace(p.text, 0), 0, shape, true)
+	if skipSpace(p.text, end) != len(p.text) {
+		return nil, syntaxError(p.text)
 	}
 	return root, nil
 }
@@ -79,21 +67,18 @@ func (n *Node) open(deep bool) {
 		n.flags = n.flags&^borrowed | opened
 		return
 	}
-	p := newParser(n.raw, nil, deep)
+	p := newParser(n.raw, deep)
 	if deep {
 		p.slab = min(2+len(n.raw)/16, maxSlab)
 	}
 	defer p.release()
-	if err := p.value(n, nil, true); err != nil {
-		panic("jsontree: text that was valid does not parse: " + err.Error())
+	if p.value(n, 0, 0, nil, true) == invalid {
+		panic("jsontree: text that was valid does not parse: " + syntaxError(p.text).Error())
 	}
 }
 
-// A parser cuts text into nodes at the offsets that a jsontext decoder reports.
+// A parser cuts text into nodes.
 type parser struct {
-	decoder jsontext.Decoder
-	input   bytes.Buffer // the decoder reads a Buffer in place
-	scratch []byte
 	text    string
 	deep    bool
 	pending []*Node // the items of the values now being read
@@ -109,88 +94,66 @@ type parser struct {
 
 var parsers = sync.Pool{New: func() any { return new(parser) }}
 
-const (
-	maxSlab    = 256
-	maxScratch = 64 << 10
-)
+const maxSlab = 256
 
-// newParser reads text. If the caller has the same bytes in data, they are not copied.
-func newParser(text string, data []byte, deep bool) *parser {
+func newParser(text string, deep bool) *parser {
 	p, _ := parsers.Get().(*parser)
-	if data == nil {
-		p.scratch = append(p.scratch[:0], text...)
-		data = p.scratch
-	}
-	p.input = *bytes.NewBuffer(data)
-	p.decoder.Reset(&p.input, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 	p.text, p.deep, p.slab = text, deep, min(3+len(text)/128, maxSlab)
 	return p
 }
 
 // release lets go of the document, so that the pool does not keep it alive.
 func (p *parser) release() {
-	p.input = bytes.Buffer{}
-	p.decoder.Reset(&p.input)
 	if p.arena != nil {
 		p.arena.nodeCount, p.arena.listCount = min(p.nodeCount, maxSlab), min(p.listCount, maxSlab)
 	}
 	clear(p.pending)
 	p.text, p.pending, p.nodes, p.lists = "", p.pending[:0], nil, nil
 	p.arena, p.nodeCount, p.listCount = nil, 0, 0
-	if cap(p.scratch) > maxScratch {
-		p.scratch = nil
-	}
 	parsers.Put(p)
 }
 
-// value reads the next value into n.
-func (p *parser) value(n *Node, shape Shape, open bool) error {
-	if open || p.deep {
-		if kind := p.decoder.PeekKind(); kind == '{' || kind == '[' {
-			return p.composite(n, shape)
-		}
+// value reads into n the value at an offset, within depth others. It returns the offset after it, or invalid.
+func (p *parser) value(n *Node, at, depth int, shape Shape, open bool) int {
+	var end int
+	switch first := byteAt(p.text, at); {
+	case first == '{' && (open || p.deep):
+		end = p.items(n, at, depth, shape, '}')
+	case first == '[' && (open || p.deep):
+		end = p.items(n, at, depth, shape, ']')
+	default:
+		end = skipValue(p.text, at, depth)
 	}
-	raw, err := p.next()
-	if err != nil {
-		return err
+	if end != invalid {
+		n.raw, n.kind = p.text[at:end], kindOf(p.text[at:])
 	}
-	n.raw, n.kind = raw, kindOf(raw)
-	return nil
+	return end
 }
 
-func (p *parser) next() (string, error) {
-	value, err := p.decoder.ReadValue()
-	end := int(p.decoder.InputOffset())
-	return p.text[end-len(value) : end], err
-}
-
-func (p *parser) composite(n *Node, shape Shape) error {
-	if _, err := p.decoder.ReadToken(); err != nil {
-		return err
+// items is skipItems for a node that is to be open.
+func (p *parser) items(n *Node, at, depth int, shape Shape, closing byte) int {
+	if depth >= maxDepth {
+		return invalid
 	}
-	start, first := int(p.decoder.InputOffset())-1, len(p.pending)
-	n.kind = kindOf(p.text[start:])
-	for kind := p.decoder.PeekKind(); kind != '}' && kind != ']'; kind = p.decoder.PeekKind() {
+	first := len(p.pending)
+	at = skipSpace(p.text, at+1)
+	for more := byteAt(p.text, at) != closing; more; {
 		item, inner, open := p.node(), shape, shape != nil
-		if n.kind == KindObject {
-			name, err := p.next()
-			if err != nil {
-				return err
+		if closing == '}' {
+			end := skipString(p.text, at)
+			if end == invalid {
+				return invalid
 			}
-			item.key = unquote(name)
+			item.key = unquote(p.text[at:end])
 			inner, open = shape[item.key]
+			at = skipColon(p.text, end)
 		}
-		if err := p.value(item, inner, open); err != nil {
-			return err
-		}
+		at, more = skipComma(p.text, p.value(item, at, depth+1, inner, open))
 		p.pending = append(p.pending, item)
 	}
-	if _, err := p.decoder.ReadToken(); err != nil {
-		return err
-	}
-	n.raw, n.kids = p.text[start:p.decoder.InputOffset()], p.list(first)
+	n.kids = p.list(first)
 	n.flags |= opened
-	return nil
+	return skipByte(p.text, at, closing)
 }
 
 func (p *parser) node() *Node {
