@@ -137,11 +137,12 @@ func at(n *jsontree.Node, path string) []byte {
 	return at(n.Get(step), rest)
 }
 
-func without(t failer, object []byte, annotation string) []byte {
+// stripped returns an object without its status annotation.
+func stripped(t failer, object []byte) []byte {
 	t.Helper()
 	root := parse(t, object)
 	if annotations := root.Get("metadata", "annotations"); annotations != nil {
-		annotations.Delete(annotation)
+		annotations.Delete(statusKey)
 	}
 	return root.JSON()
 }

@@ -4,14 +4,11 @@
 package inject
 
 import (
-	"bytes"
 	"context"
 	"errors"
-	"slices"
 	"strings"
 
 	"github.com/injector/injector/internal/core/nextpod"
-	"github.com/injector/injector/internal/jsontree"
 	"github.com/injector/injector/pkg/manifest"
 )
 
@@ -96,83 +93,6 @@ func whyNotInjected(result Result) Problem {
 		reasons = append(reasons, "...")
 	}
 	return Problem{Reason: result.Decisions[0].Reason, Message: "not injected: nothing comes of " + strings.Join(reasons, ", ")}
-}
-
-// reinject takes an older injection out of a target and injects it anew. The result also
-// has the denials and warnings that only a manifest gets.
-func (t Target) reinject(ctx context.Context) Result {
-	injector, before := t.cluster.Injector, t.written().Copy()
-	var undone Undone
-	if !slices.Contains(injector.ExcludeNamespaces, t.cluster.namespaceOf(t.Object).Name) {
-		undone = t.Undo()
-	}
-	bare := t.written().Copy()
-
-	request := t.Request()
-	request.written = bare
-	sent := request.Object.Copy()
-	result := injector.Inject(ctx, request)
-	if result.Denial == nil && t.workload != nil {
-		result.Denial = workloadProblem(t.workload, request.Object)
-	}
-	if result.Denial != nil {
-		return result
-	}
-	after := nextpod.Withdraw(request.Object, sent, bare)
-	result.Warnings = append(result.Warnings, pullSecretProblems(bare, after)...)
-
-	// A replaced value looks like the pod's own the second time, and the new
-	// status would forget it. So where nothing else differs, the old one stays.
-	if len(undone.Unrestored) > 0 && injector.sameInjection(before, after, result) {
-		t.overwrite(before)
-		return result
-	}
-	if undone.Changed || len(result.Patch) > 0 {
-		t.overwrite(after)
-	}
-	result.Warnings = append(result.Warnings, unrestoredProblems(undone)...)
-	return result
-}
-
-func (i Injector) sameInjection(before, after *jsontree.Node, result Result) bool {
-	for _, recorded := range i.Status(before) {
-		if !slices.ContainsFunc(result.Decisions, func(d Decision) bool { return d.Hash == recorded.Hash }) {
-			return false
-		}
-	}
-	return bytes.Equal(before.Get("spec").JSON(), after.Get("spec").JSON()) &&
-		bytes.Equal(before.Get("metadata", "labels").JSON(), after.Get("metadata", "labels").JSON())
-}
-
-// workloadProblem is why an injected pod cannot be written back into its workload, or nil.
-func workloadProblem(workload *nextpod.Workload, pod *jsontree.Node) *Problem {
-	if cause := workload.Disowns(pod); cause != "" {
-		return &Problem{Reason: ReasonSelector, Message: cause + "; have the template leave that label alone, or skip the template for this workload"}
-	}
-	if cause := workload.Refuses(pod); cause != "" {
-		return &Problem{Reason: ReasonInvalid, Message: cause + ", which a template sets; leave that template to the webhook"}
-	}
-	return nil
-}
-
-// pullSecretProblems is about order: the API server copies the account's pull secrets into a pod
-// that has none, which it does before it calls the webhook but after a manifest was injected.
-func pullSecretProblems(before, after *jsontree.Node) []Problem {
-	if before.Get("spec", "imagePullSecrets").Len() > 0 || after.Get("spec", "imagePullSecrets").Len() == 0 {
-		return nil
-	}
-	return []Problem{{
-		Reason:  ReasonPullSecret,
-		Message: "a pod that names a pull secret does not get those of its service account; if it needs them, list them under imagePullSecrets too",
-	}}
-}
-
-func unrestoredProblems(undone Undone) []Problem {
-	var problems []Problem
-	for _, value := range undone.Unrestored {
-		problems = append(problems, Problem{Reason: ReasonUnrestored, Message: "cannot restore " + value + ", which a template replaced"})
-	}
-	return problems
 }
 
 // UndoObjects is Undo for objects that may come from several files. It edits them in place.

@@ -313,3 +313,14 @@ func TestManifestZeroValues(t *testing.T) {
 		t.Error("the zero Target is not passed over")
 	}
 }
+
+func TestASecondRunDoesNotBuildOnAReplacedValue(t *testing.T) {
+	cluster := clusterWith(t, "", `appContainers: [{env: [{name: A, mode: replace, value: "proxy/{{ (first (first .Pod.spec.containers).env).value }}"}]}]`)
+	first, _, err := cluster.Inject(t.Context(), []byte("apiVersion: v1\nkind: Pod\nmetadata: {name: web}\nspec:\n  containers:\n  - name: app\n    env:\n    - {name: A, value: own}\n"))
+	must(t, err)
+	second, notes, err := cluster.Inject(t.Context(), first)
+	must(t, err)
+	if diff := cmp.Diff(string(first), string(second)); diff != "" || len(notes) > 0 || !strings.Contains(string(first), "proxy/own") {
+		t.Errorf("%s%v\n%s", first, notes, diff)
+	}
+}

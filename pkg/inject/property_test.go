@@ -68,7 +68,7 @@ func forAdmitted(t *testing.T, s style, property func(trial)) {
 func (t trial) isSettled(object []byte) {
 	t.Helper()
 	after, again := admit(t, t.injector, request(t, object))
-	sameJSON(t, "after another call", without(t, object, statusKey), without(t, after, statusKey))
+	sameJSON(t, "after another call", stripped(t, object), stripped(t, after))
 	if again.Denial != nil || len(again.Patch) > 0 {
 		t.Fatalf("another call gives %v %s", again.Denial, again.Patch)
 	}
@@ -143,7 +143,7 @@ func TestOthersAdditionsOutliveASecondCallAndUndo(t *testing.T) {
 func TestAStrippedStatusDoublesNothing(t *testing.T) {
 	s := adding()
 	s.modes, s.unless = []string{"", "append", "prepend"}, false
-	forAdmitted(t, s, func(t trial) { t.isSettled(without(t, t.got, statusKey)) })
+	forAdmitted(t, s, func(t trial) { t.isSettled(stripped(t, t.got)) })
 }
 
 func FuzzStatus(f *testing.F) {

@@ -71,7 +71,7 @@ func TestPriorityClass(t *testing.T) {
 
 func withoutStatus(t failer, object []byte) []byte {
 	t.Helper()
-	root := parse(t, without(t, object, statusKey))
+	root := parse(t, stripped(t, object))
 	if root.Get("metadata", "annotations").Len() == 0 {
 		root.Get("metadata").Delete("annotations")
 	}

@@ -1,0 +1,112 @@
+// A manifest that was injected before is undone and injected anew, so that it follows its templates. But the status
+// annotation does not hold a value that a template replaced, and undo cannot bring that back.
+
+package inject
+
+import (
+	"bytes"
+	"context"
+	"slices"
+
+	"github.com/injector/injector/internal/core/nextpod"
+	"github.com/injector/injector/internal/jsontree"
+)
+
+// reinject takes an older injection out of a target and injects it anew.
+func (t Target) reinject(ctx context.Context) Result {
+	injector, before := t.cluster.Injector, t.written().Copy()
+	var undone Undone
+	if !slices.Contains(injector.ExcludeNamespaces, t.cluster.namespaceOf(t.Object).Name) {
+		undone = t.Undo()
+	}
+	result, after := t.injected(ctx)
+	if result.Denial != nil {
+		return result
+	}
+	// Injecting anew would take our value for the pod's own, and either forget that we replaced it or build on it.
+	// While the templates are the same, the older injection then stays, and is only added to as on a second call.
+	if len(undone.Unrestored) > 0 && injector.hasSameTemplates(before, result) && (isSamePod(before, after) || t.buildsOnItself(ctx, after)) {
+		t.overwrite(before)
+		undone = Undone{}
+		result, after = t.injected(ctx)
+	}
+	if result.Denial == nil && (undone.Changed || len(result.Patch) > 0) {
+		t.overwrite(after)
+	}
+	result.Warnings = append(result.Warnings, unrestoredProblems(undone)...)
+	return result
+}
+
+// injected returns what injection makes of the target as it is now written. The result
+// also has the denials and warnings that only a manifest gets.
+func (t Target) injected(ctx context.Context) (Result, *jsontree.Node) {
+	request := t.Request()
+	request.written = t.written().Copy()
+	sent := request.Object.Copy()
+	result := t.cluster.Injector.Inject(ctx, request)
+	if result.Denial == nil && t.workload != nil {
+		result.Denial = workloadProblem(t.workload, request.Object)
+	}
+	if result.Denial != nil {
+		return result, nil
+	}
+	after := nextpod.Withdraw(request.Object, sent, request.written)
+	result.Warnings = append(result.Warnings, pullSecretProblems(request.written, after)...)
+	return result, after
+}
+
+// buildsOnItself reports whether one more round would change an injected target again, as
+// when a template makes http://proxy/x of x. It leaves the target in the state of that round.
+func (t Target) buildsOnItself(ctx context.Context, injected *jsontree.Node) bool {
+	t.overwrite(injected)
+	t.Undo()
+	_, again := t.injected(ctx)
+	return !isSamePod(injected, again)
+}
+
+// hasSameTemplates reports whether each template that an object's status annotation lists still applies, with the same hash.
+func (i Injector) hasSameTemplates(object *jsontree.Node, result Result) bool {
+	for _, recorded := range i.Status(object) {
+		if !slices.ContainsFunc(result.Decisions, func(d Decision) bool { return d.Hash == recorded.Hash }) {
+			return false
+		}
+	}
+	return true
+}
+
+// isSamePod leaves out the annotations, which have the status.
+func isSamePod(a, b *jsontree.Node) bool {
+	return bytes.Equal(a.Get("spec").JSON(), b.Get("spec").JSON()) &&
+		bytes.Equal(a.Get("metadata", "labels").JSON(), b.Get("metadata", "labels").JSON())
+}
+
+// workloadProblem is why an injected pod cannot be written back into its workload, or nil.
+func workloadProblem(workload *nextpod.Workload, pod *jsontree.Node) *Problem {
+	if cause := workload.Disowns(pod); cause != "" {
+		return &Problem{Reason: ReasonSelector, Message: cause + "; have the template leave that label alone, or skip the template for this workload"}
+	}
+	if cause := workload.Refuses(pod); cause != "" {
+		return &Problem{Reason: ReasonInvalid, Message: cause + ", which a template sets; leave that template to the webhook"}
+	}
+	return nil
+}
+
+// pullSecretProblems is about order: the API server copies the account's pull secrets into a pod
+// that has none, which it does before it calls the webhook but after a manifest was injected.
+func pullSecretProblems(before, after *jsontree.Node) []Problem {
+	if before.Get("spec", "imagePullSecrets").Len() > 0 || after.Get("spec", "imagePullSecrets").Len() == 0 {
+		return nil
+	}
+	return []Problem{{
+		Reason:  ReasonPullSecret,
+		Message: "a pod that names a pull secret does not get those of its service account; if it needs them, list them under imagePullSecrets too",
+	}}
+}
+
+func unrestoredProblems(undone Undone) []Problem {
+	var problems []Problem
+	for _, value := range undone.Unrestored {
+		problems = append(problems, Problem{Reason: ReasonUnrestored, Message: "cannot restore " + value + ", which a template replaced"})
+	}
+	return problems
+}
