@@ -169,7 +169,7 @@ func (o *rolloutOptions) carryOut(cmd *cobra.Command, c *connection, workloads [
 		cmd.PrintErrln("Interrupted. Run this command again to go on; it restarts nothing twice.")
 	case len(outcome.Failed) > 0:
 		first := outcome.Failed[0]
-		cmd.PrintErrf("See why with: kubectl -n %s describe %s\n", first.Namespace, first.Short())
+		cmd.PrintErrf("The lines above say why. Where a restart began, see more with: kubectl -n %s describe %s\n", first.Namespace, first.Short())
 		cmd.PrintErrln("Fix it or the template, or leave it out with -l, and run this command again. It begins no restart while another is unfinished.")
 	}
 	return &outcome, nil

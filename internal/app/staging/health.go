@@ -47,7 +47,7 @@ func (r *round) isUnchanged(w *Workload) bool {
 	if flight != nil {
 		return flight.Spec == w.Spec
 	}
-	noted, _ := r.change.admitted(w.Position)
+	noted := r.change.admitted(w.Position)
 	return w.HasTemplate && w.Changed.Before(noted.Truncate(time.Second))
 }
 
@@ -90,7 +90,7 @@ func (r *round) failure(w *Workload) string {
 		}
 	}
 	trial := w.Trial
-	noted, _ := r.change.admitted(w.Position)
+	noted := r.change.admitted(w.Position)
 	isRefused := trial != nil && trial.Result == Refused && trial.Generation == w.Generation && !trial.At.Before(noted.Add(Settling))
 	if isRefused && w.Affected && r.isUnchanged(w) {
 		return trial.Message

@@ -175,14 +175,14 @@ func (c *Change) step() Step {
 	return c.Steps[len(c.Steps)-1]
 }
 
-// admitted returns when a position was let through, and whether it was.
-func (c *Change) admitted(position Position) (time.Time, bool) {
+// admitted returns when a position was let through, or the zero time if it was not.
+func (c *Change) admitted(position Position) time.Time {
 	for _, step := range c.Steps {
 		if position < step.Threshold {
-			return step.Began, true
+			return step.Began
 		}
 	}
-	return time.Time{}, false
+	return time.Time{}
 }
 
 func (c *Change) flight(id string) *Flight {

@@ -62,7 +62,7 @@ func (r *round) room() int {
 }
 
 func (r *round) isDue(w *Workload) bool {
-	admitted, _ := r.change.admitted(w.Position)
+	admitted := r.change.admitted(w.Position)
 	isOld := func(pod Pod) bool { return pod.LacksCandidate && pod.Created.Before(admitted.Add(Settling)) }
 	return w.Restartable && r.isConcerned(w) && w.hasPod(isOld)
 }
@@ -73,7 +73,7 @@ func (r *round) isTried(w *Workload) bool {
 	if !w.Affected || !w.HasTemplate || !r.isUnchanged(w) || w.hasPod(r.hasCandidate) {
 		return true
 	}
-	admitted, _ := r.change.admitted(w.Position)
+	admitted := r.change.admitted(w.Position)
 	return r.anyTrial(w, admitted.Add(Settling)) != nil
 }
 

@@ -4,7 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
-	"strings"
+
+	"github.com/injector/injector/internal/core/phrase"
 )
 
 // Problem is a failure or a warning.
@@ -125,10 +126,4 @@ func (m *Merge) halt(problem *Problem) {
 func Quote(text string) string { return strconv.Quote(Clip(text)) }
 
 // Clip cuts a text from the object to a readable length.
-func Clip(text string) string {
-	const size = 200
-	if len(text) <= size {
-		return text
-	}
-	return strings.ToValidUTF8(text[:size], "") + "..."
-}
+func Clip(text string) string { return phrase.Clip(text, 200) }

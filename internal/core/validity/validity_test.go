@@ -49,10 +49,11 @@ func TestBodyNamesTheField(t *testing.T) {
 		`spec: {containers: [{` + side + `, restartPolicy: Never, lifecycle: {preStop: {sleep: {seconds: 0}}}}]}`: "",
 		`spec: {dnsConfig: {searches: [_sip.example.com., "."]}}`:                                                 "",
 	} {
-		var got string
+		var faults []string
 		for _, fault := range Body(parse(t, body)) {
-			got += fault.Field + ": " + fault.Cause + ": " + fault.Detail
+			faults = append(faults, fault.Field+": "+fault.Cause+": "+fault.Detail)
 		}
+		got := strings.Join(faults, "\n")
 		if !strings.Contains(got, want) || (want == "") != (got == "") {
 			t.Errorf("%s\n got %q\nwant %q", body, got, want)
 		}
