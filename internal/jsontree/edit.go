@@ -7,7 +7,10 @@ import (
 
 // String returns a new string.
 func String(text string) *Node {
-	var small [512]byte
+	if isPlain(text) {
+		return &Node{kind: KindString, raw: `"` + text + `"`}
+	}
+	var small [1024]byte
 	return &Node{kind: KindString, raw: string(AppendString(small[:0], text))}
 }
 

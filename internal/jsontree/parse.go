@@ -33,13 +33,6 @@ func (a *Arena) Clear() {
 	clear(a.lists[:a.listCount])
 }
 
-// ParseText is Parse for a string, which it need not copy.
-func ParseText(text string, shape Shape) (*Node, error) {
-	p := newParser(text, false)
-	p.slab = min(4+len(text)/24, maxSlab)
-	return p.document(shape)
-}
-
 // ParseAll is Parse for a caller that is about to read the whole value.
 func ParseAll(text string) (*Node, error) { return newParser(text, true).document(nil) }
 
@@ -145,8 +138,10 @@ func (p *parser) items(n *Node, at, depth int, shape Shape, closing byte) int {
 				return invalid
 			}
 			item.key = unquote(p.text[at:end])
-			inner, open = shape[item.key]
 			at = skipColon(p.text, end)
+			if first := byteAt(p.text, at); first == '{' || first == '[' {
+				inner, open = shape[item.key]
+			}
 		}
 		at, more = skipComma(p.text, p.value(item, at, depth+1, inner, open))
 		p.pending = append(p.pending, item)

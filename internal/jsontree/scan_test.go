@@ -12,7 +12,7 @@ import (
 func wantStandardVerdict(t *testing.T, text string) {
 	t.Helper()
 	for _, document := range []string{text, "[" + text + "]"} {
-		_, closed := jsontree.ParseText(document, nil)
+		_, closed := jsontree.Parse([]byte(document), nil)
 		_, opened := jsontree.ParseAll(document)
 		if want := json.Valid([]byte(document)); (closed == nil) != want || (opened == nil) != want {
 			t.Fatalf("%.200q gives %v and %v, but for encoding/json valid is %t", document, closed, opened, want)
@@ -49,7 +49,7 @@ func TestASyntaxErrorSaysWhatAndWhere(t *testing.T) {
 		`{} x`:          "text after the end",
 		`{"a":{"b":x}}`: `within "/a/b"`,
 	} {
-		if _, err := jsontree.ParseText(text, nil); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := jsontree.Parse([]byte(text), nil); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q gives %v, want %q", text, err, want)
 		}
 	}

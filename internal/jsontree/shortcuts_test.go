@@ -7,8 +7,8 @@ import (
 )
 
 func TestStrAtIsGetWithoutOpening(t *testing.T) {
-	list, err := jsontree.ParseText(`[{"name":"a"},{"name":""},{"name":"\u0061"},{"name":"a\"b"},{"x":1,"name":"a"},{"name":1},{ "name":"a"},"a",{},
-		{"x":"name","y":",","name":"b"},{"x":"\",\"name\":\"no","name":"c"},{"x":{"name":"inner"},"name":"d"},{"x":"y"},{"n\u0061me":"e"},{"x":"y" ,"name":"f"}]`, nil)
+	list, err := jsontree.Parse([]byte(`[{"name":"a"},{"name":""},{"name":"\u0061"},{"name":"a\"b"},{"x":1,"name":"a"},{"name":1},{ "name":"a"},"a",{},
+		{"x":"name","y":",","name":"b"},{"x":"\",\"name\":\"no","name":"c"},{"x":{"name":"inner"},"name":"d"},{"x":"y"},{"n\u0061me":"e"},{"x":"y" ,"name":"f"}]`), nil)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -31,7 +31,10 @@ func (c *call) decide(decision *Decision, account *edit.Account) {
 	default:
 		decision.Outcome, decision.Reason = OutcomeUnchanged, ReasonPresent
 	}
-	decision.Hash, decision.Edits, decision.Reads = account.Hash, account.Digest(), account.Reads
+	decision.Hash = account.Hash
+	if !c.AtAdmission {
+		decision.Edits, decision.Reads = account.Digest(), account.Reads
+	}
 	if !c.Explain {
 		return
 	}

@@ -43,7 +43,7 @@ type Decision struct {
 	Hash     string              `json:"hash,omitempty"`
 	Params   []templates.Setting `json:"params,omitempty"`
 	Changes  []Change            `json:"changes,omitempty"`
-	// Edits and Reads are the digests that the status records: see Recorded.
+	// Edits and Reads are the digests that the status records: see Recorded. They are left out at admission.
 	Edits string `json:"-"`
 	Reads string `json:"-"`
 }

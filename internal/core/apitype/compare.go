@@ -14,7 +14,7 @@ import (
 // them alike. It is empty for a value that is the same as none.
 func (t *Type) Canonical(n *jsontree.Node) []byte {
 	n.OpenAll()
-	return t.appendCanonical(nil, n)
+	return t.appendCanonical(make([]byte, 0, n.Size()), n)
 }
 
 // Equal reports whether the API server would store two values alike. Either may be nil.
@@ -68,7 +68,7 @@ func (t *Type) appendCanonical(out []byte, n *jsontree.Node) []byte {
 
 func (t *Type) appendMembers(out []byte, n *jsontree.Node) []byte {
 	out = append(out, '{')
-	for _, member := range slices.SortedFunc(slices.Values(n.Items()), func(a, b *jsontree.Node) int { return cmp.Compare(a.Key(), b.Key()) }) {
+	for _, member := range byKey(n.Items()) {
 		before := len(out)
 		out = append(jsontree.AppendString(out, member.Key()), ':')
 		named := len(out)
@@ -80,6 +80,16 @@ func (t *Type) appendMembers(out []byte, n *jsontree.Node) []byte {
 		}
 	}
 	return append(out, '}')
+}
+
+// byKey returns members in the order of their keys, and leaves the given list as it is.
+func byKey(members []*jsontree.Node) []*jsontree.Node {
+	order := func(a, b *jsontree.Node) int { return cmp.Compare(a.Key(), b.Key()) }
+	if !slices.IsSortedFunc(members, order) {
+		members = slices.Clone(members)
+		slices.SortFunc(members, order)
+	}
+	return members
 }
 
 func (t *Type) appendScalar(out []byte, n *jsontree.Node) []byte {

@@ -13,6 +13,7 @@ import (
 type collection struct {
 	holder *holder
 	field  *fields.Field
+	next   *collection // of the same holder
 
 	// index has the items by the key that the status annotation lists, in their order.
 	index map[string][]*jsontree.Node

@@ -2,6 +2,7 @@ package edit
 
 import (
 	"strconv"
+	"sync"
 
 	"github.com/injector/injector/internal/core/fields"
 	"github.com/injector/injector/internal/jsontree"
@@ -24,7 +25,7 @@ type holder struct {
 	written *jsontree.Node
 	// list is the one that a container is in.
 	list        *fields.Field
-	collections []*collection
+	collections *collection // the first of a chain
 
 	// owner is the first template that has a container of this name, and wanted is that container.
 	owner  *Template
@@ -36,9 +37,9 @@ type holder struct {
 	runsAsInjected *bool
 }
 
-func containerLists() [2]*fields.Field {
+var containerLists = sync.OnceValue(func() [2]*fields.Field {
 	return [...]*fields.Field{fields.Pod().Named("spec.initContainers"), fields.Pod().Named("spec.containers")}
-}
+})
 
 func newDocument(object, written *jsontree.Node, isPod bool) *document {
 	d := &document{root: &holder{node: object, written: object}}
@@ -115,14 +116,13 @@ func (d *document) container(id string) *holder {
 
 // in returns one of the holder's lists or maps, which it need not have yet.
 func (h *holder) in(f *fields.Field) *collection {
-	for _, c := range h.collections {
+	for c := h.collections; c != nil; c = c.next {
 		if c.field == f {
 			return c
 		}
 	}
-	c := &collection{holder: h, field: f}
-	h.collections = append(h.collections, c)
-	return c
+	h.collections = &collection{holder: h, field: f, next: h.collections}
+	return h.collections
 }
 
 func (h *holder) table() *fields.Table {

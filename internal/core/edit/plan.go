@@ -20,10 +20,13 @@ type step struct {
 // An item is the edits to one key, in the order of their templates. It is never empty.
 type item []*Edit
 
+// usualCount is room for the edits of most fields, and the fields of most templates. It saves growing these lists item by item.
+const usualCount = 4
+
 func (p *plan) add(e *Edit) {
 	s := p.step(e.Field)
 	if s == nil {
-		*p = append(*p, step{field: e.Field})
+		*p = append(slices.Grow(*p, max(1, usualCount-len(*p))), step{field: e.Field, items: make([]item, 0, usualCount)})
 		s = &(*p)[len(*p)-1]
 	}
 	if at := s.position(e.Key); at >= 0 {

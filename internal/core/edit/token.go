@@ -69,7 +69,7 @@ func (m *Merge) tokenVolume(containers []*holder) string {
 // tokenMountOf looks from the end, where the API server puts it.
 func tokenMountOf(c *holder) *jsontree.Node {
 	for _, mount := range slices.Backward(c.node.Get("volumeMounts").Items()) {
-		if mount.MayHold("serviceaccount") && mount.StrAt("mountPath") == tokenPath {
+		if mount.StrAt("mountPath") == tokenPath {
 			return mount
 		}
 	}
