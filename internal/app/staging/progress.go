@@ -74,6 +74,8 @@ func (e *Entry) progress(name string, text Text, isWritten bool) Progress {
 		}
 	case isWritten && text.Revision == nil:
 		p.Reason = strings.TrimSuffix("its text does not load, so that edit reaches no pod; "+p.Reason, "; ")
+	case p.Busy && p.Reason == "": // A subcommand leaves no reason, and the controller's next round gives one.
+		p.Reason = "the controller has not acted on it yet; injector doctor says whether one is running"
 	case !p.Staged && p.Reason == "":
 		p.Reason = "it has no rollout, so its edits are live at once"
 	}

@@ -309,3 +309,18 @@ func TestSteerRefusesWhatCannotBeDone(t *testing.T) {
 		}
 	}
 }
+
+func TestARetryThatNoControllerHasSeenSaysSo(t *testing.T) {
+	w := newWorld(t, 1)
+	w.text = "refused"
+	w.await(RolledBack)
+	record, err := Steer(w.record(), "side", Retry)
+	if err != nil {
+		t.Fatal(err)
+	}
+	entry := record.Templates["side"]
+	got := Report(record, Texts{Templates: map[string]Text{"side": {Revision: entry.Candidate, Plan: entry.Plan}}})
+	if len(got) != 1 || !strings.Contains(got[0].Reason, "whether one is running") {
+		t.Errorf("got %+v", got)
+	}
+}
