@@ -101,7 +101,7 @@ func TestFleetCommandsReadTheServersSettings(t *testing.T) {
 
 func TestPodsOfTheLastReleaseAreCurrentBeforeAndAfterTheUpgrade(t *testing.T) {
 	t.Parallel()
-	c := sharedCluster(t)
+	c := ownCluster(t) // Doctor looks at every namespace.
 	r := c.newRelease(t, uniqueName("injector"))
 	current := r.Chart
 	r.Chart, r.label = released.Chart(t), r.Name

@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -34,7 +35,8 @@ func TestMarkExample(t *testing.T) {
 			"with skip":            {"sidecar.injector/skip: mark", ""},
 		} {
 			t.Run(kind+" "+name, func(t *testing.T) {
-				text := fmt.Sprintf(manifest, test.annotations)
+				// Offline, the status annotation would also record an empty map, for undo to put back.
+				text := strings.Replace(fmt.Sprintf(manifest, test.annotations), ", annotations: {}", "", 1)
 				got := r.create(t, r.apps, text).GetAnnotations()
 				same(t, markKey, got[markKey], test.want)
 				for key, value := range decode[unstructured.Unstructured](t, text).GetAnnotations() {

@@ -45,11 +45,12 @@ func (t Target) injected(ctx context.Context) (Result, *jsontree.Node) {
 	sent := request.Object.Copy()
 	result := t.cluster.Injector.Inject(ctx, request)
 	if result.Denial == nil && t.workload != nil {
-		result.Denial = workloadProblem(t.workload, request.Object)
+		result.Denial = selectorProblem(t.workload, request.Object)
 	}
 	if result.Denial != nil {
 		return result, nil
 	}
+	result.Warnings = append(result.Warnings, podTemplateProblems(t.workload, request.Object)...)
 	after := nextpod.Withdraw(request.Object, sent, request.written)
 	result.Warnings = append(result.Warnings, pullSecretProblems(request.written, after)...)
 	return result, after
@@ -80,15 +81,24 @@ func isSamePod(a, b *jsontree.Node) bool {
 		bytes.Equal(a.Get("metadata", "labels").JSON(), b.Get("metadata", "labels").JSON())
 }
 
-// workloadProblem is why an injected pod cannot be written back into its workload, or nil.
-func workloadProblem(workload *nextpod.Workload, pod *jsontree.Node) *Problem {
-	if cause := workload.Disowns(pod); cause != "" {
-		return &Problem{Reason: ReasonSelector, Message: cause + "; have the template leave that label alone, or skip the template for this workload"}
+func selectorProblem(workload *nextpod.Workload, pod *jsontree.Node) *Problem {
+	cause := workload.Disowns(pod)
+	if cause == "" {
+		return nil
 	}
-	if cause := workload.Refuses(pod); cause != "" {
-		return &Problem{Reason: ReasonInvalid, Message: cause + ", which a template sets; leave that template to the webhook"}
+	return &Problem{Reason: ReasonSelector, Message: cause + "; have the template leave that label alone, or skip the template for this workload"}
+}
+
+// podTemplateProblems is a warning and no denial, since the webhook would admit the pod.
+func podTemplateProblems(workload *nextpod.Workload, pod *jsontree.Node) []Problem {
+	if workload == nil {
+		return nil
 	}
-	return nil
+	cause := workload.Refuses(pod)
+	if cause == "" {
+		return nil
+	}
+	return []Problem{{Reason: ReasonInvalid, Message: cause + ", so the API server would refuse this manifest once injected; leave the template that sets it to the webhook"}}
 }
 
 // pullSecretProblems is about order: the API server copies the account's pull secrets into a pod

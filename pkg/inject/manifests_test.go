@@ -260,11 +260,11 @@ func TestManifestNotes(t *testing.T) {
 		"a further pull secret": {body: "spec: {imagePullSecrets: [{name: hub}]}", manifest: deploymentYAML + "      imagePullSecrets: [{name: own}]\n"},
 		"a deadline, which only a pod can have": {
 			body: "spec: {activeDeadlineSeconds: 50}", manifest: deploymentYAML,
-			failure: "manifest:1: Deployment web: a Deployment's pod template cannot have spec.activeDeadlineSeconds",
+			note: "manifest:1: Deployment web: warning: a Deployment's pod template cannot have spec.activeDeadlineSeconds, so the API server would refuse this manifest once injected; leave the template that sets it to the webhook",
 		},
 		"a restart policy of another kind": {
 			header: "override: [spec.restartPolicy]", body: "spec: {restartPolicy: Never}", manifest: deploymentYAML,
-			failure: "manifest:1: Deployment web: a Deployment's pod template cannot have this spec.restartPolicy",
+			note: "manifest:1: Deployment web: warning: a Deployment's pod template cannot have this spec.restartPolicy, so the API server would refuse this manifest once injected; leave the template that sets it to the webhook",
 		},
 		"a selector that no longer matches": {
 			header: "override: [metadata.labels]", body: "metadata: {labels: {app: other}}", manifest: selected,

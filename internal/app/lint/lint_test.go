@@ -143,8 +143,8 @@ func TestOwnManifestsAreJudgedAndLeftAlone(t *testing.T) {
 		"override: [metadata.labels]\nlint: {accept: [replaced-label]} --- metadata: {labels: {app: a}}": "error",
 
 		// A warning comes once, whether the made-up pods show it too or only this manifest does.
-		`spec: {activeDeadlineSeconds: {{ add 1 "1m" }} }`:                                         "text-arithmetic",
-		`spec: {activeDeadlineSeconds: {{ add 1 (ternary "1m" "1" (eq .Workload.name "web")) }} }`: "text-arithmetic",
+		`spec: {securityContext: {fsGroup: {{ add 1 "1m" }} }}`:                                         "text-arithmetic",
+		`spec: {securityContext: {fsGroup: {{ add 1 (ternary "1m" "1" (eq .Workload.name "web")) }} }}`: "text-arithmetic",
 	} {
 		findings := Check(t.Context(), inject.Cluster{Injector: inject.Injector{Templates: load(t, template)}}, objects)
 		if rulesOf(findings) != want || file.Changed() {
