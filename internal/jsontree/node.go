@@ -165,27 +165,26 @@ func (n *Node) isAsSpelt() bool {
 	return n.flags&opened == 0 || ((len(n.raw) > len("{}") || len(n.kids) == 0) && !n.Edited())
 }
 
-// maxInPlace is the size above which an object is opened, so that it is read once however often it is asked.
-const maxInPlace = 1 << 10
-
-// StrAt is Get(key).Str(). It reads a closed object's text in place, since
-// finding one item of a list would otherwise open every item.
+// StrAt is Get(key).Str(). It reads a closed object's text in place where the spelling is
+// plain, since finding one item of a list would otherwise open every item.
 func (n *Node) StrAt(key string) string {
-	if n.Kind() != KindObject || n.flags&(opened|sealed|borrowed) != 0 || len(n.raw) > maxInPlace {
+	if n.Kind() != KindObject || n.flags&(opened|sealed|borrowed) != 0 {
 		return n.Get(key).Str()
 	}
-	at := skipSpace(n.raw, 1)
-	for more := n.raw[at] != '}'; more; {
-		nameEnd := skipString(n.raw, at)
-		start := skipColon(n.raw, nameEnd)
-		end := skipValue(n.raw, start, 0)
-		if unquote(n.raw[at:nameEnd]) == key {
-			value := Node{raw: n.raw[start:end], kind: kindOf(n.raw[start:])}
-			return value.Str()
+	// With no escape before it, each quote starts or ends a string.
+	for rest := n.raw[1:]; strings.HasPrefix(rest, `"`); {
+		name, after, _ := strings.Cut(rest[1:], `"`)
+		after, isText := strings.CutPrefix(after, `:"`)
+		text, after, _ := strings.Cut(after, `"`)
+		if !isText || strings.IndexByte(rest[:len(rest)-len(after)], '\\') >= 0 {
+			break
 		}
-		at, more = skipComma(n.raw, end)
+		if name == key {
+			return text
+		}
+		rest = strings.TrimPrefix(after, ",")
 	}
-	return ""
+	return n.Get(key).Str()
 }
 
 // Size returns the length of the value's JSON as it was parsed, sealed or copied.

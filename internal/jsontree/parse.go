@@ -1,6 +1,13 @@
 package jsontree
 
-import "sync"
+import (
+	"bytes"
+	"errors"
+	"io"
+	"sync"
+
+	"github.com/go-json-experiment/json/jsontext"
+)
 
 // Shape names the members of an object that Parse opens at once, each with its
 // own shape. An array's shape is that of its elements; nil leaves them closed.
@@ -9,7 +16,7 @@ type Shape map[string]Shape
 
 // Parse checks the syntax of data and returns its value. It does not keep data.
 func Parse(data []byte, shape Shape) (*Node, error) {
-	return newParser(string(data), false).document(shape)
+	return newParser(string(data), data, false).document(shape)
 }
 
 // Arena is memory for the nodes of one document at a time, for a caller that parses many.
@@ -22,7 +29,7 @@ type Arena struct {
 
 // Parse is the function Parse. Its result is valid until Clear.
 func (a *Arena) Parse(data []byte, shape Shape) (*Node, error) {
-	p := newParser(string(data), false)
+	p := newParser(string(data), data, false)
 	p.arena, p.nodes, p.lists = a, a.nodes[:], a.lists[:]
 	return p.document(shape)
 }
@@ -34,14 +41,19 @@ func (a *Arena) Clear() {
 }
 
 // ParseAll is Parse for a caller that is about to read the whole value.
-func ParseAll(text string) (*Node, error) { return newParser(text, true).document(nil) }
+func ParseAll(text string) (*Node, error) { return newParser(text, nil, true).document(nil) }
 
 func (p *parser) document(shape Shape) (*Node, error) {
 	defer p.release()
 	root := new(Node)
-	end := p.value(root, skipSpace(p.text, 0), 0, shape, true)
-	if skipSpace(p.text, end) != len(p.text) {
-		return nil, syntaxError(p.text)
+	if err := p.value(root, shape, true); err != nil {
+		if errors.Is(err, io.EOF) {
+			err = io.ErrUnexpectedEOF
+		}
+		return nil, err
+	}
+	if _, err := p.decoder.ReadToken(); !errors.Is(err, io.EOF) {
+		return nil, errors.New("text after the end of the JSON value")
 	}
 	return root, nil
 }
@@ -60,18 +72,21 @@ func (n *Node) open(deep bool) {
 		n.flags = n.flags&^borrowed | opened
 		return
 	}
-	p := newParser(n.raw, deep)
+	p := newParser(n.raw, nil, deep)
 	if deep {
 		p.slab = min(2+len(n.raw)/16, maxSlab)
 	}
 	defer p.release()
-	if p.value(n, 0, 0, nil, true) == invalid {
-		panic("jsontree: text that was valid does not parse: " + syntaxError(p.text).Error())
+	if err := p.value(n, nil, true); err != nil {
+		panic("jsontree: text that was valid does not parse: " + err.Error())
 	}
 }
 
-// A parser cuts text into nodes.
+// A parser cuts text into nodes at the offsets that a jsontext decoder reports.
 type parser struct {
+	decoder jsontext.Decoder
+	input   bytes.Buffer // the decoder reads a Buffer in place
+	scratch []byte
 	text    string
 	deep    bool
 	pending []*Node // the items of the values now being read
@@ -87,68 +102,88 @@ type parser struct {
 
 var parsers = sync.Pool{New: func() any { return new(parser) }}
 
-const maxSlab = 256
+const (
+	maxSlab    = 256
+	maxScratch = 64 << 10
+)
 
-func newParser(text string, deep bool) *parser {
+// newParser reads text. If the caller has the same bytes in data, they are not copied.
+func newParser(text string, data []byte, deep bool) *parser {
 	p, _ := parsers.Get().(*parser)
+	if data == nil {
+		p.scratch = append(p.scratch[:0], text...)
+		data = p.scratch
+	}
+	p.input = *bytes.NewBuffer(data)
+	p.decoder.Reset(&p.input, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 	p.text, p.deep, p.slab = text, deep, min(3+len(text)/128, maxSlab)
 	return p
 }
 
 // release lets go of the document, so that the pool does not keep it alive.
 func (p *parser) release() {
+	p.input = bytes.Buffer{}
+	p.decoder.Reset(&p.input)
 	if p.arena != nil {
 		p.arena.nodeCount, p.arena.listCount = min(p.nodeCount, maxSlab), min(p.listCount, maxSlab)
 	}
 	clear(p.pending)
 	p.text, p.pending, p.nodes, p.lists = "", p.pending[:0], nil, nil
 	p.arena, p.nodeCount, p.listCount = nil, 0, 0
+	if cap(p.scratch) > maxScratch {
+		p.scratch = nil
+	}
 	parsers.Put(p)
 }
 
-// value reads into n the value at an offset, within depth others. It returns the offset after it, or invalid.
-func (p *parser) value(n *Node, at, depth int, shape Shape, open bool) int {
-	var end int
-	switch first := byteAt(p.text, at); {
-	case first == '{' && (open || p.deep):
-		end = p.items(n, at, depth, shape, '}')
-	case first == '[' && (open || p.deep):
-		end = p.items(n, at, depth, shape, ']')
-	default:
-		end = skipValue(p.text, at, depth)
+// value reads the next value into n.
+func (p *parser) value(n *Node, shape Shape, open bool) error {
+	if open || p.deep {
+		if kind := p.decoder.PeekKind(); kind == '{' || kind == '[' {
+			return p.composite(n, shape)
+		}
 	}
-	if end != invalid {
-		n.raw, n.kind = p.text[at:end], kindOf(p.text[at:])
+	raw, err := p.next()
+	if err != nil {
+		return err
 	}
-	return end
+	n.raw, n.kind = raw, kindOf(raw)
+	return nil
 }
 
-// items is skipItems for a node that is to be open.
-func (p *parser) items(n *Node, at, depth int, shape Shape, closing byte) int {
-	if depth >= maxDepth {
-		return invalid
+func (p *parser) next() (string, error) {
+	value, err := p.decoder.ReadValue()
+	end := int(p.decoder.InputOffset())
+	return p.text[end-len(value) : end], err
+}
+
+func (p *parser) composite(n *Node, shape Shape) error {
+	if _, err := p.decoder.ReadToken(); err != nil {
+		return err
 	}
-	first := len(p.pending)
-	at = skipSpace(p.text, at+1)
-	for more := byteAt(p.text, at) != closing; more; {
+	start, first := int(p.decoder.InputOffset())-1, len(p.pending)
+	n.kind = kindOf(p.text[start:])
+	for kind := p.decoder.PeekKind(); kind != '}' && kind != ']'; kind = p.decoder.PeekKind() {
 		item, inner, open := p.node(), shape, shape != nil
-		if closing == '}' {
-			end := skipString(p.text, at)
-			if end == invalid {
-				return invalid
+		if n.kind == KindObject {
+			name, err := p.next()
+			if err != nil {
+				return err
 			}
-			item.key = unquote(p.text[at:end])
-			at = skipColon(p.text, end)
-			if first := byteAt(p.text, at); first == '{' || first == '[' {
-				inner, open = shape[item.key]
-			}
+			item.key = unquote(name)
+			inner, open = shape[item.key]
 		}
-		at, more = skipComma(p.text, p.value(item, at, depth+1, inner, open))
+		if err := p.value(item, inner, open); err != nil {
+			return err
+		}
 		p.pending = append(p.pending, item)
 	}
-	n.kids = p.list(first)
+	if _, err := p.decoder.ReadToken(); err != nil {
+		return err
+	}
+	n.raw, n.kids = p.text[start:p.decoder.InputOffset()], p.list(first)
 	n.flags |= opened
-	return skipByte(p.text, at, closing)
+	return nil
 }
 
 func (p *parser) node() *Node {
