@@ -50,7 +50,7 @@ func (n *Node) Seal() *Node {
 	for _, kid := range n.Items() {
 		kid.Seal()
 	}
-	n.raw = string(n.JSON())
+	n.raw = n.encoded()
 	n.flags = sealed
 	return n
 }
@@ -61,7 +61,7 @@ func (n *Node) IsSealed() bool { return n != nil && n.flags&sealed != 0 }
 // Copy returns the same value as a node that can be edited on its own.
 func (n *Node) Copy() *Node {
 	if n.flags&opened != 0 {
-		return &Node{key: n.key, kind: n.kind, raw: string(n.JSON())}
+		return &Node{key: n.key, kind: n.kind, raw: n.encoded()}
 	}
 	return &Node{key: n.key, kind: n.kind, raw: n.raw, kids: n.kids, flags: n.copyFlags() & borrowed}
 }
@@ -199,7 +199,7 @@ func (n *Node) Edited() bool {
 // there were edits, nodes read from within it earlier are no longer part of it.
 func (n *Node) Settle() {
 	if !n.isAsSpelt() {
-		n.raw = string(n.JSON())
+		n.raw = n.encoded()
 		n.Revert()
 	}
 }

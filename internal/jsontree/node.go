@@ -7,6 +7,7 @@
 package jsontree
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 
@@ -171,6 +172,8 @@ func (n *Node) StrAt(key string) string {
 	if n.Kind() != KindObject || n.flags&(opened|sealed|borrowed) != 0 {
 		return n.Get(key).Str()
 	}
+	// The API server writes this before a mount's path.
+	const readOnly = `"readOnly":true,`
 	// With no escape before it, each quote starts or ends a string.
 	for rest := n.raw[1:]; strings.HasPrefix(rest, `"`); {
 		name, after, _ := strings.Cut(rest[1:], `"`)
@@ -182,7 +185,7 @@ func (n *Node) StrAt(key string) string {
 		if name == key {
 			return text
 		}
-		rest = strings.TrimPrefix(after, ",")
+		rest = strings.TrimPrefix(strings.TrimPrefix(after, ","), readOnly)
 	}
 	return n.Get(key).Str()
 }
@@ -201,6 +204,12 @@ func (n *Node) JSON() []byte {
 		return []byte("null")
 	}
 	return n.AppendJSON(make([]byte, 0, len(n.raw)+64))
+}
+
+// encoded is JSON as a string. A small value is allocated only once.
+func (n *Node) encoded() string {
+	var small [1024]byte
+	return string(n.AppendJSON(slices.Grow(small[:0], len(n.raw))))
 }
 
 // AppendJSON appends the value with its edits.

@@ -8,7 +8,8 @@ import (
 
 func TestStrAtIsGetWithoutOpening(t *testing.T) {
 	list, err := jsontree.Parse([]byte(`[{"name":"a"},{"name":""},{"name":"\u0061"},{"name":"a\"b"},{"x":1,"name":"a"},{"name":1},{ "name":"a"},"a",{},
-		{"x":"name","y":",","name":"b"},{"x":"\",\"name\":\"no","name":"c"},{"x":{"name":"inner"},"name":"d"},{"x":"y"},{"n\u0061me":"e"},{"x":"y" ,"name":"f"}]`), nil)
+		{"x":"name","y":",","name":"b"},{"x":"\",\"name\":\"no","name":"c"},{"x":{"name":"inner"},"name":"d"},{"x":"y"},{"n\u0061me":"e"},{"x":"y" ,"name":"f"},
+		{"x":"y","readOnly":true,"name":"g"},{"x":"y","readOnly":true},{"x":"y","readOnly":true, "name":"h"}]`), nil)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -4,6 +4,7 @@ import (
 	"io"
 	"log/slog"
 	"os"
+	"runtime"
 	"runtime/debug"
 
 	"github.com/go-logr/logr"
@@ -38,6 +39,7 @@ func StartLogging(out io.Writer, level slog.Level, format string) *slog.Logger {
 // default would collect every few dozen of them. The limit keeps a burst of
 // large reviews from being multiplied too.
 func TuneGarbageCollector(maxInflight int64) {
+	runtime.MemProfileRate = 0 // A library links the profiler in, and nothing serves its samples.
 	if os.Getenv("GOGC") != "" {
 		return
 	}
