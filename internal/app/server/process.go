@@ -43,7 +43,7 @@ func TuneGarbageCollector(maxInflight int64) {
 	if os.Getenv("GOGC") != "" {
 		return
 	}
-	debug.SetGCPercent(200)
+	debug.SetGCPercent(300)
 	if os.Getenv("GOMEMLIMIT") == "" {
 		debug.SetMemoryLimit(128<<20 + 4*maxInflight)
 	}
