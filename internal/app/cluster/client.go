@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"path"
 	"strconv"
+	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/client-go/kubernetes"
@@ -64,10 +65,16 @@ func Failed(err error, verb, what, namespace string) error {
 	if namespace != "" {
 		action += " in the namespace " + namespace
 	}
-	if apierrors.IsForbidden(err) {
+	if lacksPermission(err, verb) {
 		return &PermissionError{Permission: action, cause: err}
 	}
 	return fmt.Errorf("cannot %s: %w", action, err)
+}
+
+// lacksPermission tells RBAC's refusal of the user from admission's of a write, which has the same code.
+func lacksPermission(err error, verb string) bool {
+	isRead := verb == "get" || verb == "list"
+	return apierrors.IsForbidden(err) && (isRead || strings.Contains(err.Error(), "cannot "+verb+" resource "))
 }
 
 // Lacks returns the permission that an error is about, if it is about one.

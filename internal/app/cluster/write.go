@@ -93,10 +93,10 @@ func IsServerTrouble(err error) bool {
 	return apierrors.IsInternalError(err) && apierrors.ReasonForError(err) == metav1.StatusReasonUnknown
 }
 
-// isRefusal tells admission's refusal of a pod from RBAC's of the user, which has the same code.
+// isRefusal reports whether admission has refused a pod.
 func isRefusal(err error) bool {
 	if apierrors.IsForbidden(err) {
-		return !strings.Contains(err.Error(), `cannot create resource "pods"`)
+		return !lacksPermission(err, "create")
 	}
 	// A webhook can deny with any code.
 	fromWebhook := err != nil && strings.Contains(err.Error(), "admission webhook ")

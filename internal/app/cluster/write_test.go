@@ -47,3 +47,21 @@ func TestWhatAFailedDryRunIsAbout(t *testing.T) {
 		}
 	}
 }
+
+func TestAPolicysDenialIsNoLackOfPermission(t *testing.T) {
+	for _, c := range []struct {
+		verb, cause string
+		lacking     bool
+	}{
+		{"patch", "ValidatingAdmissionPolicy 'freeze' with binding 'freeze' denied request", false},
+		{"update", `admission webhook "a.example.com" denied the request`, false},
+		{"patch", `User "a" cannot patch resource "deployments" in API group "apps"`, true},
+		{"list", "a proxy's own words", true},
+	} {
+		answer := apierrors.NewForbidden(schema.GroupResource{Group: "apps", Resource: "deployments"}, "web", errors.New(c.cause))
+		err := Failed(answer, c.verb, "deployments", "shop")
+		if _, lacking := Lacks(err); lacking != c.lacking {
+			t.Errorf("%s gives %q", c.cause, err)
+		}
+	}
+}

@@ -43,7 +43,7 @@ func (l *leader) act(ctx context.Context, decision staging.Decision) {
 // isDenial reports whether admission has refused a restart, as it will again. A lacking permission
 // is waited out instead: it holds for every workload, and to leave them all would test nothing.
 func isDenial(err error) bool {
-	if strings.Contains(err.Error(), "cannot patch resource") || cluster.IsServerTrouble(err) {
+	if _, lacking := cluster.Lacks(err); lacking || cluster.IsServerTrouble(err) {
 		return false
 	}
 	return apierrors.IsForbidden(err) || apierrors.IsInvalid(err) || strings.Contains(err.Error(), "denied the request")
