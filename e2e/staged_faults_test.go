@@ -112,11 +112,17 @@ func (f *stagedFleet) leaderChanges(t *testing.T) {
 	standby := f.startController(t)
 	same(t, "a standby's metrics", len(standby.scrape(t)), 0)
 	f.edit(t, sidecar{tag: imagekubelet.Crashing})
+	watched := make(chan output, 1)
+	go func() {
+		out, _ := f.tryInjector(t, "rollout", "status", "--watch") // A rollback makes it fail.
+		watched <- out
+	}()
 	f.awaitProgress(t, "side", "rolling back", func(p staging.Progress) bool { return p.Phase == staging.RolledBack })
 	f.controller.Kill()
 	f.controller = standby
 	must(t, f.RestartAPIServer(t.Context()))
 	f.awaitPhase(t, "side", staging.RolledBack)
+	must(t, contains((<-watched).stdout, "TEMPLATE", "rolled-back"))
 	f.awaitRunning(t, "side:2", allWorkloads...)
 	must(t, lacksAll(fmt.Sprint(f.reached("side:"+imagekubelet.Crashing)), otherWorkloads...))
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"fmt"
 	"maps"
 	"slices"
@@ -8,6 +9,7 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/injector/injector/internal/app/staging"
 	"github.com/injector/injector/internal/core/suggest"
@@ -45,8 +47,12 @@ func (o *rolloutStatusOptions) run(cmd *cobra.Command, names []string) error {
 	}
 	out := newPrinter(cmd)
 	shown := progressView{out: out, wide: o.output == "wide"}
-	for {
+	for isFirst := true; ; isFirst = false {
 		all, err := c.Progress(cmd.Context(), c.client)
+		if err != nil && !isFirst {
+			shown.clear()
+			all, err = awaitProgress(cmd, c, err)
+		}
 		if err == nil {
 			all, err = chooseProgress(all, names)
 		}
@@ -58,7 +64,7 @@ func (o *rolloutStatusOptions) run(cmd *cobra.Command, names []string) error {
 		case isLast && isEncoded(o.output):
 			out.encode(o.output, list[staging.Progress]{all})
 		case isLast:
-			shown.finish(all, o.watch)
+			shown.finish(all)
 		case !isEncoded(o.output):
 			shown.update(all)
 		}
@@ -67,6 +73,20 @@ func (o *rolloutStatusOptions) run(cmd *cobra.Command, names []string) error {
 		}
 		time.Sleep(time.Second)
 	}
+}
+
+// outageLimit is how long --watch goes on without an answer. It outlasts a restart of the API server, or the repair of the record.
+const outageLimit = 2 * time.Minute
+
+// awaitProgress reads the progress again after a failure, until it can or outageLimit has passed.
+func awaitProgress(cmd *cobra.Command, c *connection, failure error) ([]staging.Progress, error) {
+	cmd.PrintErrf("trying again for up to %s: %v\n", outageLimit, failure)
+	var all []staging.Progress
+	_ = wait.PollUntilContextTimeout(cmd.Context(), time.Second, outageLimit, false, func(context.Context) (bool, error) {
+		all, failure = c.Progress(cmd.Context(), c.client)
+		return failure == nil, nil
+	}) // The last failure says more than that the time is up.
+	return all, failure
 }
 
 func chooseProgress(all []staging.Progress, names []string) ([]staging.Progress, error) {
@@ -131,10 +151,16 @@ func (v *progressView) updated(p staging.Progress) string {
 	return "[" + strings.Repeat("#", filled) + strings.Repeat("-", barColumns-filled) + "] " + counts
 }
 
-func (v *progressView) finish(all []staging.Progress, watched bool) {
-	if watched && v.out.coloured {
+// clear takes the line off a terminal, so that something else can be printed.
+func (v *progressView) clear() {
+	if v.last != "" && v.out.coloured {
 		fmt.Fprint(v.out.out, eraseLine)
 	}
+	v.last = ""
+}
+
+func (v *progressView) finish(all []staging.Progress) {
+	v.clear()
 	rows := [][]string{{"TEMPLATE", "PHASE", "STEP", "UPDATED", "REASON"}}
 	for _, p := range all {
 		rows = append(rows, []string{p.Template, string(p.Phase), fmt.Sprint(p.Percent, "%"), v.updated(p), p.Reason})
