@@ -9,9 +9,11 @@ import (
 	"testing"
 
 	"github.com/injector/injector/internal/testbed/process"
+	"github.com/injector/injector/internal/testbed/tier"
 )
 
 func TestDemo(t *testing.T) {
+	tier.Full(t)
 	t.Parallel()
 	temp := t.TempDir()
 	leftNothing := func(t *testing.T) {
