@@ -42,6 +42,12 @@ func isAppArmorAnnotation(value string) bool {
 	return value == "" || value == "runtime/default" || value == "unconfined" || strings.HasPrefix(value, localhostPrefix)
 }
 
+// namesAppArmorProfile is false for the valid annotations that no field can stand for.
+func namesAppArmorProfile(annotation string) bool {
+	name, isLocal := strings.CutPrefix(annotation, localhostPrefix)
+	return annotation != "" && (!isLocal || isAppArmorName(name))
+}
+
 func fileIfLocalhost(profile *jsontree.Node) *flaw {
 	isLocal, hasFile := profile.Get("type").Str() == "Localhost", profile.Get("localhostProfile") != nil
 	switch {
@@ -109,8 +115,8 @@ func profilesAgree(p pod) *conflict {
 			return found
 		case context.Get("appArmorProfile") != nil:
 			return compare(key, context.Get("appArmorProfile"), c.party("securityContext.appArmorProfile"))
-		case annotations[key] == "":
-			// Any other value is copied into the container, where it beats the pod's profile.
+		case !namesAppArmorProfile(annotations[key]):
+			// One that names a profile is copied into the container, where it beats the pod's.
 			return compare(key, podAppArmor, podField("spec.securityContext.appArmorProfile"))
 		}
 		return nil

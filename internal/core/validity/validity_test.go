@@ -186,6 +186,16 @@ func TestCheckBlamesTheChange(t *testing.T) {
 			[]edit{{"", "metadata.annotations", appArmorPrefix + "app", "runtime/default"}},
 			"",
 		},
+		"an AppArmor annotation beats the pod's profile": {
+			"spec: {securityContext: {appArmorProfile: {type: Unconfined}}, containers: [{name: app}]}",
+			[]edit{{"", "metadata.annotations", appArmorPrefix + "app", "localhost/a"}},
+			"",
+		},
+		"but not if it names none": {
+			"spec: {securityContext: {appArmorProfile: {type: Unconfined}}, containers: [{name: app}]}",
+			[]edit{{"", "metadata.annotations", appArmorPrefix + "app", "localhost/"}},
+			"0 metadata.annotations[" + appArmorPrefix + "app]: the profile in the securityContext",
+		},
 		"the pod's own term in a combined affinity": {
 			"spec: {affinity: {podAffinity: {" + required + ": [{}]}}}",
 			[]edit{{"", "spec", "affinity", "{podAffinity: {" + required + ": [{}, {topologyKey: zone}]}}"}},
