@@ -103,6 +103,12 @@ func TestRules(t *testing.T) {
 		{"priority-class", []string{"spec: {priorityClassName: batch}"}},
 		{"", []string{"override: [spec.priorityClassName] --- spec: {priorityClassName: batch}"}},
 
+		{"repeated-key", []string{"appContainers: [{env: [{name: A, value: a}, {name: A, value: b}]}]"}},
+		{"repeated-key", []string{"spec: {dnsConfig: {options: [{name: ndots, value: '1'}, {name: ndots, value: '2'}]}}"}},
+		{"", []string{"appContainers: [{env: [{name: A, value: a}, {name: A, value: a}, {name: A, value: b, mode: append}]}]"}},
+		{"", []string{"appContainers: [{names: [a], env: [{name: A, value: a}]}, {env: [{name: A, value: b}]}]"}},
+		{"", []string{"spec: {hostAliases: [{ip: 10.0.0.1, hostnames: [a]}, {ip: 10.0.0.1, hostnames: [b]}]}"}},
+
 		{"required-names required-names", []string{"required: true --- appContainers: [{names: [app], exclude: [b], workingDir: /}]"}},
 		{"", []string{`required: true --- appContainers: [{names: ["*"], workingDir: /}]`, "appContainers: [{names: [app], tty: true}]"}},
 		{"unmirrored-image", []string{mirror, "required: true --- " + agent}},

@@ -61,6 +61,7 @@ func rules() []rule {
 		{name: "late-automount", onBody: lateAutomount},
 		{name: "replaced-label", onBody: replacedLabel},
 		{name: "priority-class", onBody: priorityClass},
+		{name: "repeated-key", onBody: repeatedKeys},
 		{name: "required-names", onBody: requiredNames},
 
 		{name: "unmirrored-image", amongOthers: unmirroredImage},
