@@ -72,7 +72,7 @@ func TestWorkload(t *testing.T) {
 
 func TestTheFullAccount(t *testing.T) {
 	injector := set{
-		"a": "params: {p: {default: x}}\n---\n" + giveA,
+		"a": "params: {p: {default: x}}\n---\nappContainers: [{env: [{name: A, value: a}, {name: A, value: again}]}]",
 		"b": "appContainers: [{env: [{name: A, value: b}, {name: OWN, value: b}, {name: SAME, value: s}]}]",
 		"c": "apply: onRequest\n---\n" + sidecar,
 	}.injector(t)
@@ -85,7 +85,10 @@ func TestTheFullAccount(t *testing.T) {
 	want := []inject.Decision{
 		{
 			Template: "a", Outcome: inject.OutcomeApplied, Params: []templates.Setting{{Name: "p", Value: "y", From: templates.FromPod}},
-			Changes: []inject.Change{{Action: inject.ActionAdded, Item: "containers[app].env[A]"}},
+			Changes: []inject.Change{
+				{Action: inject.ActionAdded, Item: "containers[app].env[A]"},
+				{Action: inject.ActionKept, Item: "containers[app].env[A]", By: "a"},
+			},
 		},
 		{Template: "b", Outcome: inject.OutcomeUnchanged, Reason: inject.ReasonPresent, Params: []templates.Setting{}, Changes: []inject.Change{
 			{Action: inject.ActionKept, Item: "containers[app].env[A]", By: "a"},

@@ -95,7 +95,7 @@ func (l *Ledger) entriesOf(f *fields.Field) iter.Seq[*Entry] {
 // explained, since a pod can repeat an edit that does nothing far more often than one that writes.
 func (m *Merge) note(entry Entry) {
 	entry.isOurs = entry.isOurs || entry.Changed()
-	if entry.Owner == entry.By || entry.Action != Kept {
+	if entry.Action != Kept {
 		entry.Owner = nil
 	}
 	m.warnOfRequiredOwner(&entry)
