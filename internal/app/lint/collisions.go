@@ -89,7 +89,7 @@ func claimsOnApps(s *sample) []claim {
 			claims = append(claims, claim{what: what, path: at, value: spell(typ, value), names: edit.Get("names").Texts()})
 		}
 		for at, variable := range itemsAt(edit, at, "env") {
-			if mode := variable.Get("mode").Str(); mode == "" || mode == "keep" || mode == "replace" {
+			if !fields.ModeOf(variable).Extends() {
 				value := jsontree.Array(jsontree.String(variable.Get("value").Str()), cmp.Or(variable.Get("valueFrom"), jsontree.Object()))
 				add("the variable "+fields.ItemKey("env", variable), at, nil, value)
 			}

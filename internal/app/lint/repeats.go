@@ -26,15 +26,9 @@ func repeatsIn(s *sample, table *fields.Table, n *jsontree.Node, path []string, 
 			switch first := firsts[key]; {
 			case first == nil:
 				firsts[key] = item
-			case !changesAValue(item) && !row.Equal(key, first, item) && !s.IsMadeUp(key):
+			case fields.ModeOf(item) == fields.ModeKeep && !row.Equal(key, first, item) && !s.IsMadeUp(key):
 				warn(at, "%s is in the list twice, and a pod gets only the first; keep one", row.ItemName(key))
 			}
 		}
 	}
-}
-
-// changesAValue reports whether an item is a variable whose mode replaces or extends what is there.
-func changesAValue(item *jsontree.Node) bool {
-	mode := item.Get("mode").Str()
-	return mode != "" && mode != "keep"
 }

@@ -4,23 +4,15 @@ import (
 	"iter"
 	"slices"
 	"strings"
+
+	"github.com/injector/injector/internal/core/fields"
 )
 
 // An extension is text that a template joins to a variable.
 type extension struct {
-	mode, separator, text string
+	mode            fields.Mode
+	separator, text string
 }
-
-// The modes that extend.
-const (
-	modeAppend  = "append"
-	modePrepend = "prepend"
-	modeUnion   = "union"
-	modePairs   = "pairs" // union, by what is before each item's =
-)
-
-// isList reports whether the text is items, each of which is there or not.
-func (x *extension) isList() bool { return x.mode == modeUnion || x.mode == modePairs }
 
 // items splits a text at the separator.
 func (x *extension) items(text string) iter.Seq[string] {
@@ -35,7 +27,7 @@ func (x *extension) items(text string) iter.Seq[string] {
 }
 
 func (x *extension) keyOf(item string) string {
-	if x.mode != modePairs {
+	if x.mode != fields.ModePairs {
 		return item
 	}
 	key, _, _ := strings.Cut(item, "=")
@@ -44,7 +36,7 @@ func (x *extension) keyOf(item string) string {
 
 // lackedBy returns as much of the text as a value lacks.
 func (x *extension) lackedBy(value string) string {
-	if !x.isList() {
+	if !x.mode.IsList() {
 		if strings.Contains(x.separator+value+x.separator, x.separator+x.text+x.separator) {
 			return ""
 		}
@@ -69,9 +61,9 @@ func (x *extension) join(value, text string) (addition string, at int) {
 	switch {
 	case value == "":
 		return text, 0
-	case x.mode == modePrepend:
+	case x.mode == fields.ModePrepend:
 		return text + x.separator, 0
-	case x.isList() && strings.HasSuffix(value, x.separator):
+	case x.mode.IsList() && strings.HasSuffix(value, x.separator):
 		return text, len(value)
 	}
 	return x.separator + text, len(value)
@@ -103,11 +95,11 @@ func (x *extension) earlierValues(value string, later item) []string {
 // withCuts adds each value without the text, where that is at the end that the extension joins it to.
 func (x *extension) withCuts(values []string) []string {
 	parts := []string{x.text}
-	if x.isList() {
+	if x.mode.IsList() {
 		parts = slices.Collect(x.items(x.text))
 	}
 	cut := strings.CutSuffix
-	if x.mode == modePrepend {
+	if x.mode == fields.ModePrepend {
 		cut = strings.CutPrefix
 	}
 	for _, part := range slices.Backward(parts) {
@@ -124,7 +116,7 @@ func (x *extension) withCuts(values []string) []string {
 
 // isContradictedBy reports whether a value has one of the pairs' keys with another value.
 func (x *extension) isContradictedBy(value string) bool {
-	if x.mode != modePairs {
+	if x.mode != fields.ModePairs {
 		return false
 	}
 	wanted := map[string]string{}
@@ -143,6 +135,6 @@ func (x *extension) isContradictedBy(value string) bool {
 
 // hasAll reports whether a part of a value is made of the extension's text alone.
 func (x *extension) hasAll(part string) bool {
-	own := &extension{mode: modeUnion, separator: x.separator, text: part}
+	own := &extension{mode: fields.ModeUnion, separator: x.separator, text: part}
 	return own.lackedBy(x.text) == ""
 }

@@ -239,7 +239,7 @@ func (e *Edit) digest() uint64 {
 	if e.sum == 0 {
 		e.sum = jsontree.Mix(jsontree.Mix(xxhash.Sum64String(e.Field.Name), xxhash.Sum64String(e.Key)), e.Want.Sum())
 		if e.extension != nil {
-			e.sum = jsontree.Mix(e.sum, xxhash.Sum64String(e.extension.mode+e.extension.separator))
+			e.sum = jsontree.Mix(e.sum, xxhash.Sum64String(string(e.extension.mode)+e.extension.separator))
 		}
 	}
 	return e.sum

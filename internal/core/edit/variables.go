@@ -24,17 +24,18 @@ const (
 
 func (variables) read(r *reader, f *fields.Field, wanted *jsontree.Node) {
 	for _, want := range wanted.Items() {
-		mode, separator := want.StrAt("mode"), want.StrAt("separator")
+		mode, separator := fields.ModeOf(want), want.StrAt("separator")
 		if want.Get("mode") != nil {
 			want = want.Without("mode", "separator")
 		}
 		e := r.add(f, f.KeyOf(want), want)
 		switch mode {
-		case "replace":
+		case fields.ModeKeep: // Any edit keeps what is there.
+		case fields.ModeReplace:
 			e.replaces = true
-		case modeAppend, modePrepend:
+		case fields.ModeAppend, fields.ModePrepend:
 			e.extension = &extension{mode: mode, separator: cmp.Or(separator, " "), text: want.StrAt("value")}
-		case modeUnion, modePairs:
+		case fields.ModeUnion, fields.ModePairs:
 			e.extension = &extension{mode: mode, separator: cmp.Or(separator, ","), text: want.StrAt("value")}
 		}
 	}
@@ -131,7 +132,7 @@ func costOfSearch(e *Edit, value string, later item) int {
 			cost += maxEarlierValues * other.Want.Size()
 		}
 	}
-	if e.extension.isList() {
+	if e.extension.mode.IsList() {
 		cost *= bytesPerStep
 	}
 	return cost + len(later)

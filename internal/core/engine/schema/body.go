@@ -7,6 +7,7 @@ import (
 
 	"github.com/injector/injector/internal/core/apitype"
 	"github.com/injector/injector/internal/core/engine/fault"
+	"github.com/injector/injector/internal/core/fields"
 	"github.com/injector/injector/internal/jsontree"
 )
 
@@ -80,7 +81,7 @@ func newBody(h Header) *Schema {
 		"appEdit.include":   {Text: Enum("init", "injected")},
 		"appUnless.env":     {Text: variableName},
 		"appEnv":            {Whole: appVariable},
-		"appEnv.mode":       {Text: UnlessEmpty(Enum("keep", "replace", "append", "prepend", "union", "pairs"))},
+		"appEnv.mode":       {Text: UnlessEmpty(Enum(fields.Modes()...))},
 		"imageRewrite.from": {Text: imagePrefix},
 		"imageRewrite.to":   {Text: imagePrefix},
 	}
@@ -112,12 +113,11 @@ func asEdit(edit *Schema) {
 }
 
 func appVariable(env *jsontree.Node) string {
-	mode, separator := env.Get("mode").Str(), env.Get("separator")
-	extends := mode == "append" || mode == "prepend" || mode == "union" || mode == "pairs"
+	mode, separator := fields.ModeOf(env), env.Get("separator")
 	switch {
-	case extends && env.Get("valueFrom") != nil:
-		return "mode " + mode + " takes a value, not valueFrom"
-	case separator != nil && !extends:
+	case mode.Extends() && env.Get("valueFrom") != nil:
+		return "mode " + string(mode) + " takes a value, not valueFrom"
+	case separator != nil && !mode.Extends():
 		return "a separator is for the modes append, prepend, union and pairs"
 	case separator != nil && separator.Str() == "":
 		return "the separator must not be empty"
