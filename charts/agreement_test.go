@@ -10,9 +10,9 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/injector/injector/charts"
-	"github.com/injector/injector/internal/app/lint"
-	"github.com/injector/injector/internal/app/source"
-	"github.com/injector/injector/internal/core/apitype"
+	"github.com/injector/injector/internal/lint"
+	"github.com/injector/injector/internal/podspec"
+	"github.com/injector/injector/internal/source"
 	"github.com/injector/injector/internal/testbed/tier"
 	"github.com/injector/injector/pkg/inject"
 	"github.com/injector/injector/pkg/templates"
@@ -142,7 +142,7 @@ func TestGoAndTheChartReadTheAllowListAlike(t *testing.T) {
 	} {
 		t.Run(entry, func(t *testing.T) {
 			t.Parallel()
-			prefix, _ := apitype.ImagePrefix(entry)
+			prefix, _ := podspec.ImagePrefix(entry)
 			charts.Equal(t, "Go", prefix, want)
 			text, err := charts.TryRender(t, fmt.Sprintf("{allowedImages: [%q], imagePolicy: {engine: admissionPolicy}}", entry))
 			var inPolicy string

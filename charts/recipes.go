@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/injector/injector/internal/core/suggest"
+	"github.com/injector/injector/internal/message"
 )
 
 const recipeFolder = "injector/recipes"
@@ -28,7 +28,7 @@ func RecipeNames() []string {
 // Recipe returns the text of a recipe, which is a template file.
 func Recipe(name string) ([]byte, error) {
 	if names := RecipeNames(); !slices.Contains(names, name) {
-		return nil, fmt.Errorf("no recipe is named %q (there are: %s)%s", name, strings.Join(names, ", "), suggest.Hint(name, names))
+		return nil, fmt.Errorf("no recipe is named %q (there are: %s)%s", name, strings.Join(names, ", "), message.DidYouMean(name, names))
 	}
 	return recipeFiles.ReadFile(recipeFolder + "/" + name + ".yaml")
 }

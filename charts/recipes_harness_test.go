@@ -12,8 +12,8 @@ import (
 	gocmp "github.com/google/go-cmp/cmp"
 	"sigs.k8s.io/yaml"
 
-	"github.com/injector/injector/internal/app/source"
 	"github.com/injector/injector/internal/jsontree"
+	"github.com/injector/injector/internal/source"
 	"github.com/injector/injector/pkg/inject"
 	"github.com/injector/injector/pkg/templates"
 )

@@ -9,7 +9,7 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/injector/injector/internal/app/settings"
+	"github.com/injector/injector/internal/settings"
 	"github.com/injector/injector/internal/testbed/programs"
 )
 

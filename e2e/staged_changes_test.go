@@ -13,7 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/injector/injector/internal/app/staging"
+	"github.com/injector/injector/internal/staging"
 	"github.com/injector/injector/internal/testbed/imagekubelet"
 )
 

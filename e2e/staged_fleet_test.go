@@ -16,7 +16,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/injector/injector/internal/app/staging"
+	"github.com/injector/injector/internal/staging"
 	"github.com/injector/injector/internal/testbed/imagekubelet"
 	"github.com/injector/injector/internal/testbed/process"
 )

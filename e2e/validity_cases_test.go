@@ -15,8 +15,8 @@ import (
 	"github.com/rogpeppe/go-internal/txtar"
 	"sigs.k8s.io/yaml"
 
-	"github.com/injector/injector/internal/core/fields"
 	"github.com/injector/injector/internal/jsontree"
+	"github.com/injector/injector/internal/podspec"
 )
 
 // A validityCase is a pod that asks for one or two templates.
@@ -164,7 +164,7 @@ func (m *caseMaker) override(header *jsontree.Node, prefix string, part *jsontre
 	paths := header.Get("override")
 	for _, field := range part.Items() {
 		path := prefix + "." + field.Key()
-		if fields.CheckOverride(path) == "" && m.chance(0.4) {
+		if podspec.CheckOverride(path) == "" && m.chance(0.4) {
 			paths.Insert(paths.Len(), jsontree.String(path))
 		}
 	}

@@ -1,6 +1,6 @@
 package e2e
 
-// The differential test holds internal/core/validity to the real API server,
+// The differential test holds internal/validity to the real API server,
 // both ways. What a refused pod would have been comes from a second injector,
 // which is built without that package's verdicts.
 
@@ -183,7 +183,7 @@ func (c *cluster) serveFolder(t *testing.T, namespace, program, folder string) {
 // does that, so that the product needs no switch.
 func buildUnchecked(t *testing.T) string {
 	t.Helper()
-	const path = "internal/core/validity/validity.go"
+	const path = "internal/validity/validity.go"
 	source := strings.NewReplacer("\nfunc Check(", "\nfunc realCheck(", "\nfunc Body(", "\nfunc realBody(").Replace(readFile(t, path)) + `
 		func Check(*jsontree.Node, []Change, func() *jsontree.Node) *Fault { return nil }
 		func Body(*jsontree.Node) []Fault { return nil }`

@@ -10,10 +10,10 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 
-	"github.com/injector/injector/internal/app/cluster"
-	"github.com/injector/injector/internal/app/drift"
-	"github.com/injector/injector/internal/app/installation"
-	"github.com/injector/injector/internal/app/status"
+	"github.com/injector/injector/internal/cluster"
+	"github.com/injector/injector/internal/drift"
+	"github.com/injector/injector/internal/installation"
+	"github.com/injector/injector/internal/status"
 )
 
 // clusterOptions are kubectl's flags, and those that say which installation is meant.

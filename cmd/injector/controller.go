@@ -11,8 +11,8 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/util/validation"
 
-	"github.com/injector/injector/internal/app/controller"
-	"github.com/injector/injector/internal/app/server"
+	"github.com/injector/injector/internal/controller"
+	"github.com/injector/injector/internal/server"
 )
 
 type controllerOptions struct {

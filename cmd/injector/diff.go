@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/injector/injector/internal/app/diff"
+	"github.com/injector/injector/internal/diff"
 )
 
 type diffOptions struct {

@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/injector/injector/internal/app/doctor"
+	"github.com/injector/injector/internal/doctor"
 )
 
 func newDoctorCommand() *cobra.Command {

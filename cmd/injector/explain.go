@@ -6,9 +6,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/injector/injector/internal/app/explain"
-	"github.com/injector/injector/internal/app/source"
-	"github.com/injector/injector/internal/app/workload"
+	"github.com/injector/injector/internal/explain"
+	"github.com/injector/injector/internal/source"
+	"github.com/injector/injector/internal/workload"
 	"github.com/injector/injector/pkg/inject"
 	"github.com/injector/injector/pkg/manifest"
 )

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/injector/injector/internal/app/explain"
+	"github.com/injector/injector/internal/explain"
 	"github.com/injector/injector/pkg/inject"
 )
 

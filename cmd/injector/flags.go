@@ -9,8 +9,8 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/util/validation"
 
-	"github.com/injector/injector/internal/app/source"
-	"github.com/injector/injector/internal/core/apitype"
+	"github.com/injector/injector/internal/podspec"
+	"github.com/injector/injector/internal/source"
 	"github.com/injector/injector/pkg/inject"
 	"github.com/injector/injector/pkg/manifest"
 	"github.com/injector/injector/pkg/templates"
@@ -70,7 +70,7 @@ func bindInjector(cmd *cobra.Command, injector *inject.Injector) {
 }
 
 func bindExcluded(cmd *cobra.Command, injector *inject.Injector) {
-	cmd.Flags().StringSliceVar(&injector.ExcludeNamespaces, "exclude-namespaces", apitype.SystemNamespaces(), "`namespaces` that are left alone")
+	cmd.Flags().StringSliceVar(&injector.ExcludeNamespaces, "exclude-namespaces", podspec.SystemNamespaces(), "`namespaces` that are left alone")
 }
 
 func bindPrefix(cmd *cobra.Command, prefix *string) {

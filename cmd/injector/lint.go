@@ -6,8 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/injector/injector/internal/app/lint"
-	"github.com/injector/injector/internal/app/source"
+	"github.com/injector/injector/internal/lint"
+	"github.com/injector/injector/internal/source"
 )
 
 type lintOptions struct {

@@ -12,10 +12,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/injector/injector/internal/app/drift"
-	"github.com/injector/injector/internal/app/restart"
-	"github.com/injector/injector/internal/app/workload"
-	"github.com/injector/injector/internal/core/suggest"
+	"github.com/injector/injector/internal/drift"
+	"github.com/injector/injector/internal/message"
+	"github.com/injector/injector/internal/restart"
+	"github.com/injector/injector/internal/workload"
 )
 
 type rolloutOptions struct {
@@ -101,7 +101,7 @@ func (o *rolloutOptions) checkTemplateNames(c *connection, workloads []*drift.Re
 	}
 	for _, name := range o.templates {
 		if !slices.Contains(known, name) && !slices.ContainsFunc(workloads, func(w *drift.Report) bool { return slices.Contains(w.Templates, name) }) {
-			return usageErrorf("--template: %q is neither installed nor on any pod%s", name, suggest.Hint(name, known))
+			return usageErrorf("--template: %q is neither installed nor on any pod%s", name, message.DidYouMean(name, known))
 		}
 	}
 	return nil

@@ -3,7 +3,7 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/injector/injector/internal/app/staging"
+	"github.com/injector/injector/internal/staging"
 )
 
 // newStagingCommands returns the subcommands of rollout, which are about the controller's staged changes.

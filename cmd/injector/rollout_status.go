@@ -11,8 +11,8 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/util/wait"
 
-	"github.com/injector/injector/internal/app/staging"
-	"github.com/injector/injector/internal/core/suggest"
+	"github.com/injector/injector/internal/message"
+	"github.com/injector/injector/internal/staging"
 )
 
 type rolloutStatusOptions struct {
@@ -100,7 +100,7 @@ func chooseProgress(all []staging.Progress, names []string) ([]staging.Progress,
 		}
 		known = append(known, p.Template)
 	}
-	return nil, fmt.Errorf("there is no template %q%s", names[0], suggest.Hint(names[0], known))
+	return nil, fmt.Errorf("there is no template %q%s", names[0], message.DidYouMean(names[0], known))
 }
 
 // A progressView keeps one line up to date on a terminal, and elsewhere prints each new state.

@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/injector/injector/internal/app/server"
+	"github.com/injector/injector/internal/server"
 )
 
 func newServeCommand() *cobra.Command {

@@ -7,8 +7,8 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/util/validation"
 
-	"github.com/injector/injector/internal/app/server"
-	"github.com/injector/injector/internal/core/apitype"
+	"github.com/injector/injector/internal/podspec"
+	"github.com/injector/injector/internal/server"
 	"github.com/injector/injector/pkg/inject"
 )
 
@@ -43,7 +43,7 @@ func (o *serveOptions) bind(cmd *cobra.Command) {
 
 	bindPrefix(cmd, &o.Prefix)
 	flags.Var(checkedString{&o.Label, validation.IsQualifiedName}, "label", "label that switches injection on or off")
-	flags.StringSliceVar(&o.ExcludeNamespaces, "exclude-namespaces", apitype.SystemNamespaces(), "`namespaces` to leave alone, beside our own")
+	flags.StringSliceVar(&o.ExcludeNamespaces, "exclude-namespaces", podspec.SystemNamespaces(), "`namespaces` to leave alone, beside our own")
 	flags.StringSliceVar(&o.AllowedImages, "allowed-images", nil, "registries or repository `prefixes` that images must come from (default: any)")
 	bindChoice(cmd, &o.AllowedImagesMode, "allowed-images-mode", "", "what to do about other images", "deny", "warn")
 

@@ -12,8 +12,7 @@ import (
 	"github.com/spf13/viper"
 	"go.yaml.in/yaml/v4"
 
-	"github.com/injector/injector/internal/core/suggest"
-	"github.com/injector/injector/internal/core/yamlhint"
+	"github.com/injector/injector/internal/message"
 )
 
 const (
@@ -158,7 +157,7 @@ func readConfig(path string, known []string) (map[string]any, error) {
 	}
 	var nodes map[string]yaml.Node
 	if err := yaml.Unmarshal(data, &nodes); err != nil {
-		if line, hint := yamlhint.Cause(string(data), 0); hint != "" {
+		if line, hint := message.YAMLCause(string(data), 0); hint != "" {
 			return nil, fmt.Errorf("%s:%d: %s", path, line, hint)
 		}
 		return nil, fmt.Errorf("%s: %w", path, err)
@@ -168,7 +167,7 @@ func readConfig(path string, known []string) (map[string]any, error) {
 		var items []string
 		switch {
 		case !slices.Contains(known, key):
-			return nil, fmt.Errorf("%s:%d: unknown setting %q%s", path, node.Line, key, suggest.Hint(key, known))
+			return nil, fmt.Errorf("%s:%d: unknown setting %q%s", path, node.Line, key, message.DidYouMean(key, known))
 		case node.ShortTag() == "!!null":
 		case node.Kind == yaml.ScalarNode:
 			config[key] = node.Value

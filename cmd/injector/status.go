@@ -8,8 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/injector/injector/internal/app/drift"
-	"github.com/injector/injector/internal/app/status"
+	"github.com/injector/injector/internal/drift"
+	"github.com/injector/injector/internal/status"
 )
 
 func newStatusCommand() *cobra.Command {

@@ -3,7 +3,7 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/injector/injector/internal/app/cases"
+	"github.com/injector/injector/internal/cases"
 )
 
 func newTestCommand() *cobra.Command {

@@ -6,9 +6,9 @@ import (
 	"cmp"
 	"context"
 
-	"github.com/injector/injector/internal/app/drift"
-	"github.com/injector/injector/internal/app/workload"
+	"github.com/injector/injector/internal/drift"
 	"github.com/injector/injector/internal/jsontree"
+	"github.com/injector/injector/internal/workload"
 	"github.com/injector/injector/pkg/inject"
 	"github.com/injector/injector/pkg/templates"
 )

@@ -3,8 +3,8 @@ package fleet
 import (
 	"context"
 
-	"github.com/injector/injector/internal/app/cluster"
-	"github.com/injector/injector/internal/app/diff"
+	"github.com/injector/injector/internal/cluster"
+	"github.com/injector/injector/internal/diff"
 	"github.com/injector/injector/pkg/templates"
 )
 

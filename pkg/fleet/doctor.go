@@ -3,7 +3,7 @@ package fleet
 import (
 	"context"
 
-	"github.com/injector/injector/internal/app/doctor"
+	"github.com/injector/injector/internal/doctor"
 )
 
 // Level is how a check came out.

@@ -13,8 +13,8 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/client-go/kubernetes"
 
-	"github.com/injector/injector/internal/app/cluster"
-	"github.com/injector/injector/internal/app/workload"
+	"github.com/injector/injector/internal/cluster"
+	"github.com/injector/injector/internal/workload"
 	"github.com/injector/injector/pkg/templates"
 )
 

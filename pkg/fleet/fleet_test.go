@@ -7,11 +7,11 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/client-go/kubernetes"
 
-	"github.com/injector/injector/internal/app/installation"
-	"github.com/injector/injector/internal/app/revisions"
-	"github.com/injector/injector/internal/app/staging"
-	"github.com/injector/injector/internal/app/workload"
+	"github.com/injector/injector/internal/installation"
+	"github.com/injector/injector/internal/revisions"
+	"github.com/injector/injector/internal/staging"
 	"github.com/injector/injector/internal/testbed/written"
+	"github.com/injector/injector/internal/workload"
 	"github.com/injector/injector/pkg/templates"
 )
 

@@ -6,9 +6,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/client-go/kubernetes"
 
-	"github.com/injector/injector/internal/app/admission"
-	"github.com/injector/injector/internal/app/cluster"
-	"github.com/injector/injector/internal/app/installation"
+	"github.com/injector/injector/internal/admission"
+	"github.com/injector/injector/internal/cluster"
+	"github.com/injector/injector/internal/installation"
 	"github.com/injector/injector/pkg/policy"
 )
 

@@ -4,9 +4,9 @@ import (
 	"context"
 	"time"
 
-	"github.com/injector/injector/internal/app/drift"
-	"github.com/injector/injector/internal/app/restart"
-	"github.com/injector/injector/internal/app/workload"
+	"github.com/injector/injector/internal/drift"
+	"github.com/injector/injector/internal/restart"
+	"github.com/injector/injector/internal/workload"
 )
 
 // Plan is what a rollout would do.

@@ -3,10 +3,10 @@ package fleet
 import (
 	"context"
 
-	"github.com/injector/injector/internal/app/cluster"
-	"github.com/injector/injector/internal/app/drift"
-	"github.com/injector/injector/internal/app/status"
-	"github.com/injector/injector/internal/app/workload"
+	"github.com/injector/injector/internal/cluster"
+	"github.com/injector/injector/internal/drift"
+	"github.com/injector/injector/internal/status"
+	"github.com/injector/injector/internal/workload"
 )
 
 // State is how a workload's pods compare with what they would get now.

@@ -11,8 +11,8 @@ import (
 	"context"
 	"slices"
 
-	"github.com/injector/injector/internal/core/edit"
-	"github.com/injector/injector/internal/core/status"
+	"github.com/injector/injector/internal/merge"
+	"github.com/injector/injector/internal/merge/annotation"
 	"github.com/injector/injector/pkg/templates"
 )
 
@@ -40,13 +40,13 @@ func (i Injector) Inject(ctx context.Context, req Request) Result {
 			return denial
 		}
 		return c.merge(ctx,
-			edit.Apply,         // Decide each edit, make it, and enter it in the ledger.
-			edit.CheckValidity, // Would the API server take the result?
-			edit.Enforce,       // Do the required edits hold?
-			edit.Advise,        // Warn of what is allowed and does harm.
-			edit.MountToken,    // Save the API server a second call.
-			edit.WriteStatus,
-			edit.WritePatch,
+			merge.Apply,         // Decide each edit, make it, and enter it in the ledger.
+			merge.CheckValidity, // Would the API server take the result?
+			merge.Enforce,       // Do the required edits hold?
+			merge.Advise,        // Warn of what is allowed and does harm.
+			merge.MountToken,    // Save the API server a second call.
+			merge.WriteStatus,
+			merge.WritePatch,
 		)
 	})
 	return c.result
@@ -58,7 +58,7 @@ type call struct {
 	Request
 	// auditing means that only the required templates count, and that nothing is changed.
 	auditing bool
-	job      edit.Job
+	job      merge.Job
 	plans    []*plan // the templates that apply, in their order
 	warnings warnings
 	result   Result
@@ -71,7 +71,7 @@ type plan struct {
 	decision int // its index in the result
 	rendered templates.Rendered
 	// edits is nil until the template is rendered, and once it has failed.
-	edits *edit.Template
+	edits *merge.Template
 }
 
 // prepare selects the templates and renders them. They see the object without what an earlier call added.
@@ -84,11 +84,11 @@ func (c *call) prepare(ctx context.Context) *Problem {
 		return denial
 	}
 	c.Object.Settle()
-	c.job = edit.Job{
+	c.job = merge.Job{
 		Object: c.Object, Written: c.written, IsPod: c.IsPod(), StatusKey: c.StatusKey(),
 		Explain: c.Explain, AtAdmission: c.AtAdmission, Reserve: c.Reserve,
 	}
-	c.job.Record, _ = status.Read(c.Object, c.job.StatusKey)
+	c.job.Record, _ = annotation.Read(c.Object, c.job.StatusKey)
 	view := c.job.View()
 	if denial := c.selectTemplates(view.Metadata()); denial != nil {
 		return denial
@@ -98,9 +98,9 @@ func (c *call) prepare(ctx context.Context) *Problem {
 
 // merge takes the rendered templates through the stages. A template applies whole
 // or not at all, so if some fail and may be skipped, the others start again without them.
-func (c *call) merge(ctx context.Context, stages ...edit.Stage) *Problem {
+func (c *call) merge(ctx context.Context, stages ...merge.Stage) *Problem {
 	for len(c.plans) > 0 {
-		m := edit.Run(ctx, &c.job, stages...)
+		m := merge.Run(ctx, &c.job, stages...)
 		if len(m.Failures) == 0 {
 			c.report(m)
 			return nil
@@ -115,7 +115,7 @@ func (c *call) merge(ctx context.Context, stages ...edit.Stage) *Problem {
 
 // skipFailed drops the templates that failed in a merge, or returns the denial if the first failure cannot be skipped.
 // A later one that cannot may have come of an earlier one, so it is left for the next merge to find.
-func (c *call) skipFailed(m *edit.Merge) *Problem {
+func (c *call) skipFailed(m *merge.Merge) *Problem {
 	byName := make(map[string]*plan, len(c.plans))
 	for _, p := range c.plans {
 		byName[p.Name] = p
@@ -161,7 +161,7 @@ func (c *call) fail(p *plan, problem *Problem) *Problem {
 // dropFailed leaves the plans that have edits, and makes the job of those.
 func (c *call) dropFailed() {
 	c.plans = slices.DeleteFunc(c.plans, func(p *plan) bool { return p.edits == nil })
-	c.job.Templates = make([]*edit.Template, len(c.plans))
+	c.job.Templates = make([]*merge.Template, len(c.plans))
 	for at, p := range c.plans {
 		c.job.Templates[at] = p.edits
 	}
@@ -171,7 +171,7 @@ func (c *call) dropFailed() {
 func (c *call) guard(work func() *Problem) {
 	defer func() {
 		if cause := recover(); cause != nil {
-			c.result.Denial = problemOf(*edit.Internal(cause))
+			c.result.Denial = problemOf(*merge.Internal(cause))
 		}
 		c.result.Warnings = c.warnings
 		if c.result.Denial == nil {

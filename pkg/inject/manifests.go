@@ -10,7 +10,7 @@ import (
 	"io/fs"
 	"strings"
 
-	"github.com/injector/injector/internal/core/apitype"
+	"github.com/injector/injector/internal/podspec"
 	"github.com/injector/injector/pkg/manifest"
 	"github.com/injector/injector/pkg/templates"
 )
@@ -32,7 +32,7 @@ func Load(folder fs.FS) (Injector, error) {
 	if len(set.All()) == 0 {
 		return Injector{}, errors.New("the folder holds no template; for one in a subfolder, use fs.Sub")
 	}
-	return Injector{Templates: set, ExcludeNamespaces: apitype.SystemNamespaces()}, nil
+	return Injector{Templates: set, ExcludeNamespaces: podspec.SystemNamespaces()}, nil
 }
 
 // Cluster stands in for the cluster that a manifest would be applied to. The zero value

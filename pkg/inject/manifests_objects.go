@@ -8,7 +8,7 @@ import (
 	"errors"
 	"strings"
 
-	"github.com/injector/injector/internal/core/nextpod"
+	"github.com/injector/injector/internal/podspec"
 	"github.com/injector/injector/pkg/manifest"
 )
 
@@ -71,7 +71,7 @@ func injectTargets(ctx context.Context, targets []Target) ([]Note, error) {
 	if len(denials) > 0 {
 		return notes, errors.Join(denials...)
 	}
-	if len(targets) == 1 && !selfChanged && nextpod.Of(self.Object.Group(), self.Object.Kind, self.whole).IsBuiltIn() {
+	if len(targets) == 1 && !selfChanged && podspec.TemplateOf(self.Object.Group(), self.Object.Kind, self.whole).IsBuiltIn() {
 		notes = append(notes, self.Note(LevelInfo, Problem{Reason: ReasonNoWorkload, Message: "not injected: it has no pod template"}))
 	}
 	return notes, self.save()

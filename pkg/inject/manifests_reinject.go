@@ -8,8 +8,8 @@ import (
 	"context"
 	"slices"
 
-	"github.com/injector/injector/internal/core/nextpod"
 	"github.com/injector/injector/internal/jsontree"
+	"github.com/injector/injector/internal/podspec"
 )
 
 // reinject takes an older injection out of a target and injects it anew.
@@ -51,7 +51,7 @@ func (t Target) injected(ctx context.Context) (Result, *jsontree.Node) {
 		return result, nil
 	}
 	result.Warnings = append(result.Warnings, podTemplateProblems(t.workload, request.Object)...)
-	after := nextpod.Withdraw(request.Object, sent, request.written)
+	after := podspec.Withdraw(request.Object, sent, request.written)
 	result.Warnings = append(result.Warnings, pullSecretProblems(request.written, after)...)
 	return result, after
 }
@@ -81,7 +81,7 @@ func isSamePod(a, b *jsontree.Node) bool {
 		bytes.Equal(a.Get("metadata", "labels").JSON(), b.Get("metadata", "labels").JSON())
 }
 
-func selectorProblem(workload *nextpod.Workload, pod *jsontree.Node) *Problem {
+func selectorProblem(workload *podspec.PodTemplate, pod *jsontree.Node) *Problem {
 	cause := workload.Disowns(pod)
 	if cause == "" {
 		return nil
@@ -90,7 +90,7 @@ func selectorProblem(workload *nextpod.Workload, pod *jsontree.Node) *Problem {
 }
 
 // podTemplateProblems is a warning and no denial, since the webhook would admit the pod.
-func podTemplateProblems(workload *nextpod.Workload, pod *jsontree.Node) []Problem {
+func podTemplateProblems(workload *podspec.PodTemplate, pod *jsontree.Node) []Problem {
 	if workload == nil {
 		return nil
 	}

@@ -11,9 +11,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/injector/injector/internal/core/apitype"
-	"github.com/injector/injector/internal/core/nextpod"
 	"github.com/injector/injector/internal/jsontree"
+	"github.com/injector/injector/internal/podspec"
 	"github.com/injector/injector/pkg/manifest"
 	"github.com/injector/injector/pkg/templates"
 )
@@ -27,8 +26,8 @@ type Target struct {
 	IsPod bool
 
 	cluster  Cluster
-	whole    *jsontree.Node    // the object, shared by its targets
-	workload *nextpod.Workload // nil for the object itself
+	whole    *jsontree.Node       // the object, shared by its targets
+	workload *podspec.PodTemplate // nil for the object itself
 }
 
 // Targets lists an object itself, and then its pod templates. The error is a Note.
@@ -40,7 +39,7 @@ func (c Cluster) Targets(object *manifest.Object) ([]Target, error) {
 	}
 	self.whole = whole
 	targets := []Target{self}
-	for _, workload := range nextpod.Find(object.Group(), object.Kind, whole) {
+	for _, workload := range podspec.FindTemplates(object.Group(), object.Kind, whole) {
 		path := slices.Concat(workload.Within, workload.Path)
 		if workload.Template().Kind() != jsontree.KindObject {
 			return nil, self.failure(ReasonMalformed, pathText(path)+": expected a map")
@@ -62,7 +61,7 @@ func (t Target) Request() Request {
 		request.Workload = templates.Workload{Kind: t.workload.Kind, Name: t.workload.Name}
 		request.Object = t.workload.CommonPod()
 	case t.IsPod:
-		request.Object = nextpod.Bare(t.whole)
+		request.Object = podspec.BarePod(t.whole)
 	default:
 		request.Object = t.whole.Copy()
 	}
@@ -87,8 +86,8 @@ func (t Target) Note(level Level, problem Problem) Note {
 	if t.Object == nil {
 		return Note{Level: level, Problem: problem}
 	}
-	subject := subjectOf(t.Object.Kind, cmp.Or(t.Object.Name, nextpod.NameOf(t.whole)))
-	usual := nextpod.Of(t.Object.Group(), t.Object.Kind, t.whole).Path
+	subject := subjectOf(t.Object.Kind, cmp.Or(t.Object.Name, podspec.NameOf(t.whole)))
+	usual := podspec.TemplateOf(t.Object.Group(), t.Object.Kind, t.whole).Path
 	if len(t.Path) > 0 && !slices.Equal(t.Path, usual) {
 		subject += ", " + pathText(t.Path) // It may be one of several.
 	}
@@ -113,7 +112,7 @@ func pathText(path []string) string {
 }
 
 // written returns the target's value, as a part of the object that the targets share.
-func (t Target) written() *jsontree.Node { return nextpod.At(t.whole, t.Path) }
+func (t Target) written() *jsontree.Node { return podspec.At(t.whole, t.Path) }
 
 // overwrite changes the target's value in place, since other targets and workloads point at it or into it.
 // For the object itself that is its metadata, unless it is a pod: nothing else of another kind is injected.
@@ -150,7 +149,7 @@ func (c Cluster) namespaceOf(o *manifest.Object) templates.Namespace {
 	switch {
 	case o.Kind == "Namespace" && o.Group() == "":
 		name = o.Name // As in the API server's request.
-	case apitype.IsClusterScoped(o.Group(), o.Kind):
+	case podspec.IsClusterScoped(o.Group(), o.Kind):
 		return templates.Namespace{}
 	}
 	labels := map[string]string{"kubernetes.io/metadata.name": name}

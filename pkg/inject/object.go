@@ -4,8 +4,8 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/injector/injector/internal/core/edit"
 	"github.com/injector/injector/internal/jsontree"
+	"github.com/injector/injector/internal/merge"
 )
 
 // Shape names the parts of an object that most injections read, for a caller
@@ -30,7 +30,7 @@ func Parse(object []byte) (*jsontree.Node, error) {
 	return root, nil
 }
 
-func malformed(field, expected string) *Problem { return problemOf(*edit.Malformed(field, expected)) }
+func malformed(field, expected string) *Problem { return problemOf(*merge.Malformed(field, expected)) }
 
 func is(n *jsontree.Node, kind jsontree.Kind) bool { return n == nil || n.Kind() == kind }
 

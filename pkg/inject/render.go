@@ -5,13 +5,13 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/injector/injector/internal/core/edit"
 	"github.com/injector/injector/internal/jsontree"
+	"github.com/injector/injector/internal/merge"
 	"github.com/injector/injector/pkg/templates"
 )
 
 // render gives each plan its edits. Every template sees the same object.
-func (c *call) render(ctx context.Context, view *edit.View) *Problem {
+func (c *call) render(ctx context.Context, view *merge.View) *Problem {
 	if denial := c.renderEach(ctx, c.plans, view); denial != nil {
 		return denial
 	}
@@ -27,7 +27,7 @@ func (c *call) render(ctx context.Context, view *edit.View) *Problem {
 	return c.renderEach(ctx, misled, c.job.CheckedView())
 }
 
-func (c *call) renderEach(ctx context.Context, plans []*plan, view *edit.View) *Problem {
+func (c *call) renderEach(ctx context.Context, plans []*plan, view *merge.View) *Problem {
 	for _, p := range plans {
 		problem := c.renderPlan(ctx, p, view)
 		if problem == nil {
@@ -41,7 +41,7 @@ func (c *call) renderEach(ctx context.Context, plans []*plan, view *edit.View) *
 	return nil
 }
 
-func (c *call) renderPlan(ctx context.Context, p *plan, view *edit.View) *Problem {
+func (c *call) renderPlan(ctx context.Context, p *plan, view *merge.View) *Problem {
 	in := templates.Input{Namespace: c.Namespace, ServiceAccount: c.account(), Settings: p.settings, Reserve: c.Reserve}
 	if p.ReadsWorkload() {
 		c.Workload = c.workload()
@@ -58,7 +58,7 @@ func (c *call) renderPlan(ctx context.Context, p *plan, view *edit.View) *Proble
 		return renderProblem(p.Name, err)
 	}
 	p.rendered = rendered
-	p.edits = &edit.Template{
+	p.edits = &merge.Template{
 		Name: p.Name, Body: rendered.Body, Hash: rendered.Hash, Reads: rendered.Reads,
 		Required: p.Required, Override: p.Override, Combine: p.Combine,
 		InitContainersLast: p.InitContainersLast, ContainersFirst: p.ContainersFirst,
@@ -82,7 +82,7 @@ func asCreated(pod *jsontree.Node) *jsontree.Node {
 func renderProblem(template string, err error) *Problem {
 	fault, ok := errors.AsType[*templates.Error](err)
 	if !ok {
-		problem := problemOf(*edit.Internal(err))
+		problem := problemOf(*merge.Internal(err))
 		problem.Template = template
 		return problem
 	}

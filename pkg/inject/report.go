@@ -3,11 +3,11 @@ package inject
 import (
 	"slices"
 
-	"github.com/injector/injector/internal/core/edit"
+	"github.com/injector/injector/internal/merge"
 )
 
 // report fills in the result from the ledger of the merge that succeeded.
-func (c *call) report(m *edit.Merge) {
+func (c *call) report(m *merge.Merge) {
 	for at, p := range c.plans {
 		c.decide(&c.result.Decisions[p.decision], &m.Accounts[at])
 		for _, warning := range p.rendered.Warnings() {
@@ -22,7 +22,7 @@ func (c *call) report(m *edit.Merge) {
 	c.result.Patch = m.Patch
 }
 
-func (c *call) decide(decision *Decision, account *edit.Account) {
+func (c *call) decide(decision *Decision, account *merge.Account) {
 	switch {
 	case account.Changed():
 		decision.Outcome = OutcomeApplied
@@ -43,7 +43,7 @@ func (c *call) decide(decision *Decision, account *edit.Account) {
 	}
 }
 
-func changeOf(entry *edit.Entry) Change {
+func changeOf(entry *merge.Entry) Change {
 	change := Change{Action: Action(entry.Action), Item: entry.Item()}
 	if entry.Owner != nil {
 		change.By = entry.Owner.Name
@@ -54,6 +54,6 @@ func changeOf(entry *edit.Entry) Change {
 	return change
 }
 
-func problemOf(p edit.Problem) *Problem {
+func problemOf(p merge.Problem) *Problem {
 	return &Problem{Template: p.Template, Reason: Reason(p.Reason), Rule: p.Rule, Message: p.Message, Detail: p.Detail}
 }

@@ -3,8 +3,8 @@ package inject
 import (
 	"context"
 
-	"github.com/injector/injector/internal/core/edit"
-	"github.com/injector/injector/internal/core/fields"
+	"github.com/injector/injector/internal/merge"
+	"github.com/injector/injector/internal/podspec"
 )
 
 // Requirements is what the required templates ask of one pod. The zero value asks nothing. It is not safe for concurrent use.
@@ -27,20 +27,20 @@ func (i Injector) Requirements(ctx context.Context, req Request) (Requirements, 
 
 // Unmet returns a problem for each required template with an edit that does not hold in the pod.
 func (r Requirements) Unmet(ctx context.Context) []Problem {
-	return r.check(ctx, edit.FindOwners, edit.Enforce)
+	return r.check(ctx, merge.FindOwners, merge.Enforce)
 }
 
 // UnmetAsApps is Unmet for some of the pod's containers alone, each taken for the application's whoever added it.
 func (r Requirements) UnmetAsApps(ctx context.Context, containers []string) []Problem {
-	return r.check(ctx, edit.EnforceOnApps(containers))
+	return r.check(ctx, merge.EnforceOnApps(containers))
 }
 
-func (r Requirements) check(ctx context.Context, stages ...edit.Stage) []Problem {
+func (r Requirements) check(ctx context.Context, stages ...merge.Stage) []Problem {
 	if r.call == nil || len(r.call.plans) == 0 {
 		return nil
 	}
 	var unmet []Problem
-	for _, failure := range edit.Run(ctx, &r.call.job, stages...).Failures {
+	for _, failure := range merge.Run(ctx, &r.call.job, stages...).Failures {
 		unmet = append(unmet, *problemOf(failure))
 	}
 	return unmet
@@ -61,7 +61,7 @@ func (r Requirements) Containers() map[string]string {
 		}
 		// The template may have had other containers when the pod was made. To believe that only ever denies more.
 		for _, mark := range t.Recorded.In("").AllMarks() {
-			if mark.Field.Strategy == fields.Containers {
+			if mark.Field.Strategy == podspec.Containers {
 				owners[mark.Key] = t.Name
 			}
 		}

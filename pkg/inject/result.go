@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strconv"
 
-	"github.com/injector/injector/internal/core/edit"
+	"github.com/injector/injector/internal/merge"
 	"github.com/injector/injector/pkg/templates"
 )
 
@@ -141,7 +141,7 @@ func problemf(template string, reason Reason, format string, args ...any) *Probl
 // warnings has at most edit.MaxWarnings.
 type warnings []Problem
 
-func (w warnings) isFull() bool { return len(w) >= edit.MaxWarnings }
+func (w warnings) isFull() bool { return len(w) >= merge.MaxWarnings }
 
 func (w *warnings) add(p *Problem) {
 	if !w.isFull() {

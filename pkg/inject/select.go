@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"strings"
 
-	"github.com/injector/injector/internal/core/edit"
-	"github.com/injector/injector/internal/core/fields"
-	"github.com/injector/injector/internal/core/status"
-	"github.com/injector/injector/internal/core/suggest"
 	"github.com/injector/injector/internal/jsontree"
+	"github.com/injector/injector/internal/merge"
+	"github.com/injector/injector/internal/merge/annotation"
+	"github.com/injector/injector/internal/message"
+	"github.com/injector/injector/internal/podspec"
 	"github.com/injector/injector/pkg/templates"
 )
 
@@ -75,13 +75,13 @@ func (c *call) selectTemplates(metadata *jsontree.Node) *Problem {
 }
 
 // subject is what templates are matched against. It leaves out what a record lists as injected.
-func (c *call) subject(metadata *jsontree.Node, injected *status.Record) templates.Subject {
+func (c *call) subject(metadata *jsontree.Node, injected *annotation.Record) templates.Subject {
 	subject := templates.Subject{Group: c.Group, Kind: c.Kind, Operation: c.Operation, Namespace: c.Namespace, Labels: metadata.Get("labels")}
 	if !c.IsPod() {
 		return subject
 	}
 	own := func(field, key string) *jsontree.Node {
-		f := fields.Pod().Named(field)
+		f := podspec.PodFields().Named(field)
 		value := c.Object.Get(f.Path...).Get(key)
 		if value == nil || injected.Created("", f, key) {
 			return nil
@@ -133,12 +133,12 @@ func (s *selection) warnOfUnknown(annotation string, w wish) {
 func (s *selection) unknown(annotation string, w wish) *Problem {
 	const maxListed = 100
 	names := s.names()
-	hint := suggest.Hint(edit.Clip(w.name), names)
+	hint := message.DidYouMean(merge.Clip(w.name), names)
 	if len(names) > maxListed {
 		names = append(names[:maxListed], "...")
 	}
 	return problemf("", ReasonUnknownTemplate, "%s names the unknown template %s (there are: %s)%s",
-		s.annotation(annotation, w.from), edit.Quote(w.name), strings.Join(names, ", "), hint)
+		s.annotation(annotation, w.from), merge.Quote(w.name), strings.Join(names, ", "), hint)
 }
 
 func (s *selection) consider(t *templates.Template) {

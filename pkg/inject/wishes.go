@@ -7,9 +7,9 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/injector/injector/internal/core/edit"
-	"github.com/injector/injector/internal/core/suggest"
 	"github.com/injector/injector/internal/jsontree"
+	"github.com/injector/injector/internal/merge"
+	"github.com/injector/injector/internal/message"
 	"github.com/injector/injector/pkg/templates"
 )
 
@@ -109,7 +109,7 @@ func (c *call) readWish(w *wishes, name, value string, from templates.Source) {
 	case name == "restart" && isOwn && c.IsPod():
 		misplaced("put it on the workload itself, or on the namespace")
 	case name != "status" && name != "restart" && !w.warnings.isFull():
-		hint := suggest.Hint(edit.Clip(name), []string{"inject", "templates", "skip", "skip-containers", "restart"})
+		hint := message.DidYouMean(merge.Clip(name), []string{"inject", "templates", "skip", "skip-containers", "restart"})
 		w.warnings.add(problemf("", ReasonAnnotation, "%s is unknown and has no effect%s", c.annotation(name, from), hint))
 	}
 }
@@ -131,7 +131,7 @@ func (c *call) readSetting(w *wishes, name string, setting templates.Setting) {
 func (c *call) uselessSetting(t *templates.Template, name string, setting templates.Setting, isDeclared bool) *Problem {
 	annotation := c.annotation(name+"."+setting.Name, setting.From)
 	if t == nil {
-		return problemf("", ReasonParameter, "%s names no template%s", annotation, suggest.Hint(edit.Clip(name), c.names()))
+		return problemf("", ReasonParameter, "%s names no template%s", annotation, message.DidYouMean(merge.Clip(name), c.names()))
 	}
 	if isDeclared {
 		return problemf(name, ReasonRequired, "%s is ignored, as the template is required", annotation)
@@ -140,7 +140,7 @@ func (c *call) uselessSetting(t *templates.Template, name string, setting templa
 	for _, p := range t.Params {
 		declared = append(declared, p.Name)
 	}
-	return problemf(name, ReasonParameter, "%s names no parameter%s", annotation, suggest.Hint(edit.Clip(setting.Name), declared))
+	return problemf(name, ReasonParameter, "%s names no parameter%s", annotation, message.DidYouMean(merge.Clip(setting.Name), declared))
 }
 
 // annotation names one of our annotations for a message.
@@ -150,9 +150,9 @@ func (c *call) annotation(name string, from templates.Source) string {
 
 func annotationName(key string, from templates.Source) string {
 	if from == templates.FromNamespace {
-		return "the namespace's annotation " + edit.Quote(key)
+		return "the namespace's annotation " + merge.Quote(key)
 	}
-	return "the annotation " + edit.Quote(key)
+	return "the annotation " + merge.Quote(key)
 }
 
 func (c *call) names() []string {
@@ -175,6 +175,6 @@ func optsOut(w *warnings, template, key, value string) bool {
 
 func noSwitch(template, annotation, purpose, value string) *Problem {
 	warning := problemf(template, ReasonAnnotation, "%s is neither true nor false, so it does not %s", annotation, purpose)
-	warning.Detail = "got " + edit.Quote(value)
+	warning.Detail = "got " + merge.Quote(value)
 	return warning
 }

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/injector/injector/internal/core/nextpod"
 	"github.com/injector/injector/internal/jsontree"
+	"github.com/injector/injector/internal/podspec"
 )
 
 // Object is a Kubernetes object in a file.
@@ -134,8 +134,8 @@ func (o *Object) PodPath() (path []string, ok bool) {
 	if err != nil {
 		return nil, false
 	}
-	path = nextpod.Of(o.Group(), o.Kind, object).Path
-	return path, slices.ContainsFunc(nextpod.Find(o.Group(), o.Kind, object), func(w nextpod.Workload) bool {
+	path = podspec.TemplateOf(o.Group(), o.Kind, object).Path
+	return path, slices.ContainsFunc(podspec.FindTemplates(o.Group(), o.Kind, object), func(w podspec.PodTemplate) bool {
 		return len(w.Within) == 0 && slices.Equal(w.Path, path)
 	})
 }

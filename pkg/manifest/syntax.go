@@ -7,7 +7,7 @@ import (
 
 	"go.yaml.in/yaml/v4"
 
-	"github.com/injector/injector/internal/core/yamlhint"
+	"github.com/injector/injector/internal/message"
 )
 
 // syntaxError describes why a document was refused. It asks v4 of the parser,
@@ -35,7 +35,7 @@ func syntaxError(refusal error, text string, linesBefore int) *Error {
 	if context := load.ContextMark.Line; context > 0 && context != line {
 		cause += fmt.Sprintf(" (%s that begins on line %d)", load.ContextMsg, linesBefore+context)
 	}
-	switch at, hint := yamlhint.Cause(text, line); {
+	switch at, hint := message.YAMLCause(text, line); {
 	case at != line:
 		line, cause = at, hint
 	case hint != "":

@@ -9,7 +9,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/injector/injector/internal/core/yamlhint"
+	"github.com/injector/injector/internal/message"
 )
 
 // maxAliasGrowth bounds what aliases may add to a document. No object that
@@ -122,7 +122,7 @@ func (r *yamlReader) scalar(n *Node, y *yaml.Node) *Error {
 	}
 	n.size = len(n.text)
 	if y.Style&^yaml.TaggedStyle == 0 {
-		if hint := yamlhint.Plain(y.Value); hint != "" {
+		if hint := message.YAMLPlain(y.Value); hint != "" {
 			return r.errorf(y, "%s", hint)
 		}
 		if y.Value != "" {

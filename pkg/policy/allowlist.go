@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/injector/injector/internal/core/apitype"
+	"github.com/injector/injector/internal/podspec"
 	"github.com/injector/injector/pkg/inject"
 )
 
@@ -22,7 +22,7 @@ func ParseAllowList(entries []string) (AllowList, error) {
 	var list AllowList
 	for _, entry := range entries {
 		entry = strings.TrimSpace(entry)
-		prefix, err := apitype.ImagePrefix(entry)
+		prefix, err := podspec.ImagePrefix(entry)
 		if err != nil {
 			return AllowList{}, err
 		}
@@ -36,7 +36,7 @@ func (l AllowList) Allows(image string) bool {
 	if len(l.prefixes) == 0 {
 		return true
 	}
-	name, err := apitype.Repository(image)
+	name, err := podspec.Repository(image)
 	return err == nil && slices.ContainsFunc(l.prefixes, func(prefix string) bool { return strings.HasPrefix(name+"/", prefix) })
 }
 

@@ -9,8 +9,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/injector/injector/internal/core/apitype"
 	"github.com/injector/injector/internal/jsontree"
+	"github.com/injector/injector/internal/podspec"
 	"github.com/injector/injector/pkg/inject"
 )
 
@@ -48,7 +48,7 @@ func swapped(changed []use, ownersBefore, ownersAfter map[string]string) []injec
 	var denials []inject.Problem
 	for _, u := range changed {
 		owner := cmp.Or(ownersBefore[u.name], ownersAfter[u.name])
-		if owner != "" && !apitype.SameImage(u.was, u.image) {
+		if owner != "" && !podspec.SameImage(u.was, u.image) {
 			denials = append(denials, inject.Problem{
 				Template: owner, Reason: inject.ReasonRequired,
 				Message: fmt.Sprintf("it is required, so the image of %s cannot change; replace the pod", u.user),
@@ -63,7 +63,7 @@ func swapped(changed []use, ownersBefore, ownersAfter map[string]string) []injec
 func repurposed(ctx context.Context, changed []use, required inject.Requirements) []inject.Problem {
 	var names []string
 	for _, u := range changed {
-		if !apitype.SameRepository(u.was, u.image) {
+		if !podspec.SameRepository(u.was, u.image) {
 			names = append(names, u.name)
 		}
 	}

@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/injector/injector/internal/core/engine/fault"
+	"github.com/injector/injector/internal/render/fault"
 )
 
 // Fault is the kind of an Error.

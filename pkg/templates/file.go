@@ -9,9 +9,9 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"github.com/injector/injector/internal/core/engine/data"
-	"github.com/injector/injector/internal/core/engine/fault"
-	"github.com/injector/injector/internal/core/engine/program"
+	"github.com/injector/injector/internal/render/data"
+	"github.com/injector/injector/internal/render/fault"
+	"github.com/injector/injector/internal/render/program"
 )
 
 const (

@@ -7,8 +7,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/injector/injector/internal/core/apitype"
-	"github.com/injector/injector/internal/core/engine/fault"
+	"github.com/injector/injector/internal/podspec"
+	"github.com/injector/injector/internal/render/fault"
 )
 
 // The rules of findings and warnings, as lint.accept names them.
@@ -79,14 +79,14 @@ type (
 	}
 )
 
-var podDataType = sync.OnceValue(apitype.Of[podData[corev1.Pod]])
+var podDataType = sync.OnceValue(podspec.TypeOf[podData[corev1.Pod]])
 
-func (t *Template) dataType() *apitype.Type {
+func (t *Template) dataType() *podspec.Type {
 	switch {
 	case !t.match.others:
 		return podDataType()
 	case t.match.pods:
-		return apitype.Of[podData[json.RawMessage]]()
+		return podspec.TypeOf[podData[json.RawMessage]]()
 	}
-	return apitype.Of[anyData]()
+	return podspec.TypeOf[anyData]()
 }

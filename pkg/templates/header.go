@@ -10,13 +10,12 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/injector/injector/internal/core/apitype"
-	"github.com/injector/injector/internal/core/engine/data"
-	"github.com/injector/injector/internal/core/engine/fault"
-	"github.com/injector/injector/internal/core/engine/fill"
-	"github.com/injector/injector/internal/core/engine/schema"
-	"github.com/injector/injector/internal/core/fields"
-	"github.com/injector/injector/internal/core/yamlhint"
+	"github.com/injector/injector/internal/message"
+	"github.com/injector/injector/internal/podspec"
+	"github.com/injector/injector/internal/render/data"
+	"github.com/injector/injector/internal/render/fault"
+	"github.com/injector/injector/internal/render/fill"
+	"github.com/injector/injector/internal/render/schema"
 )
 
 // header is a template file. Its JSON encoding goes into the hash, so a new
@@ -135,7 +134,7 @@ func (r *headerReader) decode() header {
 // pasted names a no-break space or the like that has made the whole file one scalar.
 func (r *headerReader) pasted() (line int, hint string) {
 	text, _ := r.file.text()
-	return yamlhint.Cause(text, r.root.Line)
+	return message.YAMLCause(text, r.root.Line)
 }
 
 // template checks a header and returns a template with its settings.
@@ -178,7 +177,7 @@ func (r *headerReader) checkPaths(t *Template) {
 	for _, path := range t.Override {
 		if t.match.others {
 			r.errorf([]string{"override"}, "%s: override is for pods only; other kinds always keep their labels and annotations", path)
-		} else if cause := cmp.Or(checkSettable(path), fields.CheckOverride(path)); cause != "" {
+		} else if cause := cmp.Or(checkSettable(path), podspec.CheckOverride(path)); cause != "" {
 			r.errorf([]string{"override"}, "%s: %s", path, cause)
 		}
 	}
@@ -196,9 +195,9 @@ func checkSettable(path string) string {
 	s := schema.Body(schema.Header{})
 	for rest := path; s != nil && s.Forbidden == "" && rest != ""; {
 		switch {
-		case s.Kind == apitype.List:
+		case s.Kind == podspec.List:
 			s = s.Element
-		case s.Kind == apitype.Map && s.Key != nil:
+		case s.Kind == podspec.Map && s.Key != nil:
 			return s.Key(rest)
 		default:
 			key, below, _ := strings.Cut(rest, ".")

@@ -1,8 +1,8 @@
 package templates
 
 import (
-	"github.com/injector/injector/internal/core/engine"
 	"github.com/injector/injector/internal/jsontree"
+	"github.com/injector/injector/internal/render"
 )
 
 // Namespace is the namespace that an object is created in.
@@ -42,11 +42,11 @@ type Input struct {
 	Reserve func(bytes int) bool
 }
 
-func (in *Input) with(params resolved) engine.Input {
-	return engine.Input{
+func (in *Input) with(params resolved) render.Input {
+	return render.Input{
 		Object:         in.Object,
-		Namespace:      engine.Metadata{Name: in.Namespace.Name, Labels: in.Namespace.Labels, Annotations: in.Namespace.Annotations},
-		ServiceAccount: engine.Metadata(in.ServiceAccount),
+		Namespace:      render.Metadata{Name: in.Namespace.Name, Labels: in.Namespace.Labels, Annotations: in.Namespace.Annotations},
+		ServiceAccount: render.Metadata(in.ServiceAccount),
 		WorkloadKind:   in.Workload.Kind,
 		WorkloadName:   in.Workload.Name,
 		Params:         params.values,

@@ -8,11 +8,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/injector/injector/internal/core/engine"
-	"github.com/injector/injector/internal/core/engine/data"
-	"github.com/injector/injector/internal/core/engine/fault"
-	"github.com/injector/injector/internal/core/engine/program"
-	"github.com/injector/injector/internal/core/engine/schema"
+	"github.com/injector/injector/internal/render"
+	"github.com/injector/injector/internal/render/data"
+	"github.com/injector/injector/internal/render/fault"
+	"github.com/injector/injector/internal/render/program"
+	"github.com/injector/injector/internal/render/schema"
 )
 
 // Load checks and compiles a folder's files. Its error is Errors, with every
@@ -185,7 +185,7 @@ func load(name string, f File, common *shared, current *Template) (*Template, []
 		return nil, errs
 	}
 	body := schema.Body(schema.Header{OtherKinds: t.match.others, Required: t.Required, CombinesAffinity: len(t.Combine) > 0})
-	t.engine = engine.New(compiled, body, values, t.match.pods)
+	t.engine = render.New(compiled, body, values, t.match.pods)
 	errs = append(errs, t.onTrial().LoadErrors(context.Background())...)
 	if len(errs) > 0 {
 		return nil, errs

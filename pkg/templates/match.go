@@ -9,8 +9,8 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/selection"
 
-	"github.com/injector/injector/internal/core/phrase"
 	"github.com/injector/injector/internal/jsontree"
+	"github.com/injector/injector/internal/message"
 )
 
 // Subject is what a template's match is held against.
@@ -165,11 +165,11 @@ func (t *Template) Describe(condition string, s *Subject) string {
 	fact := "does not hold"
 	switch {
 	case condition == "kinds":
-		fact = "is " + phrase.OneOf(m.kinds) + ", not " + s.Kind
+		fact = "is " + message.OneOf(m.kinds) + ", not " + s.Kind
 	case condition == "operations":
-		fact = "is " + phrase.OneOf(m.operations) + ", not " + s.Operation
+		fact = "is " + message.OneOf(m.operations) + ", not " + s.Operation
 	case condition == "namespaces":
-		fact = "is " + phrase.OneOf(m.namespaces) + ", not " + phrase.Excerpt(s.Namespace.Name)
+		fact = "is " + message.OneOf(m.namespaces) + ", not " + message.Excerpt(s.Namespace.Name)
 	case condition == "namespaceSelector" && m.namespaceSelector != nil:
 		fact = "needs namespace labels with " + m.namespaceSelector.String()
 	case condition == "selector" && m.selector != nil:
@@ -177,7 +177,7 @@ func (t *Template) Describe(condition string, s *Subject) string {
 	case condition == "hostNetwork":
 		fact = "is false, and the pod uses the host's network"
 	case condition == "os":
-		fact = "is " + phrase.OneOf(m.os) + ", not " + phrase.Excerpt(s.OS)
+		fact = "is " + message.OneOf(m.os) + ", not " + message.Excerpt(s.OS)
 	}
 	return "match." + condition + " " + fact
 }

@@ -9,12 +9,12 @@ import (
 	"strings"
 	"time"
 
-	"github.com/injector/injector/internal/core/apitype"
-	"github.com/injector/injector/internal/core/engine/data"
-	"github.com/injector/injector/internal/core/engine/fault"
-	"github.com/injector/injector/internal/core/engine/function"
-	"github.com/injector/injector/internal/core/engine/schema"
-	"github.com/injector/injector/internal/core/phrase"
+	"github.com/injector/injector/internal/message"
+	"github.com/injector/injector/internal/podspec"
+	"github.com/injector/injector/internal/render/data"
+	"github.com/injector/injector/internal/render/fault"
+	"github.com/injector/injector/internal/render/function"
+	"github.com/injector/injector/internal/render/schema"
 )
 
 // Param is a parameter that a template declares.
@@ -188,7 +188,7 @@ func (p *Param) item(text string) (any, string) {
 	text, _ = data.Text(value)
 	switch {
 	case len(p.Enum) > 0 && !slices.ContainsFunc(p.Enum, func(choice string) bool { return p.compare(text, choice) == 0 }):
-		return nil, "must be " + phrase.OneOf(p.Enum)
+		return nil, "must be " + message.OneOf(p.Enum)
 	case p.pattern != nil && !p.pattern.MatchString(text):
 		return nil, "must match the pattern " + p.Pattern
 	case p.Min != "" && p.compare(text, p.Min) < 0:
@@ -209,7 +209,7 @@ func (p *Param) typed(text string) (any, string) {
 		on, known := ParseSwitch(text)
 		return on, fault.Unless(known, "must be true or false")
 	case "quantity":
-		_, err := apitype.ParseQuantity(trimmed)
+		_, err := podspec.ParseQuantity(trimmed)
 		return trimmed, fault.Unless(err == nil, "must be a quantity such as 500m, 2 or 64Mi")
 	case "duration":
 		_, err := time.ParseDuration(trimmed)
@@ -226,8 +226,8 @@ func (p *Param) ordered() bool {
 func (p *Param) compare(a, b string) int {
 	switch p.Type {
 	case "int", "quantity":
-		x, _ := apitype.ParseQuantity(strings.TrimSpace(a))
-		y, _ := apitype.ParseQuantity(strings.TrimSpace(b))
+		x, _ := podspec.ParseQuantity(strings.TrimSpace(a))
+		y, _ := podspec.ParseQuantity(strings.TrimSpace(b))
 		return x.Cmp(y)
 	case "duration":
 		x, _ := time.ParseDuration(strings.TrimSpace(a))

@@ -14,8 +14,8 @@ import (
 	"pgregory.net/rapid"
 	"sigs.k8s.io/yaml"
 
-	"github.com/injector/injector/internal/core/engine/fill"
 	"github.com/injector/injector/internal/jsontree"
+	"github.com/injector/injector/internal/render/fill"
 	"github.com/injector/injector/internal/testbed/seeded"
 )
 

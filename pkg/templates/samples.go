@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"context"
 
-	"github.com/injector/injector/internal/core/apitype"
-	"github.com/injector/injector/internal/core/engine"
-	"github.com/injector/injector/internal/core/engine/program"
-	"github.com/injector/injector/internal/core/engine/trial"
 	"github.com/injector/injector/internal/jsontree"
+	"github.com/injector/injector/internal/podspec"
+	"github.com/injector/injector/internal/render"
+	"github.com/injector/injector/internal/render/program"
+	"github.com/injector/injector/internal/render/trial"
 )
 
 // Sample is a rendering that can be traced to its source, for checks on what a template gives.
@@ -18,8 +18,8 @@ type Sample struct {
 	// Finishes means that the pod is one that runs to completion.
 	Finishes bool
 
-	engine *engine.Engine
-	input  *engine.Input
+	engine *render.Engine
+	input  *render.Input
 	free   string // what was given a text that stands for any that a pod's author chooses
 }
 
@@ -30,7 +30,7 @@ func (t *Template) SampleOf(ctx context.Context, in Input) (*Sample, error) {
 		return nil, err
 	}
 	params, _ := t.resolve(in.Settings) // Render has done so.
-	return &Sample{Body: rendered.Body, Finishes: apitype.Finishes(in.Object), engine: t.engine, input: new(in.with(params))}, nil
+	return &Sample{Body: rendered.Body, Finishes: podspec.Finishes(in.Object), engine: t.engine, input: new(in.with(params))}, nil
 }
 
 // Samples renders the template on made-up objects that reach as many of its
@@ -41,7 +41,7 @@ func (t *Template) Samples(ctx context.Context) []*Sample {
 	}
 	var samples []*Sample
 	t.onTrial().EachSample(ctx, func(made *trial.Sample, body *jsontree.Node) {
-		samples = append(samples, &Sample{Body: body, Finishes: apitype.Finishes(made.Object), engine: t.engine, input: &made.Input, free: made.Free})
+		samples = append(samples, &Sample{Body: body, Finishes: podspec.Finishes(made.Object), engine: t.engine, input: &made.Input, free: made.Free})
 	})
 	return samples
 }

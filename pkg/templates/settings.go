@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/injector/injector/internal/core/engine/data"
-	"github.com/injector/injector/internal/core/engine/fault"
-	"github.com/injector/injector/internal/core/phrase"
+	"github.com/injector/injector/internal/message"
+	"github.com/injector/injector/internal/render/data"
+	"github.com/injector/injector/internal/render/fault"
 )
 
 // A parameter gets its value from an annotation of the pod, else from one of the namespace, else from its default.
@@ -95,7 +95,7 @@ func (p *Param) resolve(template string, given []Setting) (any, *fault.Error) {
 		parsed, cause := p.parse(setting.Value)
 		if cause != "" {
 			err := p.at.Errorf("the %s's annotation %s", cmp.Or(setting.From, FromPod), cause)
-			err.Detail = "got " + phrase.Excerpt(setting.Value)
+			err.Detail = "got " + message.Excerpt(setting.Value)
 			return nil, err
 		}
 		value = parsed

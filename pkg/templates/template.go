@@ -8,11 +8,11 @@ package templates
 import (
 	"context"
 
-	"github.com/injector/injector/internal/core/engine"
-	"github.com/injector/injector/internal/core/engine/fault"
-	"github.com/injector/injector/internal/core/engine/program"
-	"github.com/injector/injector/internal/core/engine/schema"
 	"github.com/injector/injector/internal/jsontree"
+	"github.com/injector/injector/internal/render"
+	"github.com/injector/injector/internal/render/fault"
+	"github.com/injector/injector/internal/render/program"
+	"github.com/injector/injector/internal/render/schema"
 )
 
 // MaxEnvValue is the most bytes that one variable's value may have. Linux
@@ -51,7 +51,7 @@ type Template struct {
 	// unlikeHelm are the values that would mean something else as Helm values.
 	unlikeHelm []*fault.Error
 
-	engine    *engine.Engine // nil for a stand-in
+	engine    *render.Engine // nil for a stand-in
 	loadError *Error
 }
 

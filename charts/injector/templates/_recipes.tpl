@@ -1,4 +1,4 @@
-{{/* The recipes that are switched on, as a JSON object of file name to text. internal/app/source/recipes.go must give the same bytes. */}}
+{{/* The recipes that are switched on, as a JSON object of file name to text. internal/source/recipes.go must give the same bytes. */}}
 {{- define "injector.recipes" -}}
 {{- $files := dict -}}
 {{- range $name, $given := .Values.recipes -}}

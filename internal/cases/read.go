@@ -1,0 +1,86 @@
+// Package cases runs example tests of templates: an object, and what must become of it.
+package cases
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	"github.com/injector/injector/internal/message"
+	"github.com/injector/injector/pkg/manifest"
+)
+
+// Kind is what a test's document has under kind.
+const Kind = "Test"
+
+// Case is one document of a test file.
+type Case struct {
+	Name string
+	// Templates is a path from the file's folder, or "".
+	Templates string
+	Namespace Metadata
+	// ServiceAccount is the one of its name or, if it has none, whichever the pod runs as.
+	ServiceAccount *Metadata
+	Input          json.RawMessage
+	Expect         Outcome
+
+	document *manifest.Object
+}
+
+// Metadata describes a namespace or a service account.
+type Metadata struct {
+	Name                string
+	Labels, Annotations map[string]string
+}
+
+// Outcome is what becomes of an object.
+type Outcome struct {
+	// Denied and each of Warnings are, when expected, a part of the message.
+	Denied    string   `json:"denied,omitempty"`
+	Unchanged bool     `json:"unchanged,omitempty"`
+	Warnings  []string `json:"warnings,omitempty"`
+	// Object lacks the status annotation, whose hash changes with every edit of a template.
+	Object json.RawMessage `json:"object,omitempty"`
+}
+
+// Place returns where the case is, as file:line.
+func (c *Case) Place() string { return fmt.Sprintf("%s:%d", c.document.File, c.document.Line) }
+
+// File returns the path of the case's file.
+func (c *Case) File() string { return c.document.File }
+
+// Read returns the case in a document.
+func Read(document *manifest.Object) (*Case, error) {
+	fault := func(at *manifest.Node, format string, args ...any) error {
+		return &manifest.Error{File: document.File, Line: cmp.Or(at.Line(), document.Line), Cause: fmt.Sprintf(format, args...)}
+	}
+	if document.Kind != Kind {
+		return nil, fault(nil, "expected kind: %s, not %s", Kind, document.Kind)
+	}
+	for _, part := range []struct {
+		node  *manifest.Node
+		known []string
+	}{
+		{document.Get(), []string{"kind", "name", "templates", "namespace", "serviceAccount", "input", "expect"}},
+		{document.Get("namespace"), []string{"name", "labels", "annotations"}},
+		{document.Get("serviceAccount"), []string{"name", "labels", "annotations"}},
+		{document.Get("expect"), []string{"denied", "unchanged", "warnings", "object"}},
+	} {
+		for _, key := range part.node.Keys() {
+			if !slices.Contains(part.known, key) {
+				return nil, fault(part.node.Get(key), "%s: unknown field%s", key, message.DidYouMean(key, part.known))
+			}
+		}
+	}
+	c := &Case{document: document}
+	if err := json.NewDecoder(bytes.NewReader(document.Get().JSON())).Decode(c); err != nil {
+		return nil, fault(nil, "%v", err)
+	}
+	if document.Get("input", "kind").Str() == "" {
+		return nil, fault(document.Get("input"), "input: expected an object with a kind, such as a Pod or a Deployment")
+	}
+	c.Name = cmp.Or(c.Name, fmt.Sprintf("line %d", document.Line))
+	return c, nil
+}

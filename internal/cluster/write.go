@@ -1,0 +1,112 @@
+package cluster
+
+import (
+	"context"
+	"fmt"
+	"regexp"
+	"strings"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/injector/injector/internal/jsontree"
+	"github.com/injector/injector/internal/workload"
+)
+
+// Refusal is admission's answer to a pod that it does not let pass.
+type Refusal struct{ error }
+
+func (r Refusal) Unwrap() error { return r.error }
+
+// Unreachable reports whether a webhook gave no answer, and fails closed.
+func (r Refusal) Unreachable() bool {
+	return apierrors.IsInternalError(r.error) && strings.Contains(r.Error(), "failed calling webhook")
+}
+
+// DeniedBy names the webhook that denied the pod or gave no answer. It is "" if the refusal is not a webhook's.
+func (r Refusal) DeniedBy() string {
+	match := webhookName.FindStringSubmatch(r.Error())
+	if match == nil {
+		return ""
+	}
+	return match[1]
+}
+
+var webhookName = regexp.MustCompile(`(?:admission|calling) webhook "([^"]+)"`)
+
+// Answer is what the API server gives for a dry run.
+type Answer struct {
+	// Pod is nil if it is not admitted. There may be warnings all the same.
+	Pod      *jsontree.Node
+	Warnings []string
+}
+
+// DryRun asks the API server what it would make of a pod. Its error is a
+// Refusal if it is about the pod, and a *PermissionError if it is about the user.
+func (c Client) DryRun(ctx context.Context, namespace string, pod *jsontree.Node) (Answer, error) {
+	pod = pod.Copy()
+	pod.Set("apiVersion", jsontree.String("v1"))
+	pod.Set("kind", jsontree.String(workload.Pod.Name))
+	// Some clusters let only those set this who may change the owner's finalizers.
+	for _, owner := range pod.Get("metadata", "ownerReferences").Items() {
+		owner.Delete("blockOwnerDeletion")
+	}
+	result := c.CoreV1().RESTClient().Post().AbsPath(resourceOf(workload.Pod).path(namespace, "")).Param("dryRun", "All").
+		SetHeader("Content-Type", "application/json").SetHeader("Accept", "application/json").Body(pod.JSON()).Do(ctx)
+	var answer Answer
+	for _, warning := range result.Warnings() {
+		answer.Warnings = append(answer.Warnings, warning.Text)
+	}
+	var err error
+	answer.Pod, err = parse(result, nil)
+	return answer, dryRunError(err, namespace)
+}
+
+func dryRunError(err error, namespace string) error {
+	switch {
+	case IsServerTrouble(err):
+		return fmt.Errorf("the API server cannot judge a pod in the namespace %s for now: %w", namespace, err)
+	case isRefusal(err):
+		return Refusal{err}
+	}
+	return Failed(err, "create", "pods", namespace)
+}
+
+// IsServerTrouble reports whether an error is the API server's own, and says nothing
+// about the object. These have the codes of a refusal, but pass by themselves.
+func IsServerTrouble(err error) bool {
+	if err == nil || webhookName.MatchString(err.Error()) {
+		return false
+	}
+	for _, words := range []string{
+		"not yet ready to handle request",     // It has just started, and an admission plugin's cache is empty.
+		"resource quota evaluation timed out", // It is overloaded.
+		"status unknown for quota",            // A quota is new, and has not been counted yet.
+		"etcdserver:",
+	} {
+		if strings.Contains(err.Error(), words) {
+			return true
+		}
+	}
+	// Admission gives its errors a reason. One of the storage has none.
+	return apierrors.IsInternalError(err) && apierrors.ReasonForError(err) == metav1.StatusReasonUnknown
+}
+
+// isRefusal reports whether admission has refused a pod.
+func isRefusal(err error) bool {
+	if apierrors.IsForbidden(err) {
+		return !lacksPermission(err, "create")
+	}
+	// A webhook can deny with any code.
+	fromWebhook := err != nil && strings.Contains(err.Error(), "admission webhook ")
+	return fromWebhook || apierrors.IsInvalid(err) || apierrors.IsBadRequest(err) || apierrors.IsInternalError(err)
+}
+
+// Patch applies a merge patch to a built-in controller, under our field manager.
+func (c Client) Patch(ctx context.Context, id workload.ID, patch []byte) error {
+	r := resourceOf(workload.KindNamed(id.Kind))
+	request := c.CoreV1().RESTClient().Patch(types.MergePatchType).AbsPath(r.path(id.Namespace, id.Name))
+	err := request.Param("fieldManager", workload.FieldManager).Body(patch).Do(ctx).Error()
+	return Failed(err, "patch", r.name, id.Namespace)
+}

@@ -1,0 +1,165 @@
+package controller
+
+import (
+	"context"
+	"sync/atomic"
+	"time"
+
+	"github.com/injector/injector/internal/drift"
+	"github.com/injector/injector/internal/inventory"
+	"github.com/injector/injector/internal/restart"
+	"github.com/injector/injector/internal/staging"
+	"github.com/injector/injector/internal/workload"
+)
+
+const (
+	censusInterval = 3 * time.Second
+	// A workload that lacks pods gets a dry run this often, and a census makes only so many.
+	refusalInterval  = time.Minute
+	maxRefusalTrials = 20
+)
+
+// A census counts the workloads by the state that `injector status` gives them. It runs
+// beside the rounds, so that judging a large fleet for a metric never delays a rollback.
+type census struct {
+	*process
+	workloads *inventory.Inventory
+	scene     atomic.Pointer[scene]
+
+	basis  censusBasis
+	states map[workload.ID]counted
+	// due is when a workload's dry run is to be made again, or zero.
+	due time.Time
+}
+
+// A censusBasis is what the states of all workloads rest on.
+type censusBasis struct {
+	version   string
+	threshold staging.Position
+}
+
+type counted struct {
+	member inventory.Member
+	state  drift.State
+	// expires is set if the state rests on a dry run.
+	expires time.Time
+}
+
+func newCensus(p *process, workloads *inventory.Inventory) *census {
+	return &census{process: p, workloads: workloads}
+}
+
+// follow has later counts use a round's templates.
+func (c *census) follow(s scene) {
+	s.members = nil
+	c.scene.Store(&s)
+}
+
+func (c *census) run(ctx context.Context) {
+	defer c.metrics.setWorkloads(nil)
+	ticker := time.NewTicker(censusInterval)
+	defer ticker.Stop()
+	var seen uint64
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-ticker.C:
+		}
+		s := c.scene.Load()
+		if s == nil {
+			continue
+		}
+		c.rebase(s)
+		version := c.workloads.Version()
+		if c.states != nil && version == seen && (c.due.IsZero() || time.Now().Before(c.due)) {
+			continue
+		}
+		err := c.count(ctx, s)
+		if err == nil {
+			seen = version
+		} else if ctx.Err() == nil {
+			c.log.Warn("cannot count the workloads", "error", err)
+		}
+	}
+}
+
+func (c *census) rebase(s *scene) {
+	basis := censusBasis{version: s.version}
+	_, active := s.record.Active()
+	if active != nil {
+		basis.threshold = active.Change.Threshold()
+	}
+	if basis != c.basis {
+		c.basis, c.states = basis, nil
+	}
+}
+
+func (c *census) count(ctx context.Context, s *scene) error {
+	states := map[workload.ID]counted{}
+	totals := map[drift.State]int{}
+	trials := maxRefusalTrials
+	c.due = time.Time{}
+	for _, member := range c.workloads.Members() {
+		known := c.states[member.ID]
+		hasExpired := !known.expires.IsZero() && time.Now().After(known.expires)
+		if known.member != member || (hasExpired && trials > 0) {
+			var err error
+			known, err = c.judge(ctx, s, member, &trials)
+			if err != nil {
+				return err
+			}
+		}
+		if !known.expires.IsZero() && (c.due.IsZero() || known.expires.Before(c.due)) {
+			c.due = known.expires
+		}
+		states[member.ID] = known
+		totals[known.state]++
+	}
+	c.states = states
+	c.metrics.setWorkloads(totals)
+	return nil
+}
+
+func (c *census) judge(ctx context.Context, s *scene, member inventory.Member, trials *int) (counted, error) {
+	w, err := member.Workload()
+	if err != nil {
+		return counted{}, err
+	}
+	judge, err := drift.Begin(ctx, s.chain, w)
+	if err != nil {
+		return counted{}, err
+	}
+	for _, pod := range member.Pods {
+		object, err := pod.Object()
+		if err == nil {
+			_, err = judge.Add(ctx, object)
+		}
+		if err != nil {
+			return counted{}, err
+		}
+	}
+	known := counted{member: member}
+	// Only a Deployment says in its status that its pods are refused.
+	if judge.LacksPods() && member.ID.Kind != workload.Deployment.Name {
+		known.expires = c.noteRefusal(ctx, s, w, judge, trials)
+	}
+	known.state = judge.Report().State
+	return known, ctx.Err()
+}
+
+// noteRefusal tells a judge if its workload's next pod is refused, and returns when to ask again.
+func (c *census) noteRefusal(ctx context.Context, s *scene, w workload.Workload, judge *drift.Judge, trials *int) time.Time {
+	if *trials == 0 {
+		return time.Now()
+	}
+	*trials--
+	ctx, stop := context.WithTimeout(ctx, roundTimeout)
+	defer stop()
+	trial, err := restart.Try(ctx, c.client, s.chain, w)
+	isRefused := trial.Result == restart.Refused || trial.Result == restart.QuotaFull || trial.Result == restart.Unreachable
+	if err == nil && isRefused {
+		judge.Refused(workload.FailedCreation{At: time.Now(), Message: trial.Message})
+	}
+	return time.Now().Add(refusalInterval)
+}

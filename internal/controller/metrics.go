@@ -1,0 +1,110 @@
+package controller
+
+import (
+	"net/http"
+	"sync"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+
+	"github.com/injector/injector/internal/drift"
+	"github.com/injector/injector/internal/staging"
+)
+
+// metrics has gauges only while this process leads and its rounds work. So a
+// standby does not double them, and their absence means that nobody is at work.
+type metrics struct {
+	workloadsDesc, phaseDesc, percentDesc *prometheus.Desc
+	restarts                              *prometheus.CounterVec
+
+	mu        sync.Mutex
+	working   bool
+	record    *staging.Record
+	workloads map[drift.State]int
+}
+
+func newMetrics() *metrics {
+	return &metrics{
+		workloadsDesc: prometheus.NewDesc("injector_workloads", "Workloads, by the state that injector status gives them.", []string{"state"}, nil),
+		phaseDesc:     prometheus.NewDesc("injector_rollout_phase", "1 for the phase that a template with rollout is in.", []string{"template", "phase"}, nil),
+		percentDesc:   prometheus.NewDesc("injector_rollout_percent", "The share of a template's current step; 100 when it is stable.", []string{"template"}, nil),
+		restarts: prometheus.NewCounterVec(prometheus.CounterOpts{
+			Name: "injector_restarts_total", Help: "Restarts of workloads that have ended.",
+		}, []string{"template", "result"}),
+	}
+}
+
+func (m *metrics) routes() http.Handler {
+	registry := prometheus.NewRegistry()
+	registry.MustRegister(m, m.restarts, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	mux := http.NewServeMux()
+	mux.Handle("GET /metrics", promhttp.HandlerFor(registry, promhttp.HandlerOpts{DisableCompression: true}))
+	return mux
+}
+
+func (m *metrics) setWorking(working bool) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.working = working
+}
+
+func (m *metrics) setWorkloads(totals map[drift.State]int) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.workloads = totals
+}
+
+func (m *metrics) setRecord(record *staging.Record) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.record = record
+	// A counter that starts at 0 shows its first restart as an increase.
+	for name, entry := range record.Templates {
+		for _, outcome := range staging.Outcomes() {
+			if entry.Plan != nil {
+				m.restarts.WithLabelValues(name, string(outcome))
+			}
+		}
+	}
+}
+
+func (m *metrics) countRestarts(template string, outcomes []staging.Outcome) {
+	for _, outcome := range outcomes {
+		m.restarts.WithLabelValues(template, string(outcome)).Inc()
+	}
+}
+
+// Describe implements prometheus.Collector.
+func (m *metrics) Describe(descriptions chan<- *prometheus.Desc) {
+	descriptions <- m.workloadsDesc
+	descriptions <- m.phaseDesc
+	descriptions <- m.percentDesc
+}
+
+// Collect implements prometheus.Collector.
+func (m *metrics) Collect(samples chan<- prometheus.Metric) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if !m.working {
+		return
+	}
+	gauge := func(description *prometheus.Desc, value int, labels ...string) {
+		samples <- prometheus.MustNewConstMetric(description, prometheus.GaugeValue, float64(value), labels...)
+	}
+	if m.workloads != nil {
+		for _, state := range drift.States() {
+			gauge(m.workloadsDesc, m.workloads[state], string(state))
+		}
+	}
+	for name, entry := range m.record.Templates {
+		if entry.Plan == nil && entry.Change == nil {
+			continue
+		}
+		gauge(m.percentDesc, entry.Percent(), name)
+		current := map[staging.Phase]int{entry.Phase: 1}
+		for _, phase := range staging.Phases() {
+			gauge(m.phaseDesc, current[phase], name, string(phase))
+		}
+	}
+}

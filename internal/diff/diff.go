@@ -1,0 +1,168 @@
+// Package diff previews a change of templates on the next pod of every workload. It changes nothing.
+package diff
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/injector/injector/internal/admission"
+	"github.com/injector/injector/internal/cluster"
+	"github.com/injector/injector/internal/drift"
+	"github.com/injector/injector/internal/poddiff"
+	"github.com/injector/injector/internal/workload"
+	"github.com/injector/injector/pkg/policy"
+	"github.com/injector/injector/pkg/templates"
+)
+
+// Preview is what other templates would do to the next pod of every workload.
+type Preview struct {
+	Changes   []*Change `json:"changes"`
+	Denied    []Denied  `json:"denied"`
+	Unchanged int       `json:"unchanged"`
+	// Warnings are what else to know before the change, such as what could not be checked.
+	Warnings []string `json:"warnings,omitempty"`
+}
+
+// Change is one difference, and the workloads that would have it.
+type Change struct {
+	Diff      []string      `json:"diff"`
+	Count     int           `json:"count"`
+	Workloads []workload.ID `json:"workloads"`
+}
+
+// Denied is a workload that could make no pod.
+type Denied struct {
+	workload.ID
+	// By is ByInjector or ByServer.
+	By     string `json:"by"`
+	Reason string `json:"reason"`
+	// Already means that it fails with the installed templates too.
+	Already bool `json:"already,omitempty"`
+}
+
+// Who denies a pod.
+const (
+	ByInjector = "injector"
+	ByServer   = "server"
+)
+
+// Options say what to preview.
+type Options struct {
+	Scope cluster.Scope
+	// Proposed take the place of all installed templates.
+	Proposed *templates.Set
+	// ServerDryRun also asks the API server about each pod that would change.
+	ServerDryRun bool
+	// Images, if set, takes the place of the installed allow-list.
+	Images *policy.AllowList
+	// Stable is set with the controller. It has the templates that workloads above the threshold get.
+	Stable *templates.Set
+}
+
+// Run previews a change to the templates of an installation's chain.
+func Run(ctx context.Context, client cluster.Client, installed admission.Chain, o Options) (*Preview, error) {
+	p := newPreviewer(installed, o.Proposed)
+	if o.Images != nil {
+		p.proposed.Policy.Images = *o.Images
+	}
+	meanwhile := p.stage(o.Stable)
+	visit := func(w workload.Workload) error {
+		if err := p.checkStable(ctx, meanwhile, w); err != nil {
+			return err
+		}
+		changed, err := p.add(ctx, w)
+		if err != nil || changed == nil || !o.ServerDryRun {
+			return err
+		}
+		return p.tryOnServer(ctx, client, w, *changed)
+	}
+	if err := client.Survey(ctx, o.Scope, cluster.Visitor{Workload: visit}); err != nil {
+		return nil, err
+	}
+	return p.conclude(), ctx.Err()
+}
+
+// A previewer groups workloads by their difference.
+type previewer struct {
+	Preview
+	installed, proposed admission.Chain
+	byDiff              map[string]*Change
+	// warned has, for each new warning, the workloads that get it although their pods stay the same.
+	warned map[string][]workload.ID
+}
+
+func newPreviewer(installed admission.Chain, proposed *templates.Set) *previewer {
+	return &previewer{
+		Preview:   Preview{Changes: []*Change{}, Denied: []Denied{}},
+		installed: installed, proposed: installed.With(proposed),
+		byDiff: map[string]*Change{}, warned: map[string][]workload.ID{},
+	}
+}
+
+// A pair is a workload's next pod with the installed templates and with the proposed ones.
+type pair struct{ before, after drift.Next }
+
+// add returns the workload's two pods if they differ, and the second is not denied.
+func (p *previewer) add(ctx context.Context, w workload.Workload) (*pair, error) {
+	before, err := drift.NextOf(ctx, p.installed, w)
+	if err != nil {
+		return nil, err
+	}
+	after, err := drift.NextOf(ctx, p.proposed, w)
+	if err != nil {
+		return nil, err
+	}
+	if after.Failure != "" {
+		p.Denied = append(p.Denied, Denied{ID: w.ID, By: ByInjector, Reason: after.Failure, Already: before.Failure != ""})
+		return nil, nil
+	}
+	lines := poddiff.Lines(poddiff.Between(before.Pod, after.Pod, p.installed.Policy.Injector.StatusKey()), after.Own)
+	if before.Failure != "" {
+		lines = append(lines, "  (denied until now)")
+	}
+	warnings := onlyAfter(warningsOf(before), warningsOf(after))
+	if len(lines) == 0 {
+		p.Unchanged++
+		for _, warning := range warnings {
+			p.warned[warning] = append(p.warned[warning], w.ID)
+		}
+		return nil, nil
+	}
+	for _, warning := range warnings {
+		lines = append(lines, "  warning: "+warning)
+	}
+	for _, note := range onlyAfter(notesOf(before), notesOf(after)) {
+		lines = append(lines, "  note: "+note)
+	}
+	p.group(w.ID, lines)
+	return &pair{before, after}, nil
+}
+
+func (p *previewer) group(id workload.ID, lines []string) {
+	key := strings.Join(lines, "\n")
+	change := p.byDiff[key]
+	if change == nil {
+		change = &Change{Diff: lines}
+		p.byDiff[key] = change
+		p.Changes = append(p.Changes, change)
+	}
+	change.Workloads = append(change.Workloads, id)
+	change.Count++
+}
+
+func (p *previewer) conclude() *Preview {
+	slices.SortStableFunc(p.Changes, func(a, b *Change) int { return b.Count - a.Count })
+	slices.SortFunc(p.Denied, func(a, b Denied) int { return a.Compare(b.ID) })
+	for _, warning := range slices.Sorted(maps.Keys(p.warned)) {
+		ids := p.warned[warning]
+		whom := ids[0].String()
+		if len(ids) > 1 {
+			whom += fmt.Sprintf(" and %d more", len(ids)-1)
+		}
+		p.Warnings = append(p.Warnings, whom+" would not change: "+warning)
+	}
+	return &p.Preview
+}

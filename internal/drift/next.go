@@ -1,0 +1,131 @@
+package drift
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/injector/injector/internal/admission"
+	"github.com/injector/injector/internal/jsontree"
+	"github.com/injector/injector/internal/poddiff"
+	"github.com/injector/injector/internal/workload"
+	"github.com/injector/injector/pkg/inject"
+)
+
+// Next is what becomes of a workload's next pod.
+type Next struct {
+	admission.Admission
+	// Own is the pod before injection.
+	Own *jsontree.Node
+	// Failure says why the workload could not run that pod, or is "".
+	Failure string
+}
+
+// NextOf admits a workload's next pod.
+func NextOf(ctx context.Context, chain admission.Chain, w workload.Workload) (Next, error) {
+	req := w.NextPod(chain.Policy.Injector)
+	next := Next{Own: req.Object.Copy()}
+	var err error
+	next.Admission, err = chain.Admit(ctx, req)
+	if next.Denial != nil {
+		next.Failure = next.Denial.String()
+	} else {
+		next.Failure = w.Disowns(next.Pod)
+	}
+	return next, err
+}
+
+// Affected reports whether a workload's next pod differs between two chains.
+func Affected(ctx context.Context, w workload.Workload, a, b admission.Chain) (bool, error) {
+	first, err := NextOf(ctx, a, w)
+	if err != nil {
+		return false, err
+	}
+	second, err := NextOf(ctx, b, w)
+	if err != nil {
+		return false, err
+	}
+	if (first.Failure == "") != (second.Failure == "") {
+		return true, nil
+	}
+	// Most pods are the same to the byte, which costs far less to find out.
+	if bytes.Equal(first.Pod.JSON(), second.Pod.JSON()) {
+		return false, nil
+	}
+	return len(poddiff.Between(first.Pod, second.Pod, a.Policy.Injector.StatusKey())) > 0, nil
+}
+
+// isInjected reports whether any template has something for the pod, even if the pod has that already.
+func (n Next) isInjected() bool {
+	return slices.ContainsFunc(n.Decisions, func(d inject.Decision) bool {
+		return d.Outcome == inject.OutcomeApplied || d.Reason == inject.ReasonPresent
+	})
+}
+
+// FailedTemplates names the templates that fail on the pod and have onError: skip, so that it would start without them.
+func (n Next) FailedTemplates() []string {
+	var names []string
+	for _, d := range n.Decisions {
+		if d.Outcome == inject.OutcomeFailed && n.Denial == nil {
+			names = append(names, d.Template)
+		}
+	}
+	return names
+}
+
+func (n Next) whySkipped(label string) string {
+	if failed := n.FailedTemplates(); len(failed) > 0 {
+		return "template " + failed[0] + " fails, and has onError: skip"
+	}
+	reasons := []inject.Reason{n.Skipped}
+	for _, d := range n.Decisions {
+		if d.Reason != inject.ReasonNoMatch && d.Reason != inject.ReasonNotRequested {
+			reasons = append(reasons, d.Reason)
+		}
+	}
+	reason := cmp.Or(reasons...)
+	switch {
+	case reason == inject.ReasonOptedOut || n.Pod.Get("metadata", "labels", label).Str() == "disabled":
+		return "it opts out"
+	case !n.Sent:
+		return "the webhook's selectors leave it out"
+	case reason == inject.ReasonSkipAnnotation:
+		return "an annotation skips its templates"
+	case reason == inject.ReasonNamespaceDisabled:
+		return "its namespace is disabled"
+	case reason == inject.ReasonExcludedNamespace:
+		return "its namespace is excluded"
+	case reason == inject.ReasonMirrorPod:
+		return "it is a mirror pod"
+	}
+	return "no template applies"
+}
+
+// digests keeps of the decisions only what pods are compared by, and so not the pod's memory.
+func (n Next) digests() []inject.Decision {
+	var kept []inject.Decision
+	for _, d := range n.Decisions {
+		if d.Outcome != inject.OutcomeSkipped {
+			kept = append(kept, inject.Decision{Template: d.Template, Outcome: d.Outcome, Hash: d.Hash, Edits: d.Edits, Reads: d.Reads})
+		}
+	}
+	return kept
+}
+
+// sidecars names the native sidecars that injection adds.
+func (n Next) sidecars() []string {
+	own := nativeSidecars(n.Own)
+	return slices.DeleteFunc(nativeSidecars(n.Pod), func(name string) bool { return slices.Contains(own, name) })
+}
+
+func nativeSidecars(pod *jsontree.Node) []string {
+	var names []string
+	for _, container := range pod.Get("spec", "initContainers").Items() {
+		if container.Get("restartPolicy").Str() == "Always" {
+			names = append(names, strings.Clone(container.Get("name").Str()))
+		}
+	}
+	return names
+}

@@ -1,0 +1,153 @@
+package inventory
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metainternalversion "k8s.io/apimachinery/pkg/apis/meta/internalversion"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/watch"
+	toolscache "k8s.io/client-go/tools/cache"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/injector/injector/internal/workload"
+)
+
+// CacheOptions returns the options of a cache that Watch can use. Its pods and
+// controllers are stripped to types of this package, so only an Inventory can read those.
+func CacheOptions(watches *Watches) cache.Options {
+	unfinished := fields.ParseSelectorOrDie("status.phase!=Succeeded,status.phase!=Failed")
+	return cache.Options{
+		DefaultTransform: strip,
+		NewInformer:      watches.newInformer,
+		// Handlers see every change, so handing them everything again would only cost.
+		SyncPeriod:                  new(time.Duration(0)),
+		ReaderFailOnMissingInformer: true,
+		ByObject:                    map[client.Object]cache.ByObject{&corev1.Pod{}: {Field: unfinished}},
+	}
+}
+
+func strip(object any) (any, error) {
+	switch full := object.(type) {
+	case *corev1.Pod:
+		return stripPod(full)
+	case *unstructured.Unstructured:
+		return stripController(full)
+	}
+	return cache.TransformStripManagedFields()(object)
+}
+
+const pageSize = 250
+
+// newInformer lists in pages, and strips each before it asks for the next. An informer
+// asks for a list that the API server sends in one piece, and strips only afterwards:
+// for 10,000 pods that peak is several times the memory that they need later.
+func (w *Watches) newInformer(source toolscache.ListerWatcher, example runtime.Object, resync time.Duration, indexers toolscache.Indexers) toolscache.SharedIndexInformer {
+	whole := toolscache.ToListerWatcherWithContext(source)
+	kind := fmt.Sprintf("%T %s", example, example.GetObjectKind().GroupVersionKind())
+	paged := &toolscache.ListWatch{
+		WatchFuncWithContext: func(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
+			opened, err := whole.WatchWithContext(ctx, options)
+			return w.track(kind, opened, err)
+		},
+		ListWithContextFunc: func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
+			options.ResourceVersion, options.ResourceVersionMatch, options.Limit = "", "", pageSize
+			page, err := whole.ListWithContext(ctx, options)
+			if err != nil {
+				return nil, err
+			}
+			return stripPage(page)
+		},
+	}
+	return toolscache.NewSharedIndexInformer(paged, example, resync, indexers)
+}
+
+func stripPage(page runtime.Object) (runtime.Object, error) {
+	position, err := meta.ListAccessor(page)
+	if err != nil {
+		return nil, err
+	}
+	stripped := &metainternalversion.List{ListMeta: metav1.ListMeta{ResourceVersion: position.GetResourceVersion(), Continue: position.GetContinue()}}
+	err = meta.EachListItemWithAlloc(page, func(item runtime.Object) error {
+		kept, err := strip(item)
+		object, isObject := kept.(runtime.Object)
+		if err == nil && isObject {
+			stripped.Items = append(stripped.Items, object)
+		}
+		return err
+	})
+	return stripped, err
+}
+
+// Watch returns an inventory that follows a cache, and a test for whether it has been filled.
+func Watch(ctx context.Context, informers cache.Informers) (*Inventory, []toolscache.InformerSynced, error) {
+	in := newInventory()
+	var (
+		filled []toolscache.InformerSynced
+		failed error
+	)
+	note := func(synced toolscache.InformerSynced, err error) {
+		filled = append(filled, synced)
+		failed = errors.Join(failed, err)
+	}
+	note(Handle(ctx, informers, &corev1.Pod{}, in.setPod))
+	note(Handle(ctx, informers, Metadata("Namespace"), in.setNamespace))
+	note(Handle(ctx, informers, Metadata("ServiceAccount"), in.setAccount))
+	for _, kind := range []workload.Kind{workload.Deployment, workload.StatefulSet, workload.DaemonSet, workload.CronJob} {
+		example := new(unstructured.Unstructured)
+		example.SetGroupVersionKind(schema.GroupVersionKind{Group: kind.Group, Version: "v1", Kind: kind.Name})
+		note(Handle(ctx, informers, example, in.setController))
+	}
+	return in, filled, failed
+}
+
+// Metadata returns an empty object of a core kind of which only the metadata is cached.
+func Metadata(kind string) *metav1.PartialObjectMetadata {
+	return &metav1.PartialObjectMetadata{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: kind}}
+}
+
+// Handle has set called with each object of a kind as it comes, changes and goes. T is what the cache holds of it.
+func Handle[T any](ctx context.Context, informers cache.Informers, example client.Object, set func(object T, exists bool)) (toolscache.InformerSynced, error) {
+	informer, err := informers.GetInformer(ctx, example, cache.BlockUntilSynced(false))
+	if err != nil {
+		return nil, fmt.Errorf("watching %T: %w", example, err)
+	}
+	tell := func(item any, exists bool) {
+		if missed, wasMissed := item.(toolscache.DeletedFinalStateUnknown); wasMissed {
+			item = missed.Obj
+		}
+		if object, isExpected := item.(T); isExpected {
+			set(object, exists)
+		}
+	}
+	registration, err := informer.AddEventHandler(toolscache.ResourceEventHandlerFuncs{
+		AddFunc:    func(item any) { tell(item, true) },
+		DeleteFunc: func(item any) { tell(item, false) },
+		UpdateFunc: func(before, after any) {
+			if hasMoved(before, after) {
+				tell(before, false)
+			}
+			tell(after, true)
+		},
+	})
+	if err != nil {
+		return nil, fmt.Errorf("watching %T: %w", example, err)
+	}
+	return registration.HasSynced, nil
+}
+
+// hasMoved reports whether a pod has been adopted or orphaned.
+func hasMoved(before, after any) bool {
+	old, wasPod := before.(*Pod)
+	now, isPod := after.(*Pod)
+	return wasPod && isPod && old.owner != now.owner
+}

@@ -1,0 +1,174 @@
+// Package inventory keeps a cluster's workloads and their pods in memory, in as
+// little of it as will do. It is filled from controller-runtime's cache.
+package inventory
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/injector/injector/internal/jsontree"
+	"github.com/injector/injector/internal/workload"
+	"github.com/injector/injector/pkg/templates"
+)
+
+// Inventory is safe for concurrent use. What it hands out never changes, so a
+// pointer that is the same as before means that nothing has to be judged again.
+type Inventory struct {
+	mu       sync.Mutex
+	groups   map[workload.ID]*Group
+	spaces   map[string]*templates.Namespace
+	accounts map[accountKey]templates.ServiceAccount
+	version  uint64
+}
+
+type accountKey struct{ namespace, name string }
+
+// Group is a workload with its live pods.
+type Group struct {
+	ID workload.ID
+	// Controller is nil for a workload that is known only by its pods, such as a Job.
+	Controller *Controller
+	// Changed is when it was made, or when its pod template last changed in more than the restart annotation.
+	Changed time.Time
+	Pods    []*Pod
+}
+
+// Member is a group in its namespace. Space is replaced when a service account there changes, too.
+type Member struct {
+	*Group
+	Space *templates.Namespace
+}
+
+func newInventory() *Inventory {
+	return &Inventory{
+		groups: map[workload.ID]*Group{}, spaces: map[string]*templates.Namespace{}, accounts: map[accountKey]templates.ServiceAccount{},
+	}
+}
+
+// Version changes whenever anything in the inventory does.
+func (in *Inventory) Version() uint64 {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	return in.version
+}
+
+// Members returns the workloads, but for those that are on their way out.
+func (in *Inventory) Members() []Member {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	members := make([]Member, 0, len(in.groups))
+	for id, group := range in.groups {
+		isOrphan := group.Controller == nil && workload.KindNamed(id.Kind).Group == workload.Deployment.Group && id.Kind != workload.ReplicaSet.Name
+		space := in.spaces[id.Namespace]
+		if space != nil && !isOrphan {
+			members = append(members, Member{group, space})
+		}
+	}
+	return members
+}
+
+// Account returns a service account. One that does not exist has only its name.
+func (in *Inventory) Account(_ context.Context, namespace, name string) (templates.ServiceAccount, error) {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	account := in.accounts[accountKey{namespace, name}]
+	account.Name = name
+	return account, nil
+}
+
+// Workload unpacks a member.
+func (m Member) Workload() (workload.Workload, error) {
+	if m.Controller == nil {
+		pod, err := m.Pods[0].Object()
+		return workload.OfPod(m.ID, pod, *m.Space), err
+	}
+	object, err := m.Controller.text.object()
+	return workload.New(m.ID.Kind, object, *m.Space), err
+}
+
+// Objects unpacks a member's pods.
+func (m Member) Objects() ([]*jsontree.Node, error) {
+	objects := make([]*jsontree.Node, len(m.Pods))
+	for i, pod := range m.Pods {
+		object, err := pod.Object()
+		if err != nil {
+			return nil, err
+		}
+		objects[i] = object
+	}
+	return objects, nil
+}
+
+// edit replaces a group with a changed copy.
+func (in *Inventory) edit(id workload.ID, change func(*Group)) {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	in.version++
+	group := Group{ID: id}
+	if in.groups[id] != nil {
+		group = *in.groups[id]
+	}
+	change(&group)
+	if group.Controller == nil && len(group.Pods) == 0 {
+		delete(in.groups, id)
+	} else {
+		in.groups[id] = &group
+	}
+}
+
+func (in *Inventory) setPod(pod *Pod, exists bool) {
+	in.edit(pod.owner, func(group *Group) {
+		group.Pods = slices.DeleteFunc(slices.Clone(group.Pods), func(other *Pod) bool { return other.Name == pod.Name })
+		if exists && pod.DeletionTimestamp == nil {
+			group.Pods = append(group.Pods, pod)
+		}
+	})
+}
+
+func (in *Inventory) setController(controller *Controller, exists bool) {
+	in.edit(controller.id, func(group *Group) {
+		before := group.Controller
+		group.Controller = controller
+		switch {
+		case !exists || controller.DeletionTimestamp != nil:
+			group.Controller = nil
+		case before == nil || before.UID != controller.UID:
+			group.Changed = controller.edited
+		case before.Spec != controller.Spec:
+			group.Changed = time.Now()
+		}
+	})
+}
+
+// setNamespace forgets one that is being deleted: it refuses every pod, which is no template's fault.
+func (in *Inventory) setNamespace(namespace *metav1.PartialObjectMetadata, exists bool) {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	in.version++
+	delete(in.spaces, namespace.Name)
+	if exists && namespace.DeletionTimestamp == nil {
+		in.spaces[namespace.Name] = &templates.Namespace{Name: namespace.Name, Labels: namespace.Labels, Annotations: namespace.Annotations}
+	}
+}
+
+func (in *Inventory) setAccount(account *metav1.PartialObjectMetadata, exists bool) {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	key := accountKey{account.Namespace, account.Name}
+	before := in.accounts[key]
+	delete(in.accounts, key)
+	if exists && len(account.Labels)+len(account.Annotations) > 0 {
+		in.accounts[key] = templates.ServiceAccount{Labels: account.Labels, Annotations: account.Annotations}
+	}
+	after := in.accounts[key]
+	space := in.spaces[account.Namespace]
+	if space != nil && (!maps.Equal(before.Labels, after.Labels) || !maps.Equal(before.Annotations, after.Annotations)) {
+		in.spaces[account.Namespace] = new(*space)
+		in.version++
+	}
+}

@@ -1,0 +1,132 @@
+// Two templates collide if they can meet on a pod and want one thing differently.
+
+package lint
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/injector/injector/internal/jsontree"
+	"github.com/injector/injector/internal/podspec"
+)
+
+// A claim is something of which a pod or a container has one, and that a template sets.
+type claim struct {
+	what string
+	path []string
+	// value is "" if two claims collide even when they are alike.
+	value string
+	// names are the globs of an edit to app containers.
+	names []string
+	// sample is the first that has the claim.
+	sample *sample
+}
+
+// collisions reports each at the later of the two templates.
+func collisions(s *sample, all []*sample, warn warnAt) {
+	for _, own := range s.claims {
+		for _, other := range all {
+			if other.template == s.template {
+				break
+			}
+			if slices.ContainsFunc(other.claims, own.collides) {
+				warn(own.path, "template %q has %s too, and only one can have its way on a pod that gets both", other.template.Name, own.what)
+				break
+			}
+		}
+	}
+}
+
+func (c claim) collides(other claim) bool {
+	return c.what == other.what && (c.value == "" || c.value != other.value) && mayMeet(c.names, other.names) &&
+		!slices.Contains(other.sample.template.LintAccept, ruleCollision) && c.sample.template.Overlaps(other.sample.template)
+}
+
+// noteClaims gives each of a template's samples the claims that no earlier one has.
+// Only the first value counts: others come of trying the parameters.
+func noteClaims(samples []*sample) {
+	seen := map[string]bool{}
+	for _, s := range samples {
+		for _, c := range slices.Concat(claimsOnPod(s), claimsOnApps(s)) {
+			key := c.what + "\n" + strings.Join(c.names, ",")
+			if !seen[key] && !s.IsMadeUp(c.what) {
+				seen[key], c.sample = true, s
+				s.claims = append(s.claims, c)
+			}
+		}
+	}
+}
+
+func claimsOnPod(s *sample) []claim {
+	var claims []claim
+	for at, c := range s.containers() {
+		claims = append(claims, claim{what: "the container " + c.Get("name").Str(), path: at})
+		for at, port := range itemsAt(c, at, "ports") {
+			for _, what := range portClaims(port) {
+				claims = append(claims, claim{what: what, path: at})
+			}
+		}
+	}
+	pod := podspec.PodType()
+	for at, volume := range itemsAt(s.Body, nil, "spec", "volumes") {
+		claims = append(claims, claim{what: "the volume " + podspec.ItemKey("volumes", volume), path: at, value: spell(pod.At(at...), volume)})
+	}
+	for at, value := range wholeValues(s.Body, nil, podspec.PodFields().Root) {
+		if field := strings.Join(at, "."); !slices.Contains(s.template.Combine, field) {
+			claims = append(claims, claim{what: field, path: at, value: spell(pod.At(at...), value)})
+		}
+	}
+	return claims
+}
+
+func claimsOnApps(s *sample) []claim {
+	container := podspec.ContainerFields().Root
+	var claims []claim
+	for at, edit := range s.edits() {
+		add := func(what string, at []string, typ *podspec.Type, value *jsontree.Node) {
+			claims = append(claims, claim{what: what, path: at, value: spell(typ, value), names: edit.Get("names").Texts()})
+		}
+		for at, variable := range itemsAt(edit, at, "env") {
+			if !podspec.ModeOf(variable).Extends() {
+				value := jsontree.Array(jsontree.String(variable.Get("value").Str()), cmp.Or(variable.Get("valueFrom"), jsontree.Object()))
+				add("the variable "+podspec.ItemKey("env", variable), at, nil, value)
+			}
+		}
+		for at, mount := range itemsAt(edit, at, "volumeMounts") {
+			add("a mount at "+podspec.ItemKey("volumeMounts", mount), at, nil, mount.Get("name"))
+		}
+		for at, port := range itemsAt(edit, at, "ports") {
+			for _, what := range portClaims(port) {
+				add(what, at, container.Type.At("ports", ""), port)
+			}
+		}
+		for at, rewrite := range itemsAt(edit, at, "imageRewrite") {
+			add("a mirror for "+strings.TrimSuffix(rewrite.Get("from").Str(), "/"), at, nil, rewrite.Get("to"))
+		}
+		for field, value := range wholeValues(edit, nil, container) {
+			add("an app container's "+strings.Join(field, "."), under(at, field...), container.Type.At(field...), value)
+		}
+	}
+	return claims
+}
+
+// spell gives the same text for two values that the API server stores alike, and never an empty one.
+func spell(typ *podspec.Type, value *jsontree.Node) string { return "=" + string(typ.Canonical(value)) }
+
+// wholeValues yields the fields below n that are set whole. It opens those that merge by key, and passes
+// over lists that are joined, and over an edit's own keys, such as names.
+func wholeValues(n *jsontree.Node, path []string, parent *podspec.Field) walk {
+	var parts []walk
+	for _, value := range n.Items() {
+		at := under(path, value.Key())
+		switch row := parent.Row(value.Key()); {
+		case parent.Type.At(value.Key()) == nil:
+		case row == nil || row.Strategy == podspec.Whole:
+			parts = append(parts, func(yield func([]string, *jsontree.Node) bool) { yield(at, value) })
+		case !row.IsList():
+			parts = append(parts, wholeValues(value, at, row))
+		}
+	}
+	return chain(parts...)
+}

@@ -1,0 +1,99 @@
+package lint
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/injector/injector/internal/source"
+	"github.com/injector/injector/pkg/inject"
+	"github.com/injector/injector/pkg/manifest"
+	"github.com/injector/injector/pkg/templates"
+)
+
+// Run loads and checks the templates at some paths, in a cluster that gives all else. stdin is what
+// the path "-" holds. The error is for what has no line to point at, such as a missing file.
+func Run(ctx context.Context, paths []string, stdin []byte, cluster inject.Cluster, objects []*manifest.Object) ([]Finding, error) {
+	findings := []Finding{}
+	for _, group := range source.Groups(paths) {
+		found, err := checkGroup(ctx, group, stdin, cluster, objects)
+		if err != nil {
+			return nil, err
+		}
+		for _, f := range found {
+			if !slices.Contains(findings, f) {
+				findings = append(findings, f)
+			}
+		}
+	}
+	Sort(findings)
+	showSources(findings, stdin)
+	return findings, nil
+}
+
+func checkGroup(ctx context.Context, paths []string, stdin []byte, cluster inject.Cluster, objects []*manifest.Object) ([]Finding, error) {
+	files, readErrs := source.ReadGroup(paths, stdin)
+	set, loadErr := templates.Load(files)
+	var findings []Finding
+	for _, err := range append(readErrs, loadErr) {
+		faults, placed := Faults(err)
+		if !placed {
+			return nil, err
+		}
+		findings = append(findings, faults...)
+	}
+	if len(findings)+len(set.All()) == 0 {
+		return nil, fmt.Errorf("%s holds no template", strings.Join(paths, ", "))
+	}
+	if len(findings) > 0 {
+		objects = nil // They may ask for a template that did not load.
+	}
+	cluster.Injector.Templates = set
+	return slices.Concat(findings, inUTF16(files, stdin), Check(ctx, cluster, objects)), nil
+}
+
+// inUTF16 finds the template files and values files that load here and that Helm refuses.
+// A manifest of ConfigMaps is for kubectl, which reads UTF-16.
+func inUTF16(files []templates.File, stdin []byte) []Finding {
+	var findings []Finding
+	for _, file := range files {
+		data := readAgain(file.Path, stdin)
+		hasMark := bytes.HasPrefix(data, []byte("\xff\xfe")) || bytes.HasPrefix(data, []byte("\xfe\xff"))
+		if hasMark && !source.IsManifest(data) {
+			findings = append(findings, Finding{Severity: Error, File: file.Path, Message: "the chart cannot read UTF-16; save the file as UTF-8"})
+		}
+	}
+	return findings
+}
+
+func showSources(findings []Finding, stdin []byte) {
+	files := map[string][]string{}
+	for i, f := range findings {
+		if _, read := files[f.File]; !read {
+			text, _, _ := transform.String(unicode.BOMOverride(transform.Nop), string(readAgain(f.File, stdin)))
+			files[f.File] = strings.Split(text, "\n")
+		}
+		if lines := files[f.File]; f.Line > 0 && f.Line <= len(lines) {
+			findings[i].Source = fmt.Sprintf("%.200s", strings.TrimRight(lines[f.Line-1], " \r"))
+		}
+	}
+}
+
+// readAgain returns nothing for what can be read but once, such as a pipe.
+func readAgain(path string, stdin []byte) []byte {
+	if path == source.Stdin {
+		return stdin
+	}
+	info, err := os.Stat(path)
+	if err != nil || !info.Mode().IsRegular() {
+		return nil
+	}
+	data, _ := os.ReadFile(path)
+	return data
+}

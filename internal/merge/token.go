@@ -1,0 +1,108 @@
+// The API server mounts the service account's token in every container, before it calls us and again afterwards. That
+// second change would make it call every webhook once more. So we give our containers the mount that the others have.
+
+package merge
+
+import (
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/injector/injector/internal/jsontree"
+	"github.com/injector/injector/internal/podspec"
+)
+
+const (
+	tokenPath         = "/var/run/secrets/kubernetes.io/serviceaccount"
+	tokenVolumePrefix = "kube-api-access-"
+)
+
+// MountToken gives the token mount to each new container. It is no edit of a template's, so it is not in the ledger.
+func MountToken(m *Merge) {
+	first := slices.IndexFunc(m.containers, func(c *holder) bool { return c.isNew })
+	if !m.job.AtAdmission || first <= 0 || m.mayChangeToken() {
+		return
+	}
+	volume := m.tokenVolume(m.containers[:first])
+	if volume == "" {
+		return
+	}
+	mounts := podspec.ContainerFields().Named("volumeMounts")
+	for _, c := range m.containers[first:] {
+		if in := c.in(mounts); in.find(tokenPath) == nil {
+			mount := jsontree.Object(jsontree.String(volume).As("name"), jsontree.Bool(true).As("readOnly"), jsontree.String(tokenPath).As("mountPath"))
+			in.put(tokenPath, nil, mount, last)
+		}
+	}
+}
+
+// mayChangeToken reports whether the API server may decide otherwise for our containers than it did for the pod's.
+func (m *Merge) mayChangeToken() bool {
+	automount := m.root.node.Get("spec", "automountServiceAccountToken")
+	if automount != nil && !automount.Bool() {
+		return true
+	}
+	for entry := range m.entriesOf(podspec.PodFields().Named("spec")) {
+		if entry.Key == "serviceAccountName" && entry.isOurs {
+			return true
+		}
+	}
+	return false
+}
+
+// tokenVolume returns the name of the token's volume if all of the containers mount it, or "".
+func (m *Merge) tokenVolume(containers []*holder) string {
+	volume := ""
+	for _, c := range containers {
+		name := tokenMountOf(c).StrAt("name")
+		if !strings.HasPrefix(name, tokenVolumePrefix) || (volume != "" && name != volume) {
+			return ""
+		}
+		volume = name
+	}
+	if !m.hasVolume(volume) {
+		return ""
+	}
+	return volume
+}
+
+// tokenMountOf looks from the end, where the API server puts it.
+func tokenMountOf(c *holder) *jsontree.Node {
+	for _, mount := range slices.Backward(c.node.Get("volumeMounts").Items()) {
+		if mount.StrAt("mountPath") == tokenPath {
+			return mount
+		}
+	}
+	return nil
+}
+
+// isTokenMount reports whether a mount is the one that the API server adds. The
+// volume is checked too, since the pod's author can give any volume such a name.
+func (m *Merge) isTokenMount(mount *jsontree.Node) bool {
+	name := mount.StrAt("name")
+	if !strings.HasPrefix(name, tokenVolumePrefix) || !mount.Get("readOnly").Bool() || mount.StrAt("mountPath") != tokenPath {
+		return false
+	}
+	if !podspec.ContainerFields().Named("volumeMounts").Equal("", mount.Without("name", "readOnly", "mountPath"), jsontree.Object()) {
+		return false
+	}
+	sources := m.volume(name).Get("projected", "sources").Items()
+	return len(sources) > 0 && !slices.ContainsFunc(sources, func(source *jsontree.Node) bool { return !isTokenSource(source) })
+}
+
+func isTokenSource(source *jsontree.Node) bool {
+	if token := source.Get("serviceAccountToken"); token != nil && source.Len() == 1 {
+		return token.StrAt("path") == "token" && token.StrAt("audience") == ""
+	}
+	typ := podspec.PodFields().Named("spec.volumes").Type.At("", "projected", "sources", "")
+	return slices.ContainsFunc(besideToken().Items(), func(usual *jsontree.Node) bool { return typ.Equal(source, usual) })
+}
+
+// besideToken is what else is in the token's volume. The last is OpenShift's.
+var besideToken = sync.OnceValue(func() *jsontree.Node {
+	sources, _ := jsontree.ParseAll(`[
+		{"configMap": {"name": "kube-root-ca.crt", "items": [{"key": "ca.crt", "path": "ca.crt"}]}},
+		{"downwardAPI": {"items": [{"path": "namespace", "fieldRef": {"fieldPath": "metadata.namespace"}}]}},
+		{"configMap": {"name": "openshift-service-ca.crt", "items": [{"key": "service-ca.crt", "path": "service-ca.crt"}]}}]`)
+	return sources.Seal()
+})

@@ -1,0 +1,197 @@
+package render
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/injector/injector/internal/message"
+	"github.com/injector/injector/internal/render/data"
+	"github.com/injector/injector/internal/render/fault"
+	"github.com/injector/injector/internal/render/function"
+	"github.com/injector/injector/internal/render/program"
+)
+
+// call runs a site. It is the only function that text/template knows of.
+// The arguments of a chain are those of its last call, and so on back to its first.
+func (r *renderer) call(index int, args ...any) (any, error) {
+	for s := r.program.Sites[index]; ; s = s.Next {
+		own := len(args) - len(s.Args)
+		result, err := r.callSite(s, args[own:])
+		if err != nil || s.Next == nil {
+			return result, err
+		}
+		// A new list, since a function such as list keeps the one that it is given.
+		args = append(args[:own:own], result)
+	}
+}
+
+func (r *renderer) callSite(s *program.Site, args []any) (any, error) {
+	result, err := r.evaluate(s, args)
+	if err == nil && s.Prints {
+		err = r.print(s, result)
+		result = nil
+	}
+	if err == nil {
+		return result, nil
+	}
+	if err.File == "" {
+		err = err.At(s.Place)
+		if err.Kind != fault.Missing {
+			err.Origin |= s.Result.Origin
+		}
+	}
+	return nil, err
+}
+
+func (r *renderer) evaluate(s *program.Site, args []any) (result any, err *fault.Error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = failed(s, fmt.Errorf("%v", cause))
+		}
+	}()
+	if err := r.admit(s, args); err != nil {
+		return nil, err
+	}
+	if s.Final && !r.plain {
+		p, err := r.layOut(s, args)
+		if p != nil || err != nil {
+			return p, err
+		}
+	}
+	return r.apply(s, args)
+}
+
+// admit refuses missing arguments, and those too large to work on.
+func (r *renderer) admit(s *program.Site, args []any) *fault.Error {
+	work := callWork
+	for i, arg := range args {
+		isNoData := s.Name == "include" && s.Args[i].Text == "nil"
+		if arg == nil && !s.Function.TakesMissing && !isNoData {
+			standIn, err := r.missing(s.Args[i])
+			if err != nil {
+				return err
+			}
+			args[i] = standIn
+		}
+		if s.Function.Shallow {
+			continue
+		}
+		extent := data.Measure(arg, function.MaxArguments)
+		work += extent.Bytes
+		if extent.TooDeep {
+			return fault.TooDeep()
+		}
+		if work > function.MaxArguments {
+			return tooLarge(s.Name)
+		}
+	}
+	return r.charge(work)
+}
+
+func (r *renderer) missing(arg program.Operand) (any, *fault.Error) {
+	if r.trial && arg.Origin&fault.FromAuthor != 0 {
+		return program.SampleText, nil
+	}
+	return nil, &fault.Error{Kind: fault.Missing, Cause: arg.Text + " has no value; give it one, or use default or if", Origin: arg.Origin}
+}
+
+// apply calls a site's function and checks what it returns.
+func (r *renderer) apply(s *program.Site, args []any) (any, *fault.Error) {
+	if s.Function.Cost != nil {
+		if err := r.afford(s.Name, s.Function.Cost(args)); err != nil {
+			return nil, err
+		}
+	}
+	result, err := r.invoke(s, args)
+	if err != nil || s.Function.Selects {
+		return result, err
+	}
+	result, size := function.Normalise(result)
+	if size > fault.MaxRendered {
+		return nil, tooLarge(s.Name)
+	}
+	// Most results are dropped at once, so they count for little.
+	if err := r.hold(size / 8); err != nil {
+		return nil, err
+	}
+	return result, r.charge(size)
+}
+
+func (r *renderer) invoke(s *program.Site, args []any) (any, *fault.Error) {
+	switch s.Name {
+	case "include":
+		p, err := r.include(args, true)
+		if err != nil {
+			return nil, err
+		}
+		return p.skeleton, nil
+	case "fail":
+		return nil, refusal(s, args[0])
+	case "required":
+		return r.required(s, args[0], args[1])
+	case "quantity":
+		if r.trial && args[0] == program.SampleText {
+			return 1, nil
+		}
+	}
+	if s.Function.ReadsAsZero != nil {
+		r.noteZeros(s, args)
+	}
+	result, err := s.Function.Call(args)
+	if err != nil {
+		return nil, failed(s, err)
+	}
+	return result, nil
+}
+
+// noteZeros warns of arithmetic on text that is no number, once for a place however often it runs.
+func (r *renderer) noteZeros(s *program.Site, args []any) {
+	for i, arg := range args {
+		text, isText := arg.(string)
+		if !isText || !s.Function.ReadsAsZero(text) || (r.trial && strings.Contains(text, program.SampleText)) {
+			continue
+		}
+		warning := s.Place.Errorf("%s takes %s for 0, since it is text that is no number; read an amount such as 512Mi with quantity", s.Name, s.Args[i].Text)
+		if !slices.ContainsFunc(r.zeros, func(other *fault.Error) bool { return *other == *warning }) {
+			r.zeros = append(r.zeros, warning)
+		}
+	}
+}
+
+func (r *renderer) required(s *program.Site, message, value any) (any, *fault.Error) {
+	if value != nil && value != "" {
+		return value, nil
+	}
+	if r.trial && s.Args[1].Origin&fault.FromAuthor != 0 {
+		return program.SampleText, nil
+	}
+	err := refusal(s, message)
+	if r.trial {
+		err.Kind = fault.Missing // no object can supply it
+	}
+	return nil, err
+}
+
+// refusal carries the author's words. Unless they are a literal, they may quote values.
+func refusal(s *program.Site, words any) *fault.Error {
+	text, _ := data.Text(words)
+	text = message.Clip(text, 1000)
+	if s.Args[0].Origin&fault.FromAuthor == 0 && text != "" {
+		return &fault.Error{Kind: fault.Refusal, Cause: text}
+	}
+	return &fault.Error{Kind: fault.Refusal, Cause: "refused by " + s.Name, Detail: text}
+}
+
+func failed(s *program.Site, err error) *fault.Error {
+	if ours, isOurs := errors.AsType[*fault.Error](err); isOurs {
+		named := *ours // A function may keep its error, and give it to other requests too.
+		named.Cause = s.Name + ": " + ours.Cause
+		return &named
+	}
+	if wrong, isArgument := errors.AsType[*function.ArgumentError](err); isArgument {
+		return &fault.Error{Kind: fault.Function, Cause: s.Name + ": " + s.Args[wrong.Index].Text + " " + wrong.Cause}
+	}
+	return &fault.Error{Kind: fault.Function, Cause: s.Name + " failed", Detail: message.Clip(err.Error(), 200)}
+}

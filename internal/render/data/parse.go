@@ -1,0 +1,185 @@
+package data
+
+import (
+	"errors"
+	"io"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v4"
+
+	"github.com/injector/injector/internal/message"
+	"github.com/injector/injector/internal/render/fault"
+)
+
+// ParseFile reads one YAML document that a person wrote. An error has a line of the text.
+func ParseFile(text string) (*Node, *fault.Error) { return parse(text, true) }
+
+// ParseRendered is ParseFile without anchors, aliases and merge keys.
+func ParseRendered(text string) (*Node, *fault.Error) { return parse(text, false) }
+
+func parse(text string, aliases bool) (*Node, *fault.Error) {
+	loader, err := yaml.NewLoader(strings.NewReader(text))
+	if err != nil {
+		return nil, syntaxError(text, err)
+	}
+	root := &Node{Line: 1}
+	for {
+		var document yaml.Node
+		err := loader.Load(&document)
+		if errors.Is(err, io.EOF) {
+			return root, nil
+		}
+		if err != nil {
+			return nil, syntaxError(text, err)
+		}
+		r := reader{aliases: aliases}
+		next, failure := r.read(&document, 0)
+		switch {
+		case failure != nil:
+			return nil, failure
+		case next.Kind == NullNode:
+		case root.Kind != NullNode:
+			return nil, &fault.Error{Line: next.Line, Cause: "a second YAML document; there can be only one"}
+		default:
+			root = next
+		}
+	}
+}
+
+func syntaxError(text string, err error) *fault.Error {
+	theirs, ok := errors.AsType[*yaml.LoadError](err)
+	if !ok {
+		return &fault.Error{Line: 1, Cause: "not valid YAML: " + err.Error()}
+	}
+	e := &fault.Error{Cause: "not valid YAML: " + strings.TrimSpace(theirs.Message+" "+theirs.ContextMsg)}
+	if strings.Contains(theirs.Message, "depth") {
+		e = fault.TooDeep()
+	} else if strings.Contains(theirs.Message, "unknown anchor") || strings.Contains(theirs.ContextMsg, "alias") {
+		e.Cause += "; text that starts with * is a YAML alias unless it is quoted"
+	}
+	e.Line = max(theirs.Mark.Line, 1)
+	// An unclosed quote or bracket is noticed far from where it was opened.
+	if theirs.ContextMark.Line > 0 && !strings.Contains(theirs.ContextMsg, "block") {
+		e.Line = theirs.ContextMark.Line
+	}
+	if line, hint := message.YAMLCause(text, e.Line); hint != "" {
+		e.Line, e.Cause = line, "not valid YAML: "+hint
+	}
+	return e
+}
+
+type reader struct {
+	aliases  bool
+	inAlias  int
+	expanded int // bytes that aliases stand for
+}
+
+func (r *reader) read(from *yaml.Node, depth int) (*Node, *fault.Error) {
+	if err := r.admit(from, depth); err != nil {
+		err.Line = from.Line
+		return nil, err
+	}
+	n := &Node{Line: from.Line}
+	switch from.Kind {
+	case yaml.DocumentNode:
+		if len(from.Content) > 0 {
+			return r.read(from.Content[0], depth)
+		}
+	case yaml.AliasNode:
+		r.inAlias++
+		defer func() { r.inAlias-- }()
+		return r.read(from.Alias, depth+1)
+	case yaml.ScalarNode:
+		n.Text, n.Style = from.Value, styleOf(from)
+		if n.Style != Plain || !isNull(n.Text) {
+			n.Kind = ScalarNode
+		}
+	default:
+		n.Kind = ListNode
+		n.Items = make([]*Node, len(from.Content))
+		for i, written := range from.Content {
+			item, err := r.read(written, depth+1)
+			if err != nil {
+				return nil, err
+			}
+			n.Items[i] = item
+		}
+		if from.Kind == yaml.MappingNode {
+			n.Kind = MapNode
+			return n, r.keys(n)
+		}
+	}
+	return n, nil
+}
+
+func (r *reader) admit(from *yaml.Node, depth int) *fault.Error {
+	if r.inAlias > 0 {
+		r.expanded += fault.ItemSize + len(from.Value)
+	}
+	switch {
+	case depth > fault.MaxNesting:
+		return fault.TooDeep()
+	case r.expanded > fault.MaxRendered:
+		return fault.OverLimit("YAML aliases expand to more than the limit of 1 MiB")
+	case !r.aliases && (from.Kind == yaml.AliasNode || from.Anchor != ""):
+		return &fault.Error{Cause: "YAML anchors and aliases are not allowed in rendered text; use a helper, or quote text that starts with & or *"}
+	case from.Style&yaml.TaggedStyle != 0 && !slices.Contains([]string{"!!str", "!!int", "!!float", "!!bool", "!!null", "!!map", "!!seq"}, from.Tag):
+		return &fault.Error{Cause: "YAML tags are not supported; quote text that starts with !"}
+	}
+	return nil
+}
+
+// keys checks that a map's keys are text, and expands the merge key <<.
+func (r *reader) keys(n *Node) *fault.Error {
+	var own, bases []*Node
+	for key, value := range n.Entries() {
+		switch {
+		case key.Kind > ScalarNode:
+			return &fault.Error{Line: key.Line, Cause: "a key must be text, not a list or map"}
+		case !r.aliases || key.Text != "<<" || key.Style != Plain:
+			key.Kind = ScalarNode // also the key null
+			own = append(own, key, value)
+		case value.Kind == ListNode:
+			bases = append(bases, value.Items...)
+		default:
+			bases = append(bases, value)
+		}
+	}
+	n.Items = own
+	if len(bases) == 0 {
+		return nil
+	}
+	seen := map[string]bool{}
+	for key := range n.Entries() {
+		seen[key.Text] = true
+	}
+	for _, base := range bases {
+		if base.Kind != MapNode {
+			return &fault.Error{Line: base.Line, Cause: "<< takes a map or a list of maps"}
+		}
+		for key, value := range base.Entries() {
+			if !seen[key.Text] {
+				seen[key.Text] = true
+				n.Items = append(n.Items, key, value)
+			}
+		}
+	}
+	return nil
+}
+
+func styleOf(scalar *yaml.Node) Style {
+	switch {
+	case scalar.Style&yaml.LiteralStyle != 0:
+		return Literal
+	case scalar.Style&yaml.FoldedStyle != 0:
+		return Folded
+	case scalar.Style&(yaml.SingleQuotedStyle|yaml.DoubleQuotedStyle) != 0, scalar.Style&yaml.TaggedStyle != 0 && scalar.Tag == "!!str":
+		return Quoted
+	}
+	return Plain
+}
+
+func isNull(text string) bool {
+	return text == "" || text == "~" || text == "null" || text == "Null" || text == "NULL"
+}

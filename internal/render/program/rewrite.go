@@ -1,0 +1,317 @@
+package program
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strconv"
+	"text/template/parse"
+
+	"github.com/injector/injector/internal/message"
+	"github.com/injector/injector/internal/render/fault"
+	"github.com/injector/injector/internal/render/function"
+)
+
+// A rewriter turns the trees of one source into those of a program.
+type rewriter struct {
+	program *Program
+	source  *Source
+	errs    []*fault.Error
+	// cutShort means that part of a tree was left as it is, so it must not run.
+	cutShort bool
+}
+
+type scope struct {
+	dot       fault.Origin
+	variables map[string]fault.Origin // those of range and with
+	depth     int
+}
+
+// body rewrites a template or a loop's body, each run of which is a step. The
+// writer counts the empty text that starts it.
+func (w *rewriter) body(list *parse.ListNode, in scope) {
+	w.list(list, in)
+	list.Nodes = slices.Insert(list.Nodes, 0, parse.Node(&parse.TextNode{NodeType: parse.NodeText, Pos: list.Pos}))
+}
+
+func (w *rewriter) list(list *parse.ListNode, in scope) {
+	if list == nil {
+		return
+	}
+	for i, n := range list.Nodes {
+		switch n := n.(type) {
+		case *parse.TextNode:
+			if len(n.Text) > 0 {
+				w.program.texts[&n.Text[0]] = textOrigin{source: w.source, line: w.source.lineOf(n.Pos)}
+			}
+		case *parse.ActionNode:
+			w.action(n.Pipe, in)
+		case *parse.TemplateNode:
+			list.Nodes[i] = w.template(n, in)
+		case *parse.IfNode, *parse.WithNode, *parse.RangeNode:
+			w.branch(branchOf(n), in)
+		}
+	}
+}
+
+func (w *rewriter) branch(n *parse.BranchNode, in scope) {
+	inner := in
+	inner.depth++
+	if w.tooDeep(n, inner) {
+		return
+	}
+	first, last := w.source.placeOf(n.Pos), w.source.placeOf(endOf(n))
+	value := w.pipe(n.Pipe, in, false)
+	if value.Origin&fault.FromAuthor != 0 {
+		w.program.choices = append(w.program.choices, span{first, last})
+	}
+	if n.NodeType != parse.NodeIf {
+		inner.dot = value.Origin
+	}
+	if len(n.Pipe.Decl) > 0 {
+		inner.variables = map[string]fault.Origin{}
+		maps.Copy(inner.variables, in.variables)
+		for _, variable := range n.Pipe.Decl {
+			inner.variables[variable.Ident[0]] = value.Origin
+		}
+	}
+	if n.NodeType == parse.NodeRange {
+		w.body(n.List, inner)
+	} else {
+		w.list(n.List, inner)
+	}
+	w.list(n.ElseList, in)
+}
+
+// endOf returns about where a branch's last {{ end }} stands.
+func endOf(n parse.Node) parse.Pos {
+	switch n := n.(type) {
+	case *parse.TextNode:
+		return n.Pos + parse.Pos(len(n.Text))
+	case *parse.ListNode:
+		if len(n.Nodes) > 0 {
+			return endOf(n.Nodes[len(n.Nodes)-1])
+		}
+	case *parse.BranchNode:
+		return endOf(cmp.Or(n.ElseList, n.List))
+	}
+	if branch := branchOf(n); branch != nil {
+		return endOf(branch)
+	}
+	return n.Position()
+}
+
+// branchOf returns the parts of an if, a with or a range, and nil for anything else.
+func branchOf(n parse.Node) *parse.BranchNode {
+	switch n := n.(type) {
+	case *parse.IfNode:
+		return &n.BranchNode
+	case *parse.WithNode:
+		return &n.BranchNode
+	case *parse.RangeNode:
+		return &n.BranchNode
+	}
+	return nil
+}
+
+func (w *rewriter) tooDeep(n parse.Node, in scope) bool {
+	if in.depth <= fault.MaxNesting {
+		return false
+	}
+	w.errs = append(w.errs, fault.TooDeep().At(w.source.placeOf(n.Position())))
+	w.cutShort = true
+	return true
+}
+
+// template turns {{ template NAME X }} into {{ include NAME X }}.
+func (w *rewriter) template(n *parse.TemplateNode, in scope) parse.Node {
+	var data parse.Node = &parse.NilNode{NodeType: parse.NodeNil, Pos: n.Pos}
+	if n.Pipe != nil {
+		data = n.Pipe
+	}
+	name := &parse.StringNode{NodeType: parse.NodeString, Pos: n.Pos, Quoted: strconv.Quote(n.Name), Text: n.Name}
+	pipe := pipeOf(n.Pos, parse.NewIdentifier("include").SetPos(n.Pos), name, data)
+	w.action(pipe, in)
+	return &parse.ActionNode{NodeType: parse.NodeAction, Pos: n.Pos, Pipe: pipe}
+}
+
+func pipeOf(position parse.Pos, args ...parse.Node) *parse.PipeNode {
+	command := &parse.CommandNode{NodeType: parse.NodeCommand, Pos: position, Args: args}
+	return &parse.PipeNode{NodeType: parse.NodePipe, Pos: position, Cmds: []*parse.CommandNode{command}}
+}
+
+func (w *rewriter) action(pipe *parse.PipeNode, in scope) {
+	if len(pipe.Decl) > 0 {
+		w.pipe(pipe, in, false)
+		for _, variable := range pipe.Decl {
+			delete(in.variables, variable.Ident[0])
+		}
+		return
+	}
+	last := calledName(pipe.Cmds[len(pipe.Cmds)-1])
+	if last == "" || isLogic(last) {
+		pipe.Cmds = append(pipe.Cmds, pipeOf(pipe.Pos, parse.NewIdentifier(function.Print).SetPos(pipe.Pos)).Cmds...)
+	}
+	w.pipe(pipe, in, true)
+	if !w.cutShort {
+		w.program.Sites[len(w.program.Sites)-1].Prints = true
+	}
+	// The site prints. Assigning its result keeps text/template from doing so too.
+	pipe.Decl = []*parse.VariableNode{{NodeType: parse.NodeVariable, Pos: pipe.Pos, Ident: []string{"$ "}}}
+}
+
+func calledName(command *parse.CommandNode) string {
+	if name, ok := command.Args[0].(*parse.IdentifierNode); ok {
+		return name.Ident
+	}
+	return ""
+}
+
+// isLogic reports the built-ins that stay text/template's, since they evaluate lazily.
+func isLogic(name string) bool { return name == "and" || name == "or" || name == "not" }
+
+func isLayout(name string) bool {
+	return name == "trim" || name == "indent" || name == "nindent" || name == function.Print
+}
+
+func (w *rewriter) pipe(pipe *parse.PipeNode, in scope, final bool) Operand {
+	in.depth++
+	if w.tooDeep(pipe, in) {
+		return Operand{}
+	}
+	firstFinal := len(pipe.Cmds) - 1
+	for firstFinal > 0 && isLayout(calledName(pipe.Cmds[firstFinal])) {
+		firstFinal--
+	}
+	var piped *Operand
+	for i, command := range pipe.Cmds {
+		result := w.command(command, piped, in, final && i >= firstFinal)
+		piped = &result
+	}
+	w.chain(pipe)
+	return *piped
+}
+
+// chain joins the calls of a pipeline into one where their arguments are plain
+// values, since text/template's way to a function costs more than most functions do.
+func (w *rewriter) chain(pipe *parse.PipeNode) {
+	isComputed := func(n parse.Node) bool { return n.Type() == parse.NodePipe || n.Type() == parse.NodeChain }
+	var joined []*parse.CommandNode
+	var last *Site
+	for _, command := range pipe.Cmds {
+		s := w.siteOf(command)
+		if s != nil && last != nil && !slices.ContainsFunc(command.Args, isComputed) {
+			// The later arguments go first, as what is piped into the first call comes last.
+			first := joined[len(joined)-1]
+			first.Args = slices.Insert(first.Args, 2, command.Args[2:]...)
+			last.Next = s
+		} else {
+			joined = append(joined, command)
+		}
+		last = s
+	}
+	pipe.Cmds = joined
+}
+
+func (w *rewriter) siteOf(command *parse.CommandNode) *Site {
+	if calledName(command) != CallName {
+		return nil
+	}
+	index, _ := command.Args[1].(*parse.NumberNode)
+	return w.program.Sites[index.Int64]
+}
+
+func (w *rewriter) command(command *parse.CommandNode, piped *Operand, in scope, final bool) Operand {
+	name := calledName(command)
+	result := Operand{Text: message.Clip(command.String(), 200)}
+	first := 0
+	if name != "" {
+		first = 1
+	}
+	var args []Operand
+	for i := first; i < len(command.Args); i++ {
+		last := piped == nil && i == len(command.Args)-1 && (i == 0 || isLayout(name))
+		args = append(args, w.argument(&command.Args[i], in, final && last))
+	}
+	if piped != nil {
+		args = append(args, *piped)
+		result.Text = message.Clip(piped.Text+" | "+result.Text, 200)
+		if name == function.Print {
+			result.Text = piped.Text
+		}
+	}
+	for _, arg := range args {
+		result.Origin |= arg.Origin
+	}
+	if name == "" || isLogic(name) {
+		return result
+	}
+	s := &Site{Place: w.source.placeOf(command.Pos), Name: name, Args: args, Result: result, Final: final}
+	w.call(command, s)
+	return s.Result
+}
+
+func (w *rewriter) call(command *parse.CommandNode, s *Site) {
+	f, cause := function.Find(s.Name)
+	if f != nil {
+		cause = wrongCount(s, f)
+	}
+	s.Function = f
+	if cause != "" {
+		w.errs = append(w.errs, s.Place.Errorf("%s", cause))
+		// A stand-in lets a trial go on to find the other faults.
+		s.Function = &function.Function{TakesMissing: true, Call: func([]any) (any, error) { return SampleText, nil }}
+		s.Name, s.Result.Origin = "", fault.FromObject
+	}
+	index := int64(len(w.program.Sites))
+	w.program.Sites = append(w.program.Sites, s)
+	command.Args[0] = parse.NewIdentifier(CallName).SetPos(command.Pos)
+	command.Args = slices.Insert(command.Args, 1, parse.Node(&parse.NumberNode{
+		NodeType: parse.NodeNumber, Pos: command.Pos, IsInt: true, Int64: index, Text: strconv.FormatInt(index, 10),
+	}))
+}
+
+func wrongCount(s *Site, f *function.Function) string {
+	takes := strconv.Itoa(f.Arity)
+	if f.Variadic {
+		takes = "at least " + takes
+	}
+	fits := len(s.Args) == f.Arity || (len(s.Args) > f.Arity && f.Variadic)
+	return fault.Unless(fits, "wrong number of arguments for "+s.Name+": it takes "+takes+" and has "+strconv.Itoa(len(s.Args)))
+}
+
+func (w *rewriter) argument(n *parse.Node, in scope, final bool) Operand {
+	arg := Operand{Text: message.Clip((*n).String(), 200)}
+	switch value := (*n).(type) {
+	case *parse.IdentifierNode:
+		*n = pipeOf(value.Pos, value)
+		return w.argument(n, in, final)
+	case *parse.PipeNode:
+		return w.pipe(value, in, final && len(value.Decl) == 0)
+	case *parse.ChainNode:
+		arg.Origin = w.argument(&value.Node, in, false).Origin
+	case *parse.DotNode:
+		arg.Origin = in.dot
+	case *parse.FieldNode:
+		arg.Origin = originUnder(in.dot, value.Ident)
+	case *parse.VariableNode:
+		from, known := in.variables[value.Ident[0]]
+		if !known {
+			from = fault.FromObject
+		}
+		arg.Origin = originUnder(from, value.Ident[1:])
+	}
+	return arg
+}
+
+func originUnder(base fault.Origin, path []string) fault.Origin {
+	switch {
+	case base != fault.FromObject || len(path) == 0:
+		return base
+	case path[0] == "Values":
+		return fault.FromValues
+	case path[0] == "Params":
+		return fault.FromParams
+	}
+	return fault.FromObject
+}

@@ -1,0 +1,205 @@
+package program
+
+import (
+	"slices"
+	"strings"
+	"text/template/parse"
+
+	"github.com/injector/injector/internal/message"
+	"github.com/injector/injector/internal/render/fault"
+)
+
+// Use is a place where a template reads its data.
+type Use struct {
+	// Path is such as Pod, metadata, name. All that is under it may be read. It
+	// is empty where the template passes all of its data on.
+	Path []string
+	File string
+	Line int
+}
+
+// A Comparison is an eq or ne of data with a literal: a branch worth trying.
+type Comparison struct {
+	Path    []string
+	Literal string
+}
+
+// An analysis finds what a program reads, so that a request decodes no more
+// than that, and the mistakes that show without running it.
+type analysis struct {
+	program *Program
+	errs    []*fault.Error
+	visited map[visit]bool
+}
+
+type visit struct {
+	name string
+	root bool
+}
+
+// A frame says whether . and $ are the whole of the template's data. Whatever
+// else they are was reached through a path that is already a Use.
+type frame struct {
+	source      *Source
+	dot, dollar bool
+}
+
+func analyse(p *Program) []*fault.Error {
+	a := &analysis{program: p, visited: map[visit]bool{}}
+	a.tree(Main, true)
+	return a.errs
+}
+
+func (a *analysis) tree(name string, root bool) {
+	t := a.program.trees[name]
+	if t != nil && !a.visited[visit{name, root}] {
+		a.visited[visit{name, root}] = true
+		a.node(t.written.Root, frame{source: t.source, dot: root, dollar: root})
+	}
+}
+
+func (a *analysis) node(n parse.Node, in frame) {
+	switch n := n.(type) {
+	case *parse.ListNode:
+		for i := 0; n != nil && i < len(n.Nodes); i++ {
+			a.node(n.Nodes[i], in)
+		}
+	case *parse.ActionNode:
+		a.node(n.Pipe, in)
+	case *parse.IfNode:
+		a.branch(&n.BranchNode, in, in.dot)
+	case *parse.WithNode:
+		a.branch(&n.BranchNode, in, false)
+	case *parse.RangeNode:
+		a.branch(&n.BranchNode, in, false)
+	case *parse.TemplateNode:
+		a.include(n, n.Name, n.Pipe, in)
+	case *parse.PipeNode:
+		for i := 0; n != nil && i < len(n.Cmds); i++ {
+			a.node(n.Cmds[i], in)
+		}
+	case *parse.CommandNode:
+		a.command(n, in)
+	case *parse.ChainNode:
+		a.node(n.Node, in)
+	default:
+		if path, ok := pathOf(n, in); ok {
+			a.use(n, path, in)
+		}
+	}
+}
+
+func (a *analysis) branch(n *parse.BranchNode, in frame, dot bool) {
+	a.node(n.Pipe, in)
+	a.node(n.ElseList, in)
+	in.dot = dot
+	a.node(n.List, in)
+}
+
+func (a *analysis) command(n *parse.CommandNode, in frame) {
+	if path, ok := pathOf(n, in); ok {
+		a.use(n, path, in)
+		return
+	}
+	name := calledName(n)
+	if name == "fromYaml" || name == "fromJson" || name == "mustFromJson" {
+		a.parse(name, in.source.placeOf(n.Position()))
+	}
+	if name == "include" && len(n.Args) == 3 {
+		if helper, ok := n.Args[1].(*parse.StringNode); ok {
+			a.include(n, helper.Text, n.Args[2], in)
+			return
+		}
+	}
+	for _, arg := range n.Args {
+		a.node(arg, in)
+		path, isData := pathOf(arg, in)
+		if isData && (name == "eq" || name == "ne") {
+			a.compare(path, n.Args)
+		}
+	}
+}
+
+func (a *analysis) compare(path []string, others []parse.Node) {
+	for _, other := range others {
+		if literal, ok := other.(*parse.StringNode); ok {
+			a.program.Comparisons = append(a.program.Comparisons, Comparison{Path: path, Literal: literal.Text})
+		}
+	}
+}
+
+func (a *analysis) parse(function string, at fault.Place) {
+	parsesAuthorsText := func(s *Site) bool {
+		return s.Name == function && s.Place == at && len(s.Args) > 0 && s.Args[0].Origin&fault.FromAuthor != 0
+	}
+	if slices.ContainsFunc(a.program.Sites, parsesAuthorsText) {
+		a.program.Parses = append(a.program.Parses, Use{File: at.File, Line: at.Line})
+	}
+}
+
+func (a *analysis) include(at parse.Node, name string, data parse.Node, in frame) {
+	if a.program.trees[name] == nil {
+		hint := message.DidYouMean(name, a.program.Helpers())
+		a.errs = append(a.errs, in.source.placeOf(at.Position()).Errorf("no helper is named %q%s", name, hint))
+	}
+	path, ok := pathOf(data, in)
+	root := ok && len(path) == 0
+	if !root {
+		a.node(data, in)
+	}
+	a.tree(name, root)
+}
+
+// pathOf returns the path from the template's data that n spells out, if it does.
+func pathOf(n parse.Node, in frame) ([]string, bool) {
+	switch n := n.(type) {
+	case *parse.DotNode:
+		return nil, in.dot
+	case *parse.FieldNode:
+		return n.Ident, in.dot
+	case *parse.VariableNode:
+		return n.Ident[1:], in.dollar && n.Ident[0] == "$"
+	case *parse.PipeNode:
+		if n != nil && len(n.Decl) == 0 && len(n.Cmds) == 1 {
+			return pathOf(n.Cmds[0], in)
+		}
+	case *parse.CommandNode:
+		if len(n.Args) == 1 {
+			return pathOf(n.Args[0], in)
+		}
+		if calledName(n) != "index" {
+			return nil, false
+		}
+		path, ok := pathOf(n.Args[1], in)
+		for _, arg := range n.Args[2:] {
+			key, isLiteral := arg.(*parse.StringNode)
+			if !isLiteral {
+				return nil, false
+			}
+			path = append(slices.Clip(path), key.Text)
+		}
+		return path, ok
+	}
+	return nil, false
+}
+
+func (a *analysis) use(n parse.Node, path []string, in frame) {
+	at := in.source.placeOf(n.Position())
+	a.program.Uses = append(a.program.Uses, Use{Path: path, File: at.File, Line: at.Line})
+	// A near miss here would be a missing value for ever, which default and if hide.
+	// The words must not grow, or a stored template could stop loading: Misspelt finds the rest, for lint.
+	known := map[string][]string{
+		"":          {"Pod", "Object", "Namespace", "Workload", "Params", "Values"},
+		"Pod":       {"apiVersion", "kind", "metadata", "spec", "status"},
+		"Namespace": {"name", "labels", "annotations"},
+		"Workload":  {"kind", "name"},
+	}
+	parent := ""
+	for i, name := range path[:min(len(path), 2)] {
+		hint := message.DidYouMean(name, known[parent])
+		if hint != "" && !slices.Contains(known[parent], name) {
+			a.errs = append(a.errs, at.Errorf(".%s: unknown field%s", strings.Join(path[:i+1], "."), hint))
+		}
+		parent = name
+	}
+}

@@ -1,0 +1,137 @@
+package render
+
+import (
+	"context"
+	"errors"
+	"strings"
+	"text/template"
+
+	"github.com/injector/injector/internal/message"
+	"github.com/injector/injector/internal/render/data"
+	"github.com/injector/injector/internal/render/fault"
+	"github.com/injector/injector/internal/render/fill"
+	"github.com/injector/injector/internal/render/program"
+)
+
+// A renderer runs a program and leaves a skeleton and its slots. It serves one
+// request at a time and is pooled, since making one costs more than a render.
+type renderer struct {
+	program *program.Program
+	bound   map[string]*template.Template
+	out     []byte
+	slots   []fill.Slot
+	filler  fill.Filler
+	run
+}
+
+// run is the state of one render.
+type run struct {
+	mode
+	frame
+	done  func() error
+	vague bool // a trial has left out structure that it cannot know
+	zeros []*fault.Error
+
+	size, steps, work, owed int
+}
+
+type mode struct {
+	trial   bool // stand in for missing object data
+	trace   bool // note the source of each line that is not blank
+	reserve func(bytes int) bool
+}
+
+// frame is the state of the helper that is running, or of the template itself.
+type frame struct {
+	base  int  // where its output starts
+	plain bool // the output is wanted as ordinary text, not as a skeleton
+	depth int
+	lines []fault.Place
+}
+
+func (r *renderer) render(ctx context.Context, input map[string]any, m mode) *fault.Error {
+	r.mode, r.done = m, ctx.Err
+	if err := r.deadline(); err != nil {
+		return err
+	}
+	if err := r.execute(program.Main, input); err != nil {
+		return err
+	}
+	if err := r.hold(len(r.out) * roomPerSkeletonByte); err != nil {
+		return err.At(r.program.Start())
+	}
+	return nil
+}
+
+// reset lets go of the request.
+func (r *renderer) reset() {
+	clear(r.slots)
+	r.out, r.slots, r.run = r.out[:0], r.slots[:0], run{}
+	if cap(r.out) > fill.MaxKept {
+		r.out, r.slots = nil, nil
+	}
+}
+
+// execute runs Main or a helper.
+func (r *renderer) execute(name string, input any) *fault.Error {
+	bound := r.bound[name]
+	if bound == nil {
+		tree, _ := r.program.Tree(name)
+		if tree == nil {
+			hint := message.DidYouMean(message.Clip(name, message.Short), r.program.Helpers())
+			return &fault.Error{Kind: fault.Function, Cause: "no such helper", Detail: message.Excerpt(name) + hint}
+		}
+		bound = template.New(program.Main).Funcs(template.FuncMap{program.CallName: r.call})
+		bound.Tree = tree
+		r.bound[strings.Clone(name)] = bound // The name may be part of a request.
+	}
+	err := bound.Execute(r, input)
+	if err == nil {
+		return nil
+	}
+	ours, isOurs := errors.AsType[*fault.Error](err)
+	if !isOurs {
+		return r.program.ExecutionError(name, err)
+	}
+	if ours.File == "" {
+		_, start := r.program.Tree(name)
+		return ours.At(start)
+	}
+	return ours
+}
+
+// Write takes the template's literal text. Empty text marks a step.
+func (r *renderer) Write(text []byte) (int, error) {
+	var err *fault.Error
+	if len(text) == 0 {
+		err = r.step()
+	} else {
+		r.traceText(text)
+		r.out = append(r.out, text...)
+		err = r.grow(len(text))
+	}
+	if err != nil {
+		return 0, err
+	}
+	return len(text), nil
+}
+
+// include runs a helper and takes its output back out of the buffer.
+func (r *renderer) include(args []any, plain bool) (*piece, *fault.Error) {
+	if r.depth >= fault.MaxNesting {
+		return nil, fault.TooDeep()
+	}
+	name, _ := data.Text(args[0])
+	outer, size := r.frame, r.size
+	r.frame = frame{base: len(r.out), plain: plain, depth: outer.depth + 1}
+	if err := r.execute(name, args[1]); err != nil {
+		return nil, err
+	}
+	p := &piece{isSkeleton: true, skeleton: string(r.out[r.base:]), lines: r.lines}
+	r.out = r.out[:r.base]
+	r.frame = outer
+	if plain {
+		r.size = size // It counts when it is printed.
+	}
+	return p, r.charge(len(p.skeleton))
+}

@@ -1,0 +1,130 @@
+package schema
+
+import (
+	"sync"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/injector/injector/internal/jsontree"
+	"github.com/injector/injector/internal/podspec"
+	"github.com/injector/injector/internal/render/fault"
+)
+
+// These types describe what a template may render. Only their shape is used.
+type (
+	podBody struct {
+		Metadata      metadataBody   `json:"metadata"`
+		Spec          corev1.PodSpec `json:"spec"`
+		AppContainers []appEdit      `json:"appContainers"`
+	}
+	otherBody struct {
+		Metadata metadataBody `json:"metadata"`
+	}
+	metadataBody struct {
+		Labels      map[string]string `json:"labels"`
+		Annotations map[string]string `json:"annotations"`
+	}
+	appEdit struct {
+		corev1.Container
+		Names        []string       `json:"names"`
+		Exclude      []string       `json:"exclude"`
+		Include      []string       `json:"include"`
+		Unless       appUnless      `json:"unless"`
+		Env          []appEnv       `json:"env"`
+		ImageRewrite []imageRewrite `json:"imageRewrite"`
+		WrapCommand  []string       `json:"wrapCommand"`
+	}
+	appUnless struct {
+		Env     []string `json:"env"`
+		EnvFrom bool     `json:"envFrom"`
+	}
+	appEnv struct {
+		corev1.EnvVar
+		Mode      string `json:"mode,omitempty"`
+		Separator string `json:"separator,omitempty"`
+	}
+	imageRewrite struct {
+		From string `json:"from"`
+		To   string `json:"to"`
+	}
+)
+
+// Header is what a template's header decides about its body.
+type Header struct {
+	OtherKinds       bool // it is for a kind other than Pod
+	Required         bool
+	CombinesAffinity bool
+}
+
+// bodies holds the schema for each Header, since one takes a millisecond and 300 KB to make.
+var bodies sync.Map
+
+// Body returns what a template may render.
+func Body(h Header) *Schema {
+	known, ok := bodies.Load(h)
+	if !ok {
+		known, _ = bodies.LoadOrStore(h, newBody(h))
+	}
+	s, _ := known.(*Schema)
+	return s
+}
+
+func newBody(h Header) *Schema {
+	const metadataOnly = "a template for kinds other than Pod takes a metadata body only"
+	if h.OtherKinds {
+		return Of[otherBody](map[string]Rule{"otherBody": {Refusals: map[string]string{"spec": metadataOnly, "appContainers": metadataOnly}}})
+	}
+	rules := map[string]Rule{
+		"appEdit.names":     {Text: Glob, Chooses: true},
+		"appEdit.exclude":   {Text: Glob},
+		"appEdit.include":   {Text: Enum("init", "injected")},
+		"appUnless.env":     {Text: variableName},
+		"appEnv":            {Whole: appVariable},
+		"appEnv.mode":       {Text: UnlessEmpty(Enum(podspec.Modes()...))},
+		"imageRewrite.from": {Text: imagePrefix},
+		"imageRewrite.to":   {Text: imagePrefix},
+	}
+	if h.Required {
+		rules["appEdit.unless"] = Rule{Forbidden: "a required template cannot leave containers out by what their author writes"}
+	}
+	if h.CombinesAffinity {
+		rules["NodeSelector.nodeSelectorTerms"] = Rule{Whole: func(terms *jsontree.Node) string {
+			return fault.Unless(terms.Len() <= 1, "with combine there can be only one term, which joins each of the pod's")
+		}}
+	}
+	body := Of[podBody](rules)
+	asEdit(body.Fields["appContainers"].Element)
+	return body
+}
+
+// asEdit makes an edit of a container's fields. It needs none of them, and an
+// empty one adds nothing. false and 0 are values, as in runAsUser: 0.
+func asEdit(edit *Schema) {
+	edit.Required = nil
+	edit.Fields["name"].Forbidden = "an edit cannot rename a container; to choose containers, use names"
+	edit.Fields["restartPolicy"].Forbidden = "an edit cannot change whether a container is a sidecar"
+	for name, field := range edit.Fields {
+		field.EmptyIsNone = name != "image"
+	}
+	for _, field := range edit.Fields["securityContext"].Fields {
+		field.EmptyIsNone = true
+	}
+}
+
+func appVariable(env *jsontree.Node) string {
+	mode, separator := podspec.ModeOf(env), env.Get("separator")
+	switch {
+	case mode.Extends() && env.Get("valueFrom") != nil:
+		return "mode " + string(mode) + " takes a value, not valueFrom"
+	case separator != nil && !mode.Extends():
+		return "a separator is for the modes append, prepend, union and pairs"
+	case separator != nil && separator.Str() == "":
+		return "the separator must not be empty"
+	}
+	return variable(env)
+}
+
+func imagePrefix(text string) string {
+	_, err := podspec.ImagePrefix(text)
+	return fault.Unless(err == nil, "must be a registry or the start of a repository, such as docker.io or example.com/team, with no tag, digest or *")
+}

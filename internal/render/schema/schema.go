@@ -1,0 +1,87 @@
+// Package schema says what each field of a template takes: its type, from the
+// API's own Go types, and the rules that a value must keep beyond that.
+package schema
+
+import (
+	"maps"
+
+	"github.com/injector/injector/internal/jsontree"
+	"github.com/injector/injector/internal/podspec"
+)
+
+// A Schema says what a field takes. A field of the kind Opaque takes anything, and its reader looks at the YAML itself.
+type Schema struct {
+	*podspec.Type
+	Rule
+	Element  *Schema
+	Fields   map[string]*Schema
+	Required []string
+}
+
+// A Rule is what a field must satisfy beyond its type. The API server would
+// drop a value that breaks one, or refuse the pod without naming the template.
+// Each function returns the cause of a fault, or "".
+type Rule struct {
+	Text  func(string) string         // of a scalar, or of each in a list or map
+	Key   func(string) string         // of a map
+	Whole func(*jsontree.Node) string // of a list or struct whose parts are valid
+
+	Needed bool
+	// Chooses marks a list that chooses nothing when it is empty, and everything when it is absent.
+	Chooses bool
+	// EmptyIsNone marks a field where "" or {} adds nothing, though it would be a value to the API server.
+	EmptyIsNone bool
+	Forbidden   string
+	Refusals    map[string]string // why a struct lacks a field that people expect
+}
+
+// KeepsEmpty reports whether {} is a value, as in emptyDir.
+func (s *Schema) KeepsEmpty() bool { return s.Pointer && !s.EmptyIsNone }
+
+// Of describes a Go type. It takes rules beside those for the API's types, each
+// under the name of a Go type, or of a Go struct and its JSON field.
+func Of[T any](own map[string]Rule) *Schema {
+	rules := apiRules()
+	maps.Copy(rules, own)
+	return build(podspec.TypeOf[T](), rules, Rule{})
+}
+
+// build joins a type with its rules. Those of the field beat those of the Go type.
+func build(t *podspec.Type, rules map[string]Rule, ofField Rule) *Schema {
+	if t.GoName == "ObjectMeta" {
+		t = podspec.TypeOf[metadataBody]()
+	}
+	s := &Schema{Type: t, Rule: ofField}
+	ofType := rules[t.GoName]
+	s.Refusals = ofType.Refusals
+	if s.Text == nil {
+		s.Text = ofType.Text
+	}
+	if s.Key == nil {
+		s.Key = ofType.Key
+	}
+	if s.Whole == nil {
+		s.Whole = ofType.Whole
+	}
+	switch t.Kind {
+	case podspec.List, podspec.Map:
+		s.Element = build(t.At(""), rules, Rule{Text: s.Text})
+	case podspec.Struct:
+		s.Fields = map[string]*Schema{}
+		for _, name := range t.Names() {
+			field := t.At(name)
+			s.Fields[name] = build(field, rules, rules[field.Field])
+			if s.Fields[name].Needed || isRequired(name, field) {
+				s.Required = append(s.Required, name)
+			}
+		}
+	default: // It has no parts.
+	}
+	return s
+}
+
+// isRequired goes by omitempty, with which the API marks its optional fields, save for a few values that may be empty.
+func isRequired(name string, field *podspec.Type) bool {
+	isText := field.Kind == podspec.Text || field.Kind == podspec.Port
+	return isText && !field.OmitEmpty && !field.Pointer && name != "value"
+}

@@ -1,0 +1,163 @@
+package render
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"math"
+	"strconv"
+	"strings"
+
+	"github.com/injector/injector/internal/render/data"
+	"github.com/injector/injector/internal/render/fault"
+	"github.com/injector/injector/internal/render/fill"
+	"github.com/injector/injector/internal/render/program"
+)
+
+// To find the source of a rendered line, a render is repeated with tracing on.
+// It notes one place for each line that is not blank, since indent and trim
+// add and remove only blank ones.
+
+// A Trace is a render that knows the source of each of its lines.
+type Trace struct {
+	program  *program.Program
+	skeleton string
+	parsed   *data.Node // once it is needed
+	slots    []fill.Slot
+	places   []fault.Place // by the number of the line; the first is the template's start
+}
+
+// Trace renders again. If that fails, all is traced to the template's start.
+func (e *Engine) Trace(ctx context.Context, in *Input) *Trace {
+	t := &Trace{program: e.Program, places: []fault.Place{e.Program.Start()}}
+	r := e.renderer()
+	if r.render(ctx, e.data(in), mode{trial: in.Trial, trace: true, reserve: in.Reserve}) != nil {
+		return t
+	}
+	t.skeleton, t.slots = string(r.out), r.slots
+	noted := r.lines
+	for line := range strings.Lines(t.skeleton) {
+		at := t.places[len(t.places)-1]
+		if !isBlank(line) && len(noted) > 0 {
+			at, noted = noted[0], noted[1:]
+		}
+		t.places = append(t.places, at)
+	}
+	return t
+}
+
+func (t *Trace) placeOf(line int) fault.Place { return t.places[min(line, len(t.places)-1)] }
+
+// find follows keys and list indexes as far as they lead, and returns that node and the line that names it.
+func (t *Trace) find(path []string) (n *data.Node, line int) {
+	n = t.root()
+	line = n.Line
+	for _, step := range path {
+		i, err := strconv.Atoi(step)
+		key, value := n.Entry(step)
+		switch {
+		case err == nil && n.Kind == data.ListNode && i >= 0 && i < len(n.Items):
+			n, line = n.Items[i], n.Items[i].Line
+		case key != nil:
+			n, line = value, key.Line
+		default:
+			return n, line
+		}
+	}
+	return n, line
+}
+
+func (t *Trace) root() *data.Node {
+	if t.parsed == nil {
+		t.parsed, _ = data.ParseRendered(t.skeleton) // Render has reported the fault.
+	}
+	return cmp.Or(t.parsed, &data.Node{})
+}
+
+// Locate returns the source of a rendered field, or of the nearest field above it that was rendered.
+func (t *Trace) Locate(path []string) fault.Place {
+	_, line := t.find(path)
+	return t.placeOf(line)
+}
+
+// Origin says where the values that were printed within a field came from.
+func (t *Trace) Origin(path []string) fault.Origin {
+	field, _ := t.find(path)
+	return t.originOf(field)
+}
+
+func (t *Trace) originOf(n *data.Node) fault.Origin {
+	var from fault.Origin
+	for _, p := range fill.Parts(n.Text) {
+		if p.Slot >= 0 && p.Slot < len(t.slots) {
+			from |= t.slots[p.Slot].Origin
+		}
+	}
+	for _, item := range n.Items {
+		from |= t.originOf(item)
+	}
+	return from
+}
+
+// IsSteered reports whether a pod's author may steer a branch that touches a field or the gap after it.
+func (t *Trace) IsSteered(path []string) bool {
+	last, first := t.find(path)
+	for len(last.Items) > 0 {
+		last = last.Items[len(last.Items)-1]
+	}
+	next := lineAfter(t.root(), last.Line)
+	end := t.placeOf(next)
+	if next == math.MaxInt {
+		end.Line = math.MaxInt
+	}
+	return t.program.IsSteered(t.placeOf(first), end)
+}
+
+// lineAfter returns the first line beyond a given one on which a node starts, or the greatest int.
+func lineAfter(n *data.Node, line int) int {
+	if n.Line > line {
+		return n.Line
+	}
+	first := math.MaxInt
+	for _, item := range n.Items {
+		first = min(first, lineAfter(item, line))
+	}
+	return first
+}
+
+func isBlank(line string) bool { return strings.TrimSpace(line) == "" }
+
+// startsLine reports whether the next thing written is the first on its line.
+func (r *renderer) startsLine() bool {
+	own := bytes.TrimRight(r.out[r.base:], " \t")
+	return len(own) == 0 || own[len(own)-1] == '\n'
+}
+
+func (r *renderer) traceText(text []byte) {
+	if !r.trace {
+		return
+	}
+	for i, line := range strings.Split(string(text), "\n") {
+		if !isBlank(line) && (i > 0 || r.startsLine()) {
+			r.lines = append(r.lines, r.program.PlaceOfText(text, i))
+		}
+	}
+}
+
+func (r *renderer) traceToken(at fault.Place) {
+	if r.trace && r.startsLine() {
+		r.lines = append(r.lines, at)
+	}
+}
+
+func (r *renderer) traceSkeleton(p *piece) {
+	if len(p.lines) == 0 {
+		return
+	}
+	lines := p.lines
+	first, _, _ := strings.Cut(p.skeleton, "\n")
+	if !isBlank(first) && !r.startsLine() {
+		lines = lines[1:]
+	}
+	r.lines = append(r.lines, lines...)
+}

@@ -1,0 +1,182 @@
+package trial
+
+import (
+	"context"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/injector/injector/internal/podspec"
+	"github.com/injector/injector/internal/render"
+	"github.com/injector/injector/internal/render/fault"
+	"github.com/injector/injector/internal/render/program"
+	"github.com/injector/injector/internal/validity"
+)
+
+// A sample that lacks some data, or has unsuitable data, proves nothing. And a
+// stored template that gives valid pods must go on loading, so what is not certain
+// is for lint to report: a load error would stop pods at an upgrade.
+
+// A rendering is a sample and what the template gave for it.
+type rendering struct {
+	*Sample
+	render.Result
+}
+
+func (t Template) renderAll(ctx context.Context, samples []*Sample) []rendering {
+	var all []rendering
+	for _, sample := range samples {
+		result := t.Render(ctx, &sample.Input)
+		all = append(all, rendering{sample, result})
+		// Each of the others would take as long to reach the limit.
+		if slices.ContainsFunc(result.Errors, func(e *fault.Error) bool { return e.Kind == fault.Limit && t.isOwn(e, sample) }) {
+			break
+		}
+	}
+	return all
+}
+
+// LoadErrors returns the faults for which a template does not load.
+func (t Template) LoadErrors(ctx context.Context) []*fault.Error {
+	renderings := t.renderAll(ctx, t.trials())
+	errs := t.ownFaults(renderings)
+	if len(errs) == 0 {
+		return t.alwaysInvalid(ctx, renderings)
+	}
+	// A fault that only the API server's defaults lead to is in a branch that real pods need not take.
+	t.noDefaults = true
+	if len(t.ownFaults(t.renderAll(ctx, t.trials()))) == 0 {
+		return nil
+	}
+	return errs
+}
+
+// Doubts is what the samples show of a template that loads.
+type Doubts struct {
+	Failures []*fault.Error
+	Invalid  []*fault.Error // fields for which the API server would refuse a pod
+	Zeros    []*fault.Error // arithmetic that takes text for 0
+}
+
+// Doubts renders the samples. A fault is there once for each that has it.
+func (t Template) Doubts(ctx context.Context) Doubts {
+	renderings := t.renderAll(ctx, append(t.trials(), t.job()))
+	doubts := Doubts{Failures: t.ownFaults(renderings)}
+	excused := t.excused()
+	if slices.ContainsFunc(t.Params, func(p Param) bool { return p.MadeUp != nil }) {
+		excused |= fault.FromParams
+	}
+	for _, r := range renderings {
+		doubts.Zeros = append(doubts.Zeros, r.Zeros...)
+		for _, f := range r.invalid() {
+			trace := t.Trace(ctx, &r.Input)
+			if trace.Origin(pathOf(f))&excused == 0 {
+				doubts.Invalid = append(doubts.Invalid, located(f, trace))
+			}
+		}
+	}
+	return doubts
+}
+
+// excused returns the origins of the data that a sample makes up or lacks.
+func (t Template) excused() fault.Origin {
+	hasNoDefault := func(p Param) bool { return p.Default == nil }
+	isUndeclared := func(use program.Use) bool {
+		return len(use.Path) > 1 && use.Path[0] == "Params" && !slices.ContainsFunc(t.Params, func(p Param) bool { return p.Name == use.Path[1] })
+	}
+	if slices.ContainsFunc(t.Params, hasNoDefault) || slices.ContainsFunc(t.Program.Uses, isUndeclared) {
+		return fault.FromAuthor
+	}
+	return fault.FromObject
+}
+
+// isOwn reports whether a fault is the template's and not the sample's.
+func (t Template) isOwn(e *fault.Error, sample *Sample) bool {
+	return e.Origin&t.excused() == 0 && e.Kind != fault.Refusal && (!sample.probing || e.Kind == fault.Invalid)
+}
+
+func (t Template) ownFaults(renderings []rendering) []*fault.Error {
+	var errs, absent []*fault.Error
+	for i, r := range renderings {
+		var lacking []*fault.Error
+		for _, e := range r.Errors {
+			switch {
+			case !t.isOwn(e, r.Sample):
+			case !e.Absent:
+				errs = append(errs, e)
+			case !r.Vague:
+				lacking = append(lacking, e)
+			}
+		}
+		// A field that some sample has is only waiting for data.
+		wasFilled := !slices.ContainsFunc(r.Errors, func(e *fault.Error) bool { return e.Kind != fault.Invalid })
+		if i == 0 {
+			absent = lacking
+		} else if wasFilled {
+			absent = slices.DeleteFunc(absent, func(e *fault.Error) bool {
+				return !slices.ContainsFunc(lacking, func(other *fault.Error) bool { return other.Line == e.Line && other.Cause == e.Cause })
+			})
+		}
+	}
+	return append(errs, absent...)
+}
+
+// alwaysInvalid returns the fields for which the API server would refuse every pod:
+// each sample has the fault, and a pod's author can change nothing in the object around it.
+func (t Template) alwaysInvalid(ctx context.Context, renderings []rendering) []*fault.Error {
+	renderings = slices.DeleteFunc(renderings, func(r rendering) bool { return len(r.Errors) > 0 })
+	if len(renderings) == 0 {
+		return nil
+	}
+	first := renderings[0]
+	var errs []*fault.Error
+	for _, f := range first.invalid() {
+		path := pathOf(f)
+		around := path[:max(len(path)-1, min(len(path), 2))]
+		lacksIt := func(r rendering) bool { return !slices.Contains(r.invalid(), f) }
+		if slices.ContainsFunc(renderings, lacksIt) || first.mayNotApply(path) {
+			continue
+		}
+		trace := t.Trace(ctx, &first.Input)
+		if trace.Origin(around)&fault.FromAuthor == 0 && !trace.IsSteered(around) {
+			errs = append(errs, located(f, trace))
+		}
+	}
+	return errs
+}
+
+// invalid returns nothing for a rendering with a part left out.
+func (r rendering) invalid() []validity.Fault {
+	if len(r.Errors) > 0 || r.Vague {
+		return nil
+	}
+	return validity.Body(r.Body)
+}
+
+// mayNotApply reports whether many pods never get what is at a path: a field that the API
+// server has filled in before, or an edit for some containers only.
+func (r rendering) mayNotApply(path []string) bool {
+	if path[0] != "appContainers" {
+		return len(path) > 1 && podspec.IsDefaulted(path[0]+"."+path[1])
+	}
+	index, _ := strconv.Atoi(path[1])
+	edit := r.Body.Get("appContainers").Items()[index]
+	return edit.Get("names") != nil || edit.Get("exclude") != nil
+}
+
+var fieldStep = regexp.MustCompile(`\[[^\]]*\]|[^.\[]+`)
+
+// pathOf cuts a field such as spec.volumes[0].secret into keys and indexes.
+func pathOf(f validity.Fault) []string {
+	path := fieldStep.FindAllString(f.Field, -1)
+	for i, step := range path {
+		path[i] = strings.Trim(step, "[]")
+	}
+	return path
+}
+
+func located(f validity.Fault, trace *render.Trace) *fault.Error {
+	e := &fault.Error{Field: f.Field, Cause: f.Cause, Detail: f.Detail}
+	return e.At(trace.Locate(pathOf(f)))
+}

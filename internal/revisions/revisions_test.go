@@ -1,0 +1,185 @@
+package revisions
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"github.com/injector/injector/internal/jsontree"
+	"github.com/injector/injector/internal/staging"
+	"github.com/injector/injector/internal/testbed/seeded"
+	"github.com/injector/injector/pkg/inject"
+	"github.com/injector/injector/pkg/templates"
+)
+
+type failer interface {
+	Helper()
+	Fatalf(format string, args ...any)
+}
+
+const (
+	staged = "rollout: {}\n"
+	broken = "rollout: {}\ntemplate: '{{'"
+)
+
+// sidecar adds a container that is named for its revision, so that a pod which is half of each would have two.
+func sidecar(revision string) string {
+	return "template: 'spec: {containers: [{name: " + revision + ", image: example.com/side}]}'"
+}
+
+// write returns an installation's texts, where "" is none.
+func write(text string) Written {
+	if text == "" {
+		return Load(nil, nil)
+	}
+	return Load(nil, []templates.File{{Name: "side.yaml", Text: []byte(text)}})
+}
+
+// recordOf has "side" at a threshold. Either revision may be "".
+func recordOf(stable, candidate string, threshold staging.Position) *staging.Record {
+	record := &staging.Record{Version: staging.Version, Files: staging.Files{}}
+	revision := func(name string) *staging.Revision {
+		if name == "" {
+			return nil
+		}
+		text := staged + sidecar(name)
+		record.Files.Add([]byte(text))
+		return write(text).Texts().Templates["side"].Revision
+	}
+	entry := &staging.Entry{Phase: staging.Stable, Plan: &staging.Plan{}, Stable: revision(stable), Candidate: revision(candidate)}
+	if candidate != "" {
+		entry.Phase, entry.Change = staging.Progressing, &staging.Change{Steps: []staging.Step{{Percent: 50, Threshold: threshold}}}
+	}
+	record.Templates = map[string]*staging.Entry{"side": entry}
+	return record
+}
+
+func compose(t failer, composer *Composer, text string, record *staging.Record) *Served {
+	t.Helper()
+	served, err := composer.Compose(write(text), record)
+	if err != nil {
+		t.Fatalf("%v", err)
+	}
+	return served
+}
+
+// podOf returns a request for a new pod, as a workload's controller makes it.
+func podOf(t failer, workload templates.Workload) inject.Request {
+	t.Helper()
+	kind, owner, labels := workload.Kind, workload.Name, "{}"
+	switch kind {
+	case "Deployment":
+		kind, owner, labels = "ReplicaSet", owner+"-7cb8fd6f78", `{"pod-template-hash":"7cb8fd6f78"}`
+	case "CronJob":
+		kind, owner = "Job", owner+"-29969541"
+	}
+	group := "apps"
+	if kind == "Job" {
+		group = "batch"
+	}
+	pod, err := jsontree.Parse(fmt.Appendf(nil, `{"metadata":{"generateName":"%[2]s-","labels":%[3]s,
+		"ownerReferences":[{"apiVersion":"%[4]s/v1","kind":%[1]q,"name":%[2]q,"controller":true}]},
+		"spec":{"containers":[{"name":"app","image":"example.com/app"}]}}`, kind, owner, labels, group), nil)
+	if err != nil {
+		t.Fatalf("%v", err)
+	}
+	return inject.Request{Object: pod, Kind: "Pod", Operation: "CREATE", Namespace: templates.Namespace{Name: "shop"}, AtAdmission: true}
+}
+
+// call is one call of the webhook. It returns the names of the pod's sidecars.
+func call(t *testing.T, served *Served, req inject.Request) string {
+	var injector inject.Injector
+	injector.Templates, _ = served.For(t.Context(), injector, req)
+	result := injector.Inject(t.Context(), req)
+	if result.Denial != nil {
+		return "denied"
+	}
+	var names []string
+	for _, container := range req.Object.Get("spec", "containers").Items()[1:] {
+		names = append(names, container.Get("name").Str())
+	}
+	return strings.Join(names, " ")
+}
+
+func web() templates.Workload { return templates.Workload{Kind: "Deployment", Name: "web"} }
+
+func TestWhatIsServed(t *testing.T) {
+	for _, c := range []struct {
+		name, text string
+		record     *staging.Record
+		want       string
+	}{
+		{"the text, where there has never been a record", staged + sidecar("v2"), nil, "v2"},
+		{"an edit that the controller has not seen", staged + sidecar("v2"), recordOf("v1", "", 0), "v1"},
+		{"a candidate whose threshold is closed", staged + sidecar("v2"), recordOf("v1", "v2", 0), "v1"},
+		{"a candidate in its last step", staged + sidecar("v2"), recordOf("v1", "v2", staging.Everything), "v2"},
+		{"the recorded candidate, and not a later text", staged + sidecar("v3"), recordOf("v1", "v2", staging.Everything), "v2"},
+		{"a new template that the controller has not seen", staged + sidecar("v1"), &staging.Record{}, ""},
+		{"a new template above the threshold", staged + sidecar("v1"), recordOf("", "v1", 0), ""},
+		{"a broken edit", broken, recordOf("v1", "", 0), "v1"},
+		{"a text without rollout", sidecar("v3"), recordOf("v1", "v2", staging.Everything), "v3"},
+		{"a removal", "", recordOf("v1", "v2", staging.Everything), ""},
+	} {
+		served := compose(t, new(Composer), c.text, c.record)
+		got := call(t, served, podOf(t, web()))
+		if got != c.want || !served.Complete {
+			t.Errorf("%s: got %q, want %q (complete: %t)", c.name, got, c.want, served.Complete)
+		}
+	}
+}
+
+func TestAReplicaKeepsTheStableRevisionThatTheControllerHasLost(t *testing.T) {
+	var composer Composer
+	text := staged + sidecar("bad")
+	compose(t, &composer, text, recordOf("v1", "bad", 0))
+	got := call(t, compose(t, &composer, text, staging.Follow(nil, write(text).Texts())), podOf(t, web()))
+	if got != "v1" {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestASecondCallKeepsToTheFirstCallsRevision(t *testing.T) {
+	type state struct {
+		candidate string
+		threshold staging.Position
+	}
+	for _, c := range []struct {
+		first, second state
+		want          string
+	}{
+		{state{"v2", 0}, state{"v2", staging.Everything}, "v1"},
+		{state{"", 0}, state{"v2", staging.Everything}, "v1"},
+		{state{"v2", staging.Everything}, state{"v2", 0}, "v2"},
+		{state{"v2", staging.Everything}, state{"v3", 0}, "v2"},
+	} {
+		var composer Composer
+		pod := podOf(t, web())
+		for _, now := range []state{c.first, c.second, c.second} {
+			got := call(t, compose(t, &composer, staged+sidecar("v2"), recordOf("v1", now.candidate, now.threshold)), pod)
+			if got != c.want {
+				t.Errorf("from %v to %v: got %q at %v, want %q", c.first, c.second, got, now, c.want)
+			}
+		}
+	}
+}
+
+func TestOnlyWorkloadsBelowTheThresholdGetTheCandidate(outer *testing.T) {
+	seeded.Check(outer, func(t *rapid.T) {
+		workload := templates.Workload{
+			Kind: rapid.SampledFrom([]string{"Deployment", "StatefulSet", "DaemonSet", "Job", "CronJob"}).Draw(t, "kind"),
+			Name: rapid.StringMatching(`[a-z]{1,8}(-[a-z]{1,8})?`).Draw(t, "name"),
+		}
+		position := staging.Plan{}.Order().Position(templates.Namespace{Name: "shop"}, workload)
+		for threshold, want := range map[staging.Position]string{position: "v1", position + 1: "v2"} {
+			served := compose(t, new(Composer), staged+sidecar("v2"), recordOf("v1", "v2", threshold))
+			pod := podOf(t, workload)
+			_, alsoValid := served.For(outer.Context(), inject.Injector{}, pod)
+			got := call(outer, served, pod)
+			if got != want || (alsoValid == served.Stable) != (want == "v2") {
+				t.Fatalf("%v at %d gets %q under %d, want %q; validation also takes %v", workload, position, got, threshold, want, alsoValid)
+			}
+		}
+	})
+}

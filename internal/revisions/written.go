@@ -1,0 +1,104 @@
+// Package revisions says which revision of each template a pod gets while the
+// controller is on. The webhook, the controller and the fleet commands all ask
+// here, so that they agree.
+package revisions
+
+import (
+	"errors"
+	"path"
+	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/injector/injector/internal/staging"
+	"github.com/injector/injector/pkg/templates"
+)
+
+const (
+	valuesFile  = "_values.yaml"
+	helpersFile = "_helpers.tpl"
+)
+
+// Written is the templates as the user has written them.
+type Written struct {
+	Files []templates.File
+	// Set has the last good version of a template that has faults, if there was one.
+	Set    *templates.Set
+	Faults templates.Errors
+}
+
+// Load reads files. last may be nil.
+func Load(last *templates.Set, files []templates.File) Written {
+	set, err := last.Reload(files)
+	faults, _ := errors.AsType[templates.Errors](err)
+	return Written{Files: files, Set: set, Faults: faults}
+}
+
+// byName returns each template's text, and under valuesFile and helpersFile the shared ones.
+func (w Written) byName() map[string][]byte {
+	texts := map[string][]byte{}
+	for _, file := range w.Files {
+		name := strings.TrimSuffix(file.Name, path.Ext(file.Name))
+		switch {
+		case !templates.IsFile(file.Name):
+		case file.Name == helpersFile:
+			texts[helpersFile] = file.Text
+		case name+".yaml" == valuesFile:
+			texts[valuesFile] = file.Text
+		default:
+			texts[name] = file.Text
+		}
+	}
+	return texts
+}
+
+// Names returns the templates that have a file, in order.
+func (w Written) Names() []string {
+	var names []string
+	for name := range w.byName() {
+		if name != valuesFile && name != helpersFile {
+			names = append(names, name)
+		}
+	}
+	slices.Sort(names)
+	return names
+}
+
+// Loaded returns a template as it is now written, or nil if it or a shared file has a fault.
+func (w Written) Loaded(name string) *templates.Template {
+	concerns := func(fault *templates.Error) bool { return fault.Template == name || fault.Template == "" }
+	if slices.ContainsFunc(w.Faults, concerns) {
+		return nil
+	}
+	return w.Set.Get(name)
+}
+
+// Texts returns the templates in the form that the record keeps.
+func (w Written) Texts() staging.Texts {
+	texts := staging.Texts{Templates: map[string]staging.Text{}, Files: staging.Files{}}
+	keys := map[string]string{}
+	for name, text := range w.byName() {
+		keys[name] = texts.Files.Add(text)
+	}
+	for _, name := range w.Names() {
+		var text staging.Text
+		loaded := w.Loaded(name)
+		if loaded != nil {
+			text.Revision = &staging.Revision{ID: loaded.Revision(), Text: keys[name], Values: keys[valuesFile], Helpers: keys[helpersFile]}
+			text.Plan = planOf(loaded.Rollout)
+		}
+		texts.Templates[name] = text
+	}
+	return texts
+}
+
+func planOf(rollout *templates.Rollout) *staging.Plan {
+	if rollout == nil {
+		return nil
+	}
+	return &staging.Plan{
+		Steps: rollout.Steps, First: rollout.First, MaxFailures: rollout.MaxFailures,
+		Soak: metav1.Duration{Duration: rollout.Soak}, Timeout: metav1.Duration{Duration: rollout.Timeout},
+	}
+}

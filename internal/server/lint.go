@@ -1,0 +1,46 @@
+package server
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/injector/injector/internal/lint"
+	"github.com/injector/injector/pkg/templates"
+)
+
+// maxFindings is about as many as fit in the 4,096 characters of warnings that the API server passes on.
+const maxFindings = 12
+
+// linter returns webhook.Options.Lint. with gives a ConfigMap's files among all
+// the others, whose helpers and shared values its templates may need.
+func linter(with func(proposed *corev1.ConfigMap) []templates.File) func(context.Context, *corev1.ConfigMap) []string {
+	return func(ctx context.Context, proposed *corev1.ConfigMap) []string {
+		// Lint ends the render that it is in, but may still have other work to finish.
+		deadline, _ := ctx.Deadline()
+		ctx, cancel := context.WithTimeout(ctx, time.Until(deadline)/2)
+		defer cancel()
+
+		// What does not load was broken before, or the ConfigMap would have been refused.
+		set, _ := templates.Load(with(proposed))
+		if set == nil {
+			return nil
+		}
+		var lines []string
+		for _, finding := range lint.Set(ctx, set) {
+			if strings.HasPrefix(finding.File, proposed.Name+"/") {
+				lines = append(lines, finding.String())
+			}
+		}
+		if ctx.Err() != nil {
+			return []string{"there was no time to finish; run injector lint"}
+		}
+		if len(lines) > maxFindings {
+			return append(lines[:maxFindings], fmt.Sprintf("and %d more; run injector lint", len(lines)-maxFindings))
+		}
+		return lines
+	}
+}

@@ -1,0 +1,234 @@
+package server
+
+import (
+	"context"
+	"crypto/tls"
+	"fmt"
+	"log/slog"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/kubernetes/scheme"
+	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
+	"k8s.io/client-go/metadata"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+	"k8s.io/client-go/tools/record"
+
+	"github.com/injector/injector/internal/certs"
+	"github.com/injector/injector/internal/reload"
+	"github.com/injector/injector/internal/revisions"
+	"github.com/injector/injector/internal/source"
+	"github.com/injector/injector/internal/staging"
+	"github.com/injector/injector/internal/webhook"
+	"github.com/injector/injector/pkg/inject"
+	"github.com/injector/injector/pkg/templates"
+)
+
+// A follower keeps something that the server needs up to date.
+type follower interface {
+	Start(ctx context.Context) error
+	Ready() error
+}
+
+type namedFollower struct {
+	follower
+	name string
+}
+
+type templateSource interface {
+	follower
+	webhook.Source
+}
+
+type certificateSource interface {
+	follower
+	GetCertificate(hello *tls.ClientHelloInfo) (*tls.Certificate, error)
+}
+
+// parts are what differs between a server with a cluster and one without.
+type parts struct {
+	cluster *rest.Config
+	// client and events are nil without a cluster.
+	client kubernetes.Interface
+	events record.EventRecorder
+
+	namespace   string
+	templates   templateSource
+	revisions   webhook.Revisions // nil without the controller
+	namespaces  webhook.Namespaces
+	accounts    webhook.ServiceAccounts
+	certificate certificateSource
+	watches     watches
+	// filesWith returns the template files as they would be if a ConfigMap were stored.
+	filesWith func(proposed *corev1.ConfigMap) []templates.File
+	close     func()
+}
+
+func (p *parts) followers() []namedFollower {
+	all := []namedFollower{{p.templates, "templates"}, {p.certificate, "certificate"}}
+	if staged, ok := p.revisions.(follower); ok {
+		all = append(all, namedFollower{staged, "record"})
+	}
+	if namespaces, ok := p.namespaces.(follower); ok {
+		all = append(all, namedFollower{namespaces, "namespaces"})
+	}
+	if accounts, ok := p.accounts.(follower); ok {
+		all = append(all, namedFollower{accounts, "service accounts"})
+	}
+	return all
+}
+
+func newParts(config Config, log *slog.Logger, metrics prometheus.Registerer) (*parts, error) {
+	build := partsInCluster
+	if config.NoCluster {
+		build = partsWithoutCluster
+	}
+	built, err := build(config, reload.Observers{Log: log, Metrics: metrics, Loaded: func(set *templates.Set) {
+		warnOfRequired(log, set, config.AllowedImages)
+	}})
+	if err != nil {
+		return nil, err
+	}
+	exportExpiry(metrics, built.certificate)
+	built.watches.export(metrics)
+	return built, nil
+}
+
+func partsWithoutCluster(config Config, observers reload.Observers) (*parts, error) {
+	path := reload.NewPath(config.Templates, source.Read, observers)
+	// A broken optional template is no reason not to start.
+	if err := path.Load(); err != nil && path.Ready() != nil {
+		return nil, err
+	}
+	given, err := source.NamespaceFile(inject.Cluster{}, config.NamespaceFile)
+	if err != nil {
+		return nil, err
+	}
+	// The manager insists on a configuration, but nothing here makes it connect.
+	built := &parts{
+		cluster: new(rest.Config), namespace: config.Namespace,
+		templates: path, filesWith: ownFiles, close: func() {},
+		namespaces: webhook.FixedNamespaces(given.Namespaces), accounts: fixedAccounts(given.ServiceAccounts),
+	}
+	if config.CertDir != "" {
+		built.certificate, err = certs.NewFolder(config.CertDir, nil)
+	} else {
+		observers.Log.Warn("serving a self-signed certificate; give --cert-dir for one that clients can verify")
+		built.certificate, err = certs.NewSelfSigned(config.CALifetime)
+	}
+	return built, err
+}
+
+func partsInCluster(config Config, observers reload.Observers) (*parts, error) {
+	cluster, namespace, err := FindCluster(config.Kubeconfig, config.Namespace, config.Version)
+	if err != nil {
+		return nil, fmt.Errorf("find the cluster: %w\nGive --kubeconfig, or --no-cluster with --templates", err)
+	}
+	client, err := kubernetes.NewForConfig(cluster)
+	if err != nil {
+		return nil, err
+	}
+	metadataClient, err := metadata.NewForConfig(cluster)
+	if err != nil {
+		return nil, err
+	}
+	certificate, err := clusterCertificate(config, certs.Installation{
+		Client: client, Namespace: namespace, Service: config.Service, Configuration: config.Configuration,
+	}, observers.Log)
+	if err != nil {
+		return nil, err
+	}
+	broadcaster := record.NewBroadcaster()
+	broadcaster.StartRecordingToSink(&corev1client.EventSinkImpl{Interface: client.CoreV1().Events("")})
+	namespaces := webhook.NewClusterNamespaces(metadataClient)
+	accounts := newClusterAccounts(metadataClient)
+	built := &parts{
+		cluster: cluster, client: client, namespace: namespace, certificate: certificate,
+		namespaces: namespaces, accounts: accounts,
+		watches: watches{"namespaces": namespaces, "serviceaccounts": accounts},
+		events:  broadcaster.NewRecorder(scheme.Scheme, corev1.EventSource{Component: "injector"}),
+		close:   broadcaster.Shutdown,
+	}
+
+	loaded := observers.Loaded
+	observers.Loaded = func(set *templates.Set) {
+		loaded(set)
+		accounts.Follow(set.ReadsServiceAccount())
+	}
+	if config.Templates != "" {
+		built.templates = reload.NewPath(config.Templates, source.Read, observers)
+		built.filesWith = ownFiles
+		return built, nil
+	}
+	var staged *revisions.Follower
+	if config.Controller {
+		// Any revision may read the accounts, and not only the text.
+		staged = revisions.NewFollower(client.CoreV1().ConfigMaps(namespace), staging.ConfigMapName(config.Configuration), observers.Log,
+			func(served *revisions.Served) { accounts.Follow(served.ReadsServiceAccount()) })
+		observers.Loaded, observers.Read = loaded, staged.Read
+	}
+	configMaps := reload.NewConfigMaps(client, namespace, config.templatesLabel(), built.events, observers)
+	built.templates = configMaps
+	built.filesWith = configMaps.FilesWith
+	built.watches["configmaps"] = configMaps
+	if staged != nil {
+		built.templates, built.revisions = stagedSource{configMaps, staged}, staged
+	}
+	return built, nil
+}
+
+// ownFiles is for a server that knows of no other ConfigMaps.
+func ownFiles(configMap *corev1.ConfigMap) []templates.File { return reload.Files(configMap) }
+
+// FindCluster returns the way to the API server, and the namespace: the one
+// that is given, or else the pod's or the kubeconfig's.
+func FindCluster(kubeconfig, namespace, version string) (*rest.Config, string, error) {
+	rules := clientcmd.NewDefaultClientConfigLoadingRules()
+	rules.ExplicitPath = kubeconfig
+	loader := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, new(clientcmd.ConfigOverrides))
+	cluster, err := loader.ClientConfig()
+	if err != nil {
+		return nil, "", err
+	}
+	// A client-side rate limit would hold up the pods that wait for a namespace.
+	cluster.QPS = -1
+	cluster.UserAgent = "injector/" + version
+	if namespace != "" {
+		return cluster, namespace, nil
+	}
+	namespace, _, err = loader.Namespace()
+	return cluster, namespace, err
+}
+
+func clusterCertificate(config Config, installation certs.Installation, log *slog.Logger) (certificateSource, error) {
+	if config.CertDir != "" {
+		return certs.NewFolder(config.CertDir, &installation)
+	}
+	return &certs.Managed{
+		Installation: installation, Secret: config.CASecret, RotateAnnotation: config.Prefix + "/rotate",
+		Lifetime: config.CALifetime, Overlap: config.CAOverlap, Log: log,
+	}, nil
+}
+
+func exportExpiry(metrics prometheus.Registerer, certificate certificateSource) {
+	promauto.With(metrics).NewGaugeFunc(prometheus.GaugeOpts{
+		Name: "injector_certificate_expiry_timestamp_seconds", Help: "When the served certificate expires; 0 while there is none.",
+	}, func() float64 {
+		served, err := certificate.GetCertificate(nil)
+		if err != nil {
+			return 0
+		}
+		return float64(served.Leaf.NotAfter.Unix())
+	})
+}
+
+func warnOfRequired(log *slog.Logger, set *templates.Set, allowedImages []string) {
+	for _, template := range set.All() {
+		if template.Required && len(allowedImages) == 0 {
+			log.Warn("a template is required without --allowed-images, so a pod may take its images from any registry", "template", template.Name)
+		}
+	}
+}
