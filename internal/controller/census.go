@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/injector/injector/internal/drift"
-	"github.com/injector/injector/internal/inventory"
 	"github.com/injector/injector/internal/restart"
 	"github.com/injector/injector/internal/staging"
 	"github.com/injector/injector/internal/workload"
@@ -23,7 +22,7 @@ const (
 // beside the rounds, so that judging a large fleet for a metric never delays a rollback.
 type census struct {
 	*process
-	workloads *inventory.Inventory
+	workloads *inventory
 	scene     atomic.Pointer[scene]
 
 	basis  censusBasis
@@ -39,13 +38,13 @@ type censusBasis struct {
 }
 
 type counted struct {
-	member inventory.Member
+	member cachedWorkload
 	state  drift.State
 	// expires is set if the state rests on a dry run.
 	expires time.Time
 }
 
-func newCensus(p *process, workloads *inventory.Inventory) *census {
+func newCensus(p *process, workloads *inventory) *census {
 	return &census{process: p, workloads: workloads}
 }
 
@@ -121,7 +120,7 @@ func (c *census) count(ctx context.Context, s *scene) error {
 	return nil
 }
 
-func (c *census) judge(ctx context.Context, s *scene, member inventory.Member, trials *int) (counted, error) {
+func (c *census) judge(ctx context.Context, s *scene, member cachedWorkload, trials *int) (counted, error) {
 	w, err := member.Workload()
 	if err != nil {
 		return counted{}, err

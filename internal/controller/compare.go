@@ -10,7 +10,6 @@ import (
 
 	"github.com/injector/injector/internal/admission"
 	"github.com/injector/injector/internal/drift"
-	"github.com/injector/injector/internal/inventory"
 	"github.com/injector/injector/internal/jsontree"
 	"github.com/injector/injector/internal/workload"
 	"github.com/injector/injector/pkg/templates"
@@ -44,7 +43,7 @@ type basis struct {
 	hold       string
 }
 
-func basisOf(member inventory.Member, prefix string) basis {
+func basisOf(member cachedWorkload, prefix string) basis {
 	if member.Controller == nil {
 		return basis{space: member.Space, uid: member.Pods[0].UID}
 	}
@@ -60,7 +59,7 @@ func newComparison(s scene, template string) *comparison {
 	}
 }
 
-func (c *comparison) keepOnly(members []inventory.Member) {
+func (c *comparison) keepOnly(members []cachedWorkload) {
 	present := make(map[workload.ID]bool, len(members))
 	for _, member := range members {
 		present[member.ID] = true
@@ -68,7 +67,7 @@ func (c *comparison) keepOnly(members []inventory.Member) {
 	maps.DeleteFunc(c.known, func(id workload.ID, _ *knowledge) bool { return !present[id] })
 }
 
-func (c *comparison) anyAffected(ctx context.Context, members []inventory.Member) (bool, error) {
+func (c *comparison) anyAffected(ctx context.Context, members []cachedWorkload) (bool, error) {
 	c.keepOnly(members)
 	for _, member := range members {
 		known, err := c.of(ctx, member)
@@ -79,7 +78,7 @@ func (c *comparison) anyAffected(ctx context.Context, members []inventory.Member
 	return false, nil
 }
 
-func (c *comparison) anyOutdated(ctx context.Context, members []inventory.Member) (bool, error) {
+func (c *comparison) anyOutdated(ctx context.Context, members []cachedWorkload) (bool, error) {
 	for _, member := range members {
 		known, err := c.withPods(ctx, member)
 		if err != nil {
@@ -95,7 +94,7 @@ func (c *comparison) anyOutdated(ctx context.Context, members []inventory.Member
 }
 
 // of compares a workload's next pod.
-func (c *comparison) of(ctx context.Context, member inventory.Member) (*knowledge, error) {
+func (c *comparison) of(ctx context.Context, member cachedWorkload) (*knowledge, error) {
 	injector := c.stable.Policy.Injector
 	now := basisOf(member, injector.Prefix)
 	known := c.known[member.ID]
@@ -147,13 +146,13 @@ func containerNames(pod *jsontree.Node) []string {
 }
 
 // withPods is of, with a verdict on each of the workload's pods.
-func (c *comparison) withPods(ctx context.Context, member inventory.Member) (*knowledge, error) {
+func (c *comparison) withPods(ctx context.Context, member cachedWorkload) (*knowledge, error) {
 	known, err := c.of(ctx, member)
 	if err != nil {
 		return nil, err
 	}
 	verdicts := make(map[types.UID]lacks, len(member.Pods))
-	var unjudged []*inventory.Pod
+	var unjudged []*cachedPod
 	for _, pod := range member.Pods {
 		verdict, isJudged := known.pods[pod.UID]
 		if !isJudged {
@@ -170,7 +169,7 @@ func (c *comparison) withPods(ctx context.Context, member inventory.Member) (*kn
 	return known, err
 }
 
-func (c *comparison) judge(ctx context.Context, member inventory.Member, pods []*inventory.Pod, verdicts map[types.UID]lacks) error {
+func (c *comparison) judge(ctx context.Context, member cachedWorkload, pods []*cachedPod, verdicts map[types.UID]lacks) error {
 	w, err := member.Workload()
 	if err != nil {
 		return err

@@ -18,7 +18,6 @@ import (
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 
 	"github.com/injector/injector/internal/cluster"
-	"github.com/injector/injector/internal/inventory"
 	"github.com/injector/injector/internal/staging"
 )
 
@@ -87,8 +86,8 @@ func (p *process) keepManaging(ctx context.Context) {
 func (p *process) manage(ctx context.Context) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	watches := new(inventory.Watches)
-	options := inventory.CacheOptions(watches)
+	watches := new(watchHealth)
+	options := cacheOptions(watches)
 	narrowToInstallation(&options, p.Config)
 	mgr, err := manager.New(p.Cluster, manager.Options{
 		Cache:          options,
@@ -98,7 +97,7 @@ func (p *process) manage(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("set up the manager: %w", err)
 	}
-	workloads, filled, err := inventory.Watch(ctx, mgr.GetCache())
+	workloads, filled, err := watchWorkloads(ctx, mgr.GetCache())
 	if err != nil {
 		return err
 	}

@@ -16,9 +16,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/injector/injector/internal/admission"
-	"github.com/injector/injector/internal/inventory"
 	"github.com/injector/injector/internal/reload"
-	"github.com/injector/injector/internal/revisions"
 	"github.com/injector/injector/internal/settings"
 	"github.com/injector/injector/internal/staging"
 )
@@ -28,7 +26,7 @@ type installation struct {
 	// version tells it from another.
 	version string
 	chain   admission.Chain
-	written revisions.Written
+	written staging.Written
 	texts   staging.Texts
 }
 
@@ -59,13 +57,13 @@ func watchInstallation(ctx context.Context, watched cache.Cache, config Config, 
 		default:
 		}
 	}
-	mutating, mutatingErr := inventory.Handle(ctx, watched, &admissionv1.MutatingWebhookConfiguration{}, announce)
-	validating, validatingErr := inventory.Handle(ctx, watched, &admissionv1.ValidatingWebhookConfiguration{}, announce)
-	configMaps, configMapsErr := inventory.Handle(ctx, watched, &corev1.ConfigMap{}, func(configMap *corev1.ConfigMap, exists bool) {
+	mutating, mutatingErr := handle(ctx, watched, &admissionv1.MutatingWebhookConfiguration{}, announce)
+	validating, validatingErr := handle(ctx, watched, &admissionv1.ValidatingWebhookConfiguration{}, announce)
+	configMaps, configMapsErr := handle(ctx, watched, &corev1.ConfigMap{}, func(configMap *corev1.ConfigMap, exists bool) {
 		record.see(configMap)
 		announce(configMap, exists)
 	})
-	accounts, accountsErr := inventory.Handle(ctx, watched, inventory.Metadata("ServiceAccount"), record.seeAccount)
+	accounts, accountsErr := handle(ctx, watched, metadataOnly("ServiceAccount"), record.seeAccount)
 	filled := []toolscache.InformerSynced{mutating, validating, configMaps, accounts}
 	return source, filled, errors.Join(mutatingErr, validatingErr, configMapsErr, accountsErr)
 }
@@ -108,7 +106,7 @@ func (s *installationSource) read(ctx context.Context) (installation, error) {
 	if err != nil {
 		return installation{}, err
 	}
-	written := revisions.Load(s.last.written.Set, reload.Files(labelled...))
+	written := staging.LoadWritten(s.last.written.Set, reload.Files(labelled...))
 	s.last = installation{
 		version: version, written: written, texts: written.Texts(),
 		chain: admission.Chain{Policy: rules, Mutating: admission.Mutating(&mutating), Validating: admission.Validating(&validating)},

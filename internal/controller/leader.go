@@ -8,9 +8,7 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
-	"github.com/injector/injector/internal/inventory"
 	"github.com/injector/injector/internal/restart"
-	"github.com/injector/injector/internal/revisions"
 	"github.com/injector/injector/internal/staging"
 )
 
@@ -29,16 +27,16 @@ var errBehind = errors.New("a watch is failing or catching up, so what is known 
 type leader struct {
 	*process
 	source    *installationSource
-	workloads *inventory.Inventory
-	watches   *inventory.Watches
-	composer  revisions.Composer
+	workloads *inventory
+	watches   *watchHealth
+	composer  staging.Composer
 	observer  observer
 	census    *census
 	// watched is since when the API server has answered.
 	watched time.Time
 }
 
-func newLeader(p *process, source *installationSource, workloads *inventory.Inventory, watches *inventory.Watches) *leader {
+func newLeader(p *process, source *installationSource, workloads *inventory, watches *watchHealth) *leader {
 	return &leader{process: p, source: source, workloads: workloads, watches: watches, census: newCensus(p, workloads), watched: time.Now()}
 }
 

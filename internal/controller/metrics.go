@@ -61,7 +61,7 @@ func (m *metrics) setRecord(record *staging.Record) {
 	m.record = record
 	// A counter that starts at 0 shows its first restart as an increase.
 	for name, entry := range record.Templates {
-		for _, outcome := range staging.Outcomes() {
+		for _, outcome := range staging.RestartOutcomes() {
 			if entry.Plan != nil {
 				m.restarts.WithLabelValues(name, string(outcome))
 			}
@@ -69,7 +69,7 @@ func (m *metrics) setRecord(record *staging.Record) {
 	}
 }
 
-func (m *metrics) countRestarts(template string, outcomes []staging.Outcome) {
+func (m *metrics) countRestarts(template string, outcomes []staging.RestartOutcome) {
 	for _, outcome := range outcomes {
 		m.restarts.WithLabelValues(template, string(outcome)).Inc()
 	}

@@ -9,8 +9,6 @@ import (
 	"time"
 
 	"github.com/injector/injector/internal/admission"
-	"github.com/injector/injector/internal/inventory"
-	"github.com/injector/injector/internal/revisions"
 	"github.com/injector/injector/internal/staging"
 	"github.com/injector/injector/internal/workload"
 )
@@ -19,15 +17,15 @@ import (
 type scene struct {
 	now     time.Time
 	record  *staging.Record
-	served  *revisions.Served
-	members []inventory.Member
+	served  *staging.Served
+	members []cachedWorkload
 	// chain gives each workload the revision that it is due.
 	chain admission.Chain
 	// version is the same for two scenes with the same installation and revisions.
 	version string
 }
 
-func newScene(installed installation, record *staging.Record, served *revisions.Served, workloads *inventory.Inventory) scene {
+func newScene(installed installation, record *staging.Record, served *staging.Served, workloads *inventory) scene {
 	chain := installed.chain.With(served.Stable)
 	chain.TemplatesFor, chain.Accounts = served.SetFor, workloads.Account
 	var version strings.Builder
@@ -45,7 +43,7 @@ type observer struct {
 	version     string
 	comparisons map[string]*comparison
 	// members, trials and denials are by the IDs of the workloads of the change.
-	members map[string]inventory.Member
+	members map[string]cachedWorkload
 	trials  map[string]*staging.Trial
 	denials map[string]denial
 }
@@ -94,7 +92,7 @@ func (o *observer) describeAll(ctx context.Context, s scene, name string) ([]*st
 	compared.keepOnly(s.members)
 	change := s.record.Templates[name].Change
 	order := change.Plan.Order()
-	o.members = make(map[string]inventory.Member, len(s.members))
+	o.members = make(map[string]cachedWorkload, len(s.members))
 	all := make([]*staging.Workload, 0, len(s.members))
 	for _, member := range s.members {
 		known, err := compared.withPods(ctx, member)
@@ -120,7 +118,7 @@ func (o *observer) describeAll(ctx context.Context, s scene, name string) ([]*st
 	return all, nil
 }
 
-func describe(member inventory.Member, known *knowledge) *staging.Workload {
+func describe(member cachedWorkload, known *knowledge) *staging.Workload {
 	w := &staging.Workload{
 		ID: member.ID.String(), Affected: known.affected, Restartable: known.restartable, Changed: member.Changed,
 		StatefulSet: member.ID.Kind == workload.StatefulSet.Name, Pods: make([]staging.Pod, len(member.Pods)),
@@ -138,7 +136,7 @@ func describe(member inventory.Member, known *knowledge) *staging.Workload {
 	return w
 }
 
-func describePod(pod *inventory.Pod, known *knowledge) staging.Pod {
+func describePod(pod *cachedPod, known *knowledge) staging.Pod {
 	lacks := known.pods[pod.UID]
 	described := staging.Pod{
 		Name: pod.Name, UID: string(pod.UID), Stamp: pod.Stamp, Created: pod.CreationTimestamp.Time,

@@ -9,7 +9,6 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/injector/injector/internal/drift"
-	"github.com/injector/injector/internal/inventory"
 	"github.com/injector/injector/internal/restart"
 	"github.com/injector/injector/internal/staging"
 )
@@ -50,7 +49,7 @@ func (l *leader) try(ctx context.Context, s scene, ids []string) {
 	_ = running.Wait() // Each failure is in its trial.
 }
 
-func (l *leader) tryOne(ctx context.Context, s scene, member inventory.Member) (staging.Result, string, error) {
+func (l *leader) tryOne(ctx context.Context, s scene, member cachedWorkload) (staging.TrialResult, string, error) {
 	w, err := member.Workload()
 	if err != nil {
 		return "", "", err

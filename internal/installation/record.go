@@ -11,7 +11,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/injector/injector/internal/cluster"
-	"github.com/injector/injector/internal/revisions"
 	"github.com/injector/injector/internal/staging"
 	"github.com/injector/injector/pkg/templates"
 )
@@ -24,8 +23,8 @@ type Staging struct {
 	Record *staging.Record
 	Fault  error
 	// Written and Served are set by Load. Without a record, Served is the text as it stands.
-	Written revisions.Written
-	Served  *revisions.Served
+	Written staging.Written
+	Served  *staging.Served
 }
 
 func (in *Installation) readRecord(ctx context.Context, client cluster.Client) error {
@@ -54,8 +53,8 @@ func (in *Installation) stage() {
 	s := new(*in.Staging)
 	in.Staging = s
 	faults, _ := errors.AsType[templates.Errors](in.Broken)
-	s.Written = revisions.Written{Files: in.Files(), Set: in.Chain.Policy.Injector.Templates, Faults: faults}
-	var composer revisions.Composer
+	s.Written = staging.Written{Files: in.Files(), Set: in.Chain.Policy.Injector.Templates, Faults: faults}
+	var composer staging.Composer
 	served, err := composer.Compose(s.Written, s.Record)
 	if err != nil {
 		s.Record, s.Fault = nil, err

@@ -19,7 +19,6 @@ import (
 
 	"github.com/injector/injector/internal/certs"
 	"github.com/injector/injector/internal/reload"
-	"github.com/injector/injector/internal/revisions"
 	"github.com/injector/injector/internal/source"
 	"github.com/injector/injector/internal/staging"
 	"github.com/injector/injector/internal/webhook"
@@ -163,11 +162,11 @@ func partsInCluster(config Config, observers reload.Observers) (*parts, error) {
 		built.filesWith = ownFiles
 		return built, nil
 	}
-	var staged *revisions.Follower
+	var staged *recordFollower
 	if config.Controller {
 		// Any revision may read the accounts, and not only the text.
-		staged = revisions.NewFollower(client.CoreV1().ConfigMaps(namespace), staging.ConfigMapName(config.Configuration), observers.Log,
-			func(served *revisions.Served) { accounts.Follow(served.ReadsServiceAccount()) })
+		staged = newRecordFollower(client.CoreV1().ConfigMaps(namespace), staging.ConfigMapName(config.Configuration), observers.Log,
+			func(served *staging.Served) { accounts.Follow(served.ReadsServiceAccount()) })
 		observers.Loaded, observers.Read = loaded, staged.Read
 	}
 	configMaps := reload.NewConfigMaps(client, namespace, config.templatesLabel(), built.events, observers)

@@ -4,14 +4,13 @@ import (
 	"cmp"
 	"errors"
 
-	"github.com/injector/injector/internal/revisions"
 	"github.com/injector/injector/pkg/templates"
 )
 
 // stagedSource follows and checks the text as its templateSource does, but serves what the controller's record allows.
 type stagedSource struct {
 	templateSource
-	record *revisions.Follower
+	record *recordFollower
 }
 
 func (s stagedSource) Templates() *templates.Set { return s.record.Templates() }

@@ -23,7 +23,7 @@ type Decision struct {
 	Events    []Event
 	// Outcomes are of the restarts for Template that have ended.
 	Template string
-	Outcomes []Outcome
+	Outcomes []RestartOutcome
 }
 
 // Restart sets a workload's restart annotation, or removes it if Stamp is empty.
@@ -42,19 +42,21 @@ type Event struct {
 	Reason, Message    string
 }
 
-// Outcome is how a restart ended.
-type Outcome string
+// RestartOutcome is how a restart ended.
+type RestartOutcome string
 
 // The outcomes. After Outdated a workload is tried again, or given up.
 const (
-	Succeeded Outcome = "succeeded"
-	Failed    Outcome = "failed"
-	Outdated  Outcome = "outdated"
-	Abandoned Outcome = "abandoned"
+	Succeeded RestartOutcome = "succeeded"
+	Failed    RestartOutcome = "failed"
+	Outdated  RestartOutcome = "outdated"
+	Abandoned RestartOutcome = "abandoned"
 )
 
-// Outcomes lists every outcome.
-func Outcomes() []Outcome { return []Outcome{Succeeded, Failed, Outdated, Abandoned} }
+// RestartOutcomes lists every outcome.
+func RestartOutcomes() []RestartOutcome {
+	return []RestartOutcome{Succeeded, Failed, Outdated, Abandoned}
+}
 
 // Decide takes a record from Follow one step further.
 func Decide(record *Record, fleet Fleet, settings Settings, now time.Time) Decision {

@@ -73,23 +73,23 @@ type Pod struct {
 type Trial struct {
 	At         time.Time
 	Generation int64
-	Result     Result
+	Result     TrialResult
 	// Message is a clause about the workload, such as "its next pod would be refused: ...".
 	Message string
 }
 
-// Result is how a dry run ended.
-type Result string
+// TrialResult is how a dry run ended.
+type TrialResult string
 
 // The results. Blocked is an obstacle other than a full quota that has nothing to do
 // with the pod, such as a webhook that does not answer.
 const (
-	Passed    Result = "passed"
-	Refused   Result = "refused"
-	QuotaFull Result = "quota-full"
-	Blocked   Result = "blocked"
+	Passed    TrialResult = "passed"
+	Refused   TrialResult = "refused"
+	QuotaFull TrialResult = "quota-full"
+	Blocked   TrialResult = "blocked"
 	// Lagging means that the pod was admitted, but not with the revision that the record wants.
-	Lagging Result = "lagging"
+	Lagging TrialResult = "lagging"
 )
 
 func (w *Workload) hasPod(test func(Pod) bool) bool { return slices.ContainsFunc(w.Pods, test) }

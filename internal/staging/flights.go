@@ -85,7 +85,7 @@ func (r *round) outdatedFor(flight *Flight, w *Workload) func(Pod) bool {
 	return func(pod Pod) bool { return r.mustUndo(w, pod) }
 }
 
-func (r *round) end(outcome Outcome) (goesOn bool) {
+func (r *round) end(outcome RestartOutcome) (goesOn bool) {
 	r.decision.Outcomes = append(r.decision.Outcomes, outcome)
 	return false
 }

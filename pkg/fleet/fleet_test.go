@@ -8,7 +8,6 @@ import (
 	"k8s.io/client-go/kubernetes"
 
 	"github.com/injector/injector/internal/installation"
-	"github.com/injector/injector/internal/revisions"
 	"github.com/injector/injector/internal/staging"
 	"github.com/injector/injector/internal/testbed/written"
 	"github.com/injector/injector/internal/workload"
@@ -50,7 +49,7 @@ func TestAPlanHoldsTheCallersWorkloads(t *testing.T) {
 func TestAWorkloadIsHeldAgainstTheRevisionThatItIsDue(t *testing.T) {
 	texts := map[string]string{"logs.yaml": "rollout: {}\ntemplate: 'metadata: {labels: {logs: new}}'"}
 	empty := &staging.Record{}
-	record := staging.Follow(empty, revisions.Load(nil, written.Files(texts)).Texts())
+	record := staging.Follow(empty, staging.LoadWritten(nil, written.Files(texts)).Texts())
 	entry := record.Templates["logs"]
 	entry.Phase = staging.Progressing
 	entry.Change = &staging.Change{Plan: *entry.Plan, Steps: []staging.Step{{Percent: 100, Threshold: staging.Everything}}}

@@ -1,4 +1,4 @@
-package inventory
+package controller
 
 import (
 	"sync"
@@ -17,8 +17,8 @@ const (
 	catchUp = 2 * time.Second
 )
 
-// Watches knows whether a cache is following the cluster. Its zero value is ready for use.
-type Watches struct {
+// watchHealth knows whether a cache is following the cluster. Its zero value is ready for use.
+type watchHealth struct {
 	mu sync.Mutex
 	// closed has since when each kind that lacks a watch has lacked it.
 	closed   map[string]time.Time
@@ -26,7 +26,7 @@ type Watches struct {
 }
 
 // AreCurrent reports whether every kind is watched, and has been for a moment if it had a gap.
-func (w *Watches) AreCurrent(now time.Time) bool {
+func (w *watchHealth) AreCurrent(now time.Time) bool {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	for _, since := range w.closed {
@@ -37,7 +37,7 @@ func (w *Watches) AreCurrent(now time.Time) bool {
 	return !now.Before(w.caughtUp)
 }
 
-func (w *Watches) open(kind string, now time.Time) {
+func (w *watchHealth) open(kind string, now time.Time) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	since, wasClosed := w.closed[kind]
@@ -47,7 +47,7 @@ func (w *Watches) open(kind string, now time.Time) {
 	delete(w.closed, kind)
 }
 
-func (w *Watches) close(kind string, now time.Time) {
+func (w *watchHealth) close(kind string, now time.Time) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if w.closed == nil {
@@ -60,7 +60,7 @@ func (w *Watches) close(kind string, now time.Time) {
 }
 
 // track takes note of an attempt to watch a kind, and of the watch's end.
-func (w *Watches) track(kind string, opened watch.Interface, err error) (watch.Interface, error) {
+func (w *watchHealth) track(kind string, opened watch.Interface, err error) (watch.Interface, error) {
 	if err != nil {
 		w.close(kind, time.Now())
 		return nil, err

@@ -1,4 +1,4 @@
-package inventory
+package controller
 
 import (
 	"bytes"
@@ -17,9 +17,9 @@ import (
 	"github.com/injector/injector/pkg/templates"
 )
 
-// Controller is what the cache keeps of a Deployment, StatefulSet, DaemonSet or CronJob.
+// cachedOwner is what the cache keeps of a Deployment, StatefulSet, DaemonSet or CronJob.
 // It is read as JSON, so that a dry run has the fields that are newer than our types.
-type Controller struct {
+type cachedOwner struct {
 	metav1.PartialObjectMetadata
 	// Stamp is its restart annotation, and Spec a digest of the rest of its pod template.
 	Stamp, Spec string
@@ -30,8 +30,8 @@ type Controller struct {
 	text   packed
 }
 
-func stripController(object *unstructured.Unstructured) (*Controller, error) {
-	controller := &Controller{PartialObjectMetadata: identityOf(object), edited: editedAt(object)}
+func stripController(object *unstructured.Unstructured) (*cachedOwner, error) {
+	controller := &cachedOwner{PartialObjectMetadata: identityOf(object), edited: editedAt(object)}
 	object.SetManagedFields(nil)
 	unstructured.RemoveNestedField(object.Object, "metadata", "annotations", corev1.LastAppliedConfigAnnotation)
 	controller.TypeMeta = metav1.TypeMeta{APIVersion: object.GetAPIVersion(), Kind: object.GetKind()}
@@ -51,7 +51,7 @@ func stripController(object *unstructured.Unstructured) (*Controller, error) {
 }
 
 // Reference names the controller for an Event.
-func (c *Controller) Reference() corev1.ObjectReference {
+func (c *cachedOwner) Reference() corev1.ObjectReference {
 	return corev1.ObjectReference{APIVersion: c.APIVersion, Kind: c.Kind, Namespace: c.Namespace, Name: c.Name, UID: c.UID}
 }
 

@@ -1,4 +1,4 @@
-package revisions
+package server
 
 import (
 	"context"
@@ -18,34 +18,34 @@ import (
 	"github.com/injector/injector/pkg/templates"
 )
 
-// Follower keeps a replica's templates in line with the text and the record. It
+// A recordFollower keeps a replica's templates in line with the text and the record. It
 // reads both from watches, so admission never waits for the API server or the
 // controller. While the record is absent or damaged, it keeps the last that it saw.
-type Follower struct {
+type recordFollower struct {
 	*watch.Mirror[*corev1.ConfigMap]
 	changed chan struct{}
 	log     *slog.Logger
 	// serving is told of each Served as it goes into use.
-	serving func(*Served)
-	served  atomic.Pointer[Served]
+	serving func(*staging.Served)
+	served  atomic.Pointer[staging.Served]
 
 	mu       sync.Mutex
-	composer Composer
-	written  *Written
+	composer staging.Composer
+	written  *staging.Written
 	record   *staging.Record
 }
 
-// NewFollower follows the record of a name, once started. The text comes through Read.
-func NewFollower(configMaps corev1client.ConfigMapInterface, name string, log *slog.Logger, serving func(*Served)) *Follower {
+// newRecordFollower follows the record of a name, once started. The text comes through Read.
+func newRecordFollower(configMaps corev1client.ConfigMapInterface, name string, log *slog.Logger, serving func(*staging.Served)) *recordFollower {
 	changed := make(chan struct{}, 1)
-	return &Follower{
+	return &recordFollower{
 		Mirror:  watch.New(configMaps, &corev1.ConfigMap{}, watch.Options{FieldSelector: "metadata.name=" + name, Changed: changed}),
 		changed: changed, log: log, serving: serving,
 	}
 }
 
 // Start follows the record until ctx ends.
-func (f *Follower) Start(ctx context.Context) error {
+func (f *recordFollower) Start(ctx context.Context) error {
 	var watch errgroup.Group
 	watch.Go(func() error { return f.Mirror.Start(ctx) })
 	for {
@@ -59,11 +59,11 @@ func (f *Follower) Start(ctx context.Context) error {
 }
 
 // Read takes the templates as they are now written.
-func (f *Follower) Read(files []templates.File, set *templates.Set, faults templates.Errors) {
-	f.update(&Written{Files: files, Set: set, Faults: faults})
+func (f *recordFollower) Read(files []templates.File, set *templates.Set, faults templates.Errors) {
+	f.update(&staging.Written{Files: files, Set: set, Faults: faults})
 }
 
-func (f *Follower) update(written *Written) {
+func (f *recordFollower) update(written *staging.Written) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if written != nil {
@@ -87,7 +87,7 @@ func (f *Follower) update(written *Written) {
 	}
 }
 
-func (f *Follower) composeStored() (*Served, error) {
+func (f *recordFollower) composeStored() (*staging.Served, error) {
 	found := f.List()
 	if len(found) == 0 {
 		return nil, fmt.Errorf("its ConfigMap is gone, or %w", staging.ErrNoRecord)
@@ -104,7 +104,7 @@ func (f *Follower) composeStored() (*Served, error) {
 }
 
 // Ready returns nil once the record has been looked for, and until then why not.
-func (f *Follower) Ready() error {
+func (f *recordFollower) Ready() error {
 	err := f.Mirror.Ready()
 	if err != nil {
 		return fmt.Errorf("the record is %w", err)
@@ -113,7 +113,7 @@ func (f *Follower) Ready() error {
 }
 
 // Templates returns the stable templates, or nil until there are any to serve.
-func (f *Follower) Templates() *templates.Set {
+func (f *recordFollower) Templates() *templates.Set {
 	served := f.served.Load()
 	if served == nil {
 		return nil
@@ -122,6 +122,6 @@ func (f *Follower) Templates() *templates.Set {
 }
 
 // For is Served.For of the templates in use, which there must be.
-func (f *Follower) For(ctx context.Context, injector inject.Injector, req inject.Request) (given, alsoValid *templates.Set) {
+func (f *recordFollower) For(ctx context.Context, injector inject.Injector, req inject.Request) (given, alsoValid *templates.Set) {
 	return f.served.Load().For(ctx, injector, req)
 }

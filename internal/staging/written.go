@@ -1,7 +1,4 @@
-// Package revisions says which revision of each template a pod gets while the
-// controller is on. The webhook, the controller and the fleet commands all ask
-// here, so that they agree.
-package revisions
+package staging
 
 import (
 	"errors"
@@ -11,7 +8,6 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/injector/injector/internal/staging"
 	"github.com/injector/injector/pkg/templates"
 )
 
@@ -28,8 +24,8 @@ type Written struct {
 	Faults templates.Errors
 }
 
-// Load reads files. last may be nil.
-func Load(last *templates.Set, files []templates.File) Written {
+// LoadWritten reads files. last may be nil.
+func LoadWritten(last *templates.Set, files []templates.File) Written {
 	set, err := last.Reload(files)
 	faults, _ := errors.AsType[templates.Errors](err)
 	return Written{Files: files, Set: set, Faults: faults}
@@ -75,17 +71,17 @@ func (w Written) Loaded(name string) *templates.Template {
 }
 
 // Texts returns the templates in the form that the record keeps.
-func (w Written) Texts() staging.Texts {
-	texts := staging.Texts{Templates: map[string]staging.Text{}, Files: staging.Files{}}
+func (w Written) Texts() Texts {
+	texts := Texts{Templates: map[string]Text{}, Files: Files{}}
 	keys := map[string]string{}
 	for name, text := range w.byName() {
 		keys[name] = texts.Files.Add(text)
 	}
 	for _, name := range w.Names() {
-		var text staging.Text
+		var text Text
 		loaded := w.Loaded(name)
 		if loaded != nil {
-			text.Revision = &staging.Revision{ID: loaded.Revision(), Text: keys[name], Values: keys[valuesFile], Helpers: keys[helpersFile]}
+			text.Revision = &Revision{ID: loaded.Revision(), Text: keys[name], Values: keys[valuesFile], Helpers: keys[helpersFile]}
 			text.Plan = planOf(loaded.Rollout)
 		}
 		texts.Templates[name] = text
@@ -93,11 +89,11 @@ func (w Written) Texts() staging.Texts {
 	return texts
 }
 
-func planOf(rollout *templates.Rollout) *staging.Plan {
+func planOf(rollout *templates.Rollout) *Plan {
 	if rollout == nil {
 		return nil
 	}
-	return &staging.Plan{
+	return &Plan{
 		Steps: rollout.Steps, First: rollout.First, MaxFailures: rollout.MaxFailures,
 		Soak: metav1.Duration{Duration: rollout.Soak}, Timeout: metav1.Duration{Duration: rollout.Timeout},
 	}

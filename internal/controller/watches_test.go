@@ -1,4 +1,4 @@
-package inventory
+package controller
 
 import (
 	"errors"
@@ -11,7 +11,7 @@ import (
 
 func TestACacheIsNotTrustedAcrossAGap(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		var watches Watches
+		var watches watchHealth
 		open := func(kind string) watch.Interface {
 			opened, err := watches.track(kind, watch.NewFake(), nil)
 			if err != nil {

@@ -1,6 +1,4 @@
-// Package inventory keeps a cluster's workloads and their pods in memory, in as
-// little of it as will do. It is filled from controller-runtime's cache.
-package inventory
+package controller
 
 import (
 	"context"
@@ -16,11 +14,11 @@ import (
 	"github.com/injector/injector/pkg/templates"
 )
 
-// Inventory is safe for concurrent use. What it hands out never changes, so a
+// inventory is safe for concurrent use. What it hands out never changes, so a
 // pointer that is the same as before means that nothing has to be judged again.
-type Inventory struct {
+type inventory struct {
 	mu       sync.Mutex
-	groups   map[workload.ID]*Group
+	groups   map[workload.ID]*podGroup
 	spaces   map[string]*templates.Namespace
 	accounts map[accountKey]templates.ServiceAccount
 	version  uint64
@@ -28,52 +26,52 @@ type Inventory struct {
 
 type accountKey struct{ namespace, name string }
 
-// Group is a workload with its live pods.
-type Group struct {
+// podGroup is a workload with its live pods.
+type podGroup struct {
 	ID workload.ID
 	// Controller is nil for a workload that is known only by its pods, such as a Job.
-	Controller *Controller
+	Controller *cachedOwner
 	// Changed is when it was made, or when its pod template last changed in more than the restart annotation.
 	Changed time.Time
-	Pods    []*Pod
+	Pods    []*cachedPod
 }
 
-// Member is a group in its namespace. Space is replaced when a service account there changes, too.
-type Member struct {
-	*Group
+// cachedWorkload is a group in its namespace. Space is replaced when a service account there changes, too.
+type cachedWorkload struct {
+	*podGroup
 	Space *templates.Namespace
 }
 
-func newInventory() *Inventory {
-	return &Inventory{
-		groups: map[workload.ID]*Group{}, spaces: map[string]*templates.Namespace{}, accounts: map[accountKey]templates.ServiceAccount{},
+func newInventory() *inventory {
+	return &inventory{
+		groups: map[workload.ID]*podGroup{}, spaces: map[string]*templates.Namespace{}, accounts: map[accountKey]templates.ServiceAccount{},
 	}
 }
 
 // Version changes whenever anything in the inventory does.
-func (in *Inventory) Version() uint64 {
+func (in *inventory) Version() uint64 {
 	in.mu.Lock()
 	defer in.mu.Unlock()
 	return in.version
 }
 
 // Members returns the workloads, but for those that are on their way out.
-func (in *Inventory) Members() []Member {
+func (in *inventory) Members() []cachedWorkload {
 	in.mu.Lock()
 	defer in.mu.Unlock()
-	members := make([]Member, 0, len(in.groups))
+	members := make([]cachedWorkload, 0, len(in.groups))
 	for id, group := range in.groups {
 		isOrphan := group.Controller == nil && workload.KindNamed(id.Kind).Group == workload.Deployment.Group && id.Kind != workload.ReplicaSet.Name
 		space := in.spaces[id.Namespace]
 		if space != nil && !isOrphan {
-			members = append(members, Member{group, space})
+			members = append(members, cachedWorkload{group, space})
 		}
 	}
 	return members
 }
 
 // Account returns a service account. One that does not exist has only its name.
-func (in *Inventory) Account(_ context.Context, namespace, name string) (templates.ServiceAccount, error) {
+func (in *inventory) Account(_ context.Context, namespace, name string) (templates.ServiceAccount, error) {
 	in.mu.Lock()
 	defer in.mu.Unlock()
 	account := in.accounts[accountKey{namespace, name}]
@@ -82,7 +80,7 @@ func (in *Inventory) Account(_ context.Context, namespace, name string) (templat
 }
 
 // Workload unpacks a member.
-func (m Member) Workload() (workload.Workload, error) {
+func (m cachedWorkload) Workload() (workload.Workload, error) {
 	if m.Controller == nil {
 		pod, err := m.Pods[0].Object()
 		return workload.OfPod(m.ID, pod, *m.Space), err
@@ -92,7 +90,7 @@ func (m Member) Workload() (workload.Workload, error) {
 }
 
 // Objects unpacks a member's pods.
-func (m Member) Objects() ([]*jsontree.Node, error) {
+func (m cachedWorkload) Objects() ([]*jsontree.Node, error) {
 	objects := make([]*jsontree.Node, len(m.Pods))
 	for i, pod := range m.Pods {
 		object, err := pod.Object()
@@ -105,11 +103,11 @@ func (m Member) Objects() ([]*jsontree.Node, error) {
 }
 
 // edit replaces a group with a changed copy.
-func (in *Inventory) edit(id workload.ID, change func(*Group)) {
+func (in *inventory) edit(id workload.ID, change func(*podGroup)) {
 	in.mu.Lock()
 	defer in.mu.Unlock()
 	in.version++
-	group := Group{ID: id}
+	group := podGroup{ID: id}
 	if in.groups[id] != nil {
 		group = *in.groups[id]
 	}
@@ -121,17 +119,17 @@ func (in *Inventory) edit(id workload.ID, change func(*Group)) {
 	}
 }
 
-func (in *Inventory) setPod(pod *Pod, exists bool) {
-	in.edit(pod.owner, func(group *Group) {
-		group.Pods = slices.DeleteFunc(slices.Clone(group.Pods), func(other *Pod) bool { return other.Name == pod.Name })
+func (in *inventory) setPod(pod *cachedPod, exists bool) {
+	in.edit(pod.owner, func(group *podGroup) {
+		group.Pods = slices.DeleteFunc(slices.Clone(group.Pods), func(other *cachedPod) bool { return other.Name == pod.Name })
 		if exists && pod.DeletionTimestamp == nil {
 			group.Pods = append(group.Pods, pod)
 		}
 	})
 }
 
-func (in *Inventory) setController(controller *Controller, exists bool) {
-	in.edit(controller.id, func(group *Group) {
+func (in *inventory) setController(controller *cachedOwner, exists bool) {
+	in.edit(controller.id, func(group *podGroup) {
 		before := group.Controller
 		group.Controller = controller
 		switch {
@@ -146,7 +144,7 @@ func (in *Inventory) setController(controller *Controller, exists bool) {
 }
 
 // setNamespace forgets one that is being deleted: it refuses every pod, which is no template's fault.
-func (in *Inventory) setNamespace(namespace *metav1.PartialObjectMetadata, exists bool) {
+func (in *inventory) setNamespace(namespace *metav1.PartialObjectMetadata, exists bool) {
 	in.mu.Lock()
 	defer in.mu.Unlock()
 	in.version++
@@ -156,7 +154,7 @@ func (in *Inventory) setNamespace(namespace *metav1.PartialObjectMetadata, exist
 	}
 }
 
-func (in *Inventory) setAccount(account *metav1.PartialObjectMetadata, exists bool) {
+func (in *inventory) setAccount(account *metav1.PartialObjectMetadata, exists bool) {
 	in.mu.Lock()
 	defer in.mu.Unlock()
 	key := accountKey{account.Namespace, account.Name}

@@ -1,4 +1,4 @@
-package revisions
+package staging
 
 import (
 	"context"

@@ -1,10 +1,9 @@
-package revisions
+package staging
 
 import (
 	"errors"
 	"fmt"
 
-	"github.com/injector/injector/internal/staging"
 	"github.com/injector/injector/pkg/templates"
 )
 
@@ -28,12 +27,12 @@ type Composer struct {
 
 type compiledKey struct {
 	name     string
-	revision staging.Revision
+	revision Revision
 }
 
 // Compose returns what to serve. The record is nil if there has never been one. It
 // fails if a revision in the record does not load, and the record is then damaged.
-func (c *Composer) Compose(written Written, record *staging.Record) (*Served, error) {
+func (c *Composer) Compose(written Written, record *Record) (*Served, error) {
 	if record == nil {
 		return &Served{Stable: written.Set, Complete: written.Set.Confines(written.Faults)}, nil
 	}
@@ -67,7 +66,7 @@ func (c *Composer) Compose(written Written, record *staging.Record) (*Served, er
 }
 
 // isStaged reports whether a template has rollout. Of a text that does not load, the record knows.
-func isStaged(name string, written Written, entry *staging.Entry) bool {
+func isStaged(name string, written Written, entry *Entry) bool {
 	loaded := written.Loaded(name)
 	if loaded == nil && entry != nil && entry.Plan != nil {
 		return true
@@ -77,7 +76,7 @@ func isStaged(name string, written Written, entry *staging.Entry) bool {
 }
 
 // stableOf returns what is served above the threshold, and whether that is known.
-func (c *Composer) stableOf(name string, written Written, entry *staging.Entry, recorded *templates.Template) (*templates.Template, bool) {
+func (c *Composer) stableOf(name string, written Written, entry *Entry, recorded *templates.Template) (*templates.Template, bool) {
 	text := written.Set.Get(name)
 	isGood := text != nil && text.LoadError() == nil
 	remembered, wasConfirmed := c.confirmed[name]
@@ -96,9 +95,9 @@ func (c *Composer) stableOf(name string, written Written, entry *staging.Entry, 
 
 type pair struct{ stable, candidate *templates.Template }
 
-func (c *Composer) compile(written Written, record *staging.Record) (map[string]pair, error) {
+func (c *Composer) compile(written Written, record *Record) (map[string]pair, error) {
 	compiled := map[compiledKey]*templates.Template{}
-	one := func(name string, revision *staging.Revision) (*templates.Template, error) {
+	one := func(name string, revision *Revision) (*templates.Template, error) {
 		if revision == nil {
 			return nil, nil
 		}
@@ -130,7 +129,7 @@ func (c *Composer) compile(written Written, record *staging.Record) (map[string]
 	return pairs, nil
 }
 
-func load(name string, revision *staging.Revision, stored staging.Files) (*templates.Template, error) {
+func load(name string, revision *Revision, stored Files) (*templates.Template, error) {
 	var files []templates.File
 	for file, key := range map[string]string{name + ".yaml": revision.Text, valuesFile: revision.Values, helpersFile: revision.Helpers} {
 		if key == "" {

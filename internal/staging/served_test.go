@@ -1,4 +1,4 @@
-package revisions
+package staging
 
 import (
 	"fmt"
@@ -8,16 +8,10 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/injector/injector/internal/jsontree"
-	"github.com/injector/injector/internal/staging"
 	"github.com/injector/injector/internal/testbed/seeded"
 	"github.com/injector/injector/pkg/inject"
 	"github.com/injector/injector/pkg/templates"
 )
-
-type failer interface {
-	Helper()
-	Fatalf(format string, args ...any)
-}
 
 const (
 	staged = "rollout: {}\n"
@@ -32,15 +26,15 @@ func sidecar(revision string) string {
 // write returns an installation's texts, where "" is none.
 func write(text string) Written {
 	if text == "" {
-		return Load(nil, nil)
+		return LoadWritten(nil, nil)
 	}
-	return Load(nil, []templates.File{{Name: "side.yaml", Text: []byte(text)}})
+	return LoadWritten(nil, []templates.File{{Name: "side.yaml", Text: []byte(text)}})
 }
 
 // recordOf has "side" at a threshold. Either revision may be "".
-func recordOf(stable, candidate string, threshold staging.Position) *staging.Record {
-	record := &staging.Record{Version: staging.Version, Files: staging.Files{}}
-	revision := func(name string) *staging.Revision {
+func recordOf(stable, candidate string, threshold Position) *Record {
+	record := &Record{Version: Version, Files: Files{}}
+	revision := func(name string) *Revision {
 		if name == "" {
 			return nil
 		}
@@ -48,15 +42,15 @@ func recordOf(stable, candidate string, threshold staging.Position) *staging.Rec
 		record.Files.Add([]byte(text))
 		return write(text).Texts().Templates["side"].Revision
 	}
-	entry := &staging.Entry{Phase: staging.Stable, Plan: &staging.Plan{}, Stable: revision(stable), Candidate: revision(candidate)}
+	entry := &Entry{Phase: Stable, Plan: &Plan{}, Stable: revision(stable), Candidate: revision(candidate)}
 	if candidate != "" {
-		entry.Phase, entry.Change = staging.Progressing, &staging.Change{Steps: []staging.Step{{Percent: 50, Threshold: threshold}}}
+		entry.Phase, entry.Change = Progressing, &Change{Steps: []Step{{Percent: 50, Threshold: threshold}}}
 	}
-	record.Templates = map[string]*staging.Entry{"side": entry}
+	record.Templates = map[string]*Entry{"side": entry}
 	return record
 }
 
-func compose(t failer, composer *Composer, text string, record *staging.Record) *Served {
+func compose(t rapid.TB, composer *Composer, text string, record *Record) *Served {
 	t.Helper()
 	served, err := composer.Compose(write(text), record)
 	if err != nil {
@@ -66,7 +60,7 @@ func compose(t failer, composer *Composer, text string, record *staging.Record) 
 }
 
 // podOf returns a request for a new pod, as a workload's controller makes it.
-func podOf(t failer, workload templates.Workload) inject.Request {
+func podOf(t rapid.TB, workload templates.Workload) inject.Request {
 	t.Helper()
 	kind, owner, labels := workload.Kind, workload.Name, "{}"
 	switch kind {
@@ -108,19 +102,19 @@ func web() templates.Workload { return templates.Workload{Kind: "Deployment", Na
 func TestWhatIsServed(t *testing.T) {
 	for _, c := range []struct {
 		name, text string
-		record     *staging.Record
+		record     *Record
 		want       string
 	}{
 		{"the text, where there has never been a record", staged + sidecar("v2"), nil, "v2"},
 		{"an edit that the controller has not seen", staged + sidecar("v2"), recordOf("v1", "", 0), "v1"},
 		{"a candidate whose threshold is closed", staged + sidecar("v2"), recordOf("v1", "v2", 0), "v1"},
-		{"a candidate in its last step", staged + sidecar("v2"), recordOf("v1", "v2", staging.Everything), "v2"},
-		{"the recorded candidate, and not a later text", staged + sidecar("v3"), recordOf("v1", "v2", staging.Everything), "v2"},
-		{"a new template that the controller has not seen", staged + sidecar("v1"), &staging.Record{}, ""},
+		{"a candidate in its last step", staged + sidecar("v2"), recordOf("v1", "v2", Everything), "v2"},
+		{"the recorded candidate, and not a later text", staged + sidecar("v3"), recordOf("v1", "v2", Everything), "v2"},
+		{"a new template that the controller has not seen", staged + sidecar("v1"), &Record{}, ""},
 		{"a new template above the threshold", staged + sidecar("v1"), recordOf("", "v1", 0), ""},
 		{"a broken edit", broken, recordOf("v1", "", 0), "v1"},
-		{"a text without rollout", sidecar("v3"), recordOf("v1", "v2", staging.Everything), "v3"},
-		{"a removal", "", recordOf("v1", "v2", staging.Everything), ""},
+		{"a text without rollout", sidecar("v3"), recordOf("v1", "v2", Everything), "v3"},
+		{"a removal", "", recordOf("v1", "v2", Everything), ""},
 	} {
 		served := compose(t, new(Composer), c.text, c.record)
 		got := call(t, served, podOf(t, web()))
@@ -134,7 +128,7 @@ func TestAReplicaKeepsTheStableRevisionThatTheControllerHasLost(t *testing.T) {
 	var composer Composer
 	text := staged + sidecar("bad")
 	compose(t, &composer, text, recordOf("v1", "bad", 0))
-	got := call(t, compose(t, &composer, text, staging.Follow(nil, write(text).Texts())), podOf(t, web()))
+	got := call(t, compose(t, &composer, text, Follow(nil, write(text).Texts())), podOf(t, web()))
 	if got != "v1" {
 		t.Errorf("got %q", got)
 	}
@@ -143,16 +137,16 @@ func TestAReplicaKeepsTheStableRevisionThatTheControllerHasLost(t *testing.T) {
 func TestASecondCallKeepsToTheFirstCallsRevision(t *testing.T) {
 	type state struct {
 		candidate string
-		threshold staging.Position
+		threshold Position
 	}
 	for _, c := range []struct {
 		first, second state
 		want          string
 	}{
-		{state{"v2", 0}, state{"v2", staging.Everything}, "v1"},
-		{state{"", 0}, state{"v2", staging.Everything}, "v1"},
-		{state{"v2", staging.Everything}, state{"v2", 0}, "v2"},
-		{state{"v2", staging.Everything}, state{"v3", 0}, "v2"},
+		{state{"v2", 0}, state{"v2", Everything}, "v1"},
+		{state{"", 0}, state{"v2", Everything}, "v1"},
+		{state{"v2", Everything}, state{"v2", 0}, "v2"},
+		{state{"v2", Everything}, state{"v3", 0}, "v2"},
 	} {
 		var composer Composer
 		pod := podOf(t, web())
@@ -171,8 +165,8 @@ func TestOnlyWorkloadsBelowTheThresholdGetTheCandidate(outer *testing.T) {
 			Kind: rapid.SampledFrom([]string{"Deployment", "StatefulSet", "DaemonSet", "Job", "CronJob"}).Draw(t, "kind"),
 			Name: rapid.StringMatching(`[a-z]{1,8}(-[a-z]{1,8})?`).Draw(t, "name"),
 		}
-		position := staging.Plan{}.Order().Position(templates.Namespace{Name: "shop"}, workload)
-		for threshold, want := range map[staging.Position]string{position: "v1", position + 1: "v2"} {
+		position := Plan{}.Order().Position(templates.Namespace{Name: "shop"}, workload)
+		for threshold, want := range map[Position]string{position: "v1", position + 1: "v2"} {
 			served := compose(t, new(Composer), staged+sidecar("v2"), recordOf("v1", "v2", threshold))
 			pod := podOf(t, workload)
 			_, alsoValid := served.For(outer.Context(), inject.Injector{}, pod)

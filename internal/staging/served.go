@@ -1,11 +1,10 @@
-package revisions
+package staging
 
 import (
 	"context"
 	"maps"
 	"slices"
 
-	"github.com/injector/injector/internal/staging"
 	"github.com/injector/injector/pkg/inject"
 	"github.com/injector/injector/pkg/templates"
 )
@@ -23,12 +22,12 @@ type Served struct {
 	candidate *templates.Set
 	// retired is Stable with the candidate that this one replaced.
 	retired   *templates.Set
-	order     staging.Order
-	threshold staging.Position
+	order     Order
+	threshold Position
 	hashes    hashes
 }
 
-func (s *Served) open(record *staging.Record) {
+func (s *Served) open(record *Record) {
 	name, entry := record.Active()
 	if entry == nil {
 		return

@@ -1,4 +1,4 @@
-package inventory
+package controller
 
 import (
 	"context"
@@ -22,9 +22,9 @@ import (
 	"github.com/injector/injector/internal/workload"
 )
 
-// CacheOptions returns the options of a cache that Watch can use. Its pods and
+// cacheOptions returns the options of a cache that Watch can use. Its pods and
 // controllers are stripped to types of this package, so only an Inventory can read those.
-func CacheOptions(watches *Watches) cache.Options {
+func cacheOptions(watches *watchHealth) cache.Options {
 	unfinished := fields.ParseSelectorOrDie("status.phase!=Succeeded,status.phase!=Failed")
 	return cache.Options{
 		DefaultTransform: strip,
@@ -51,7 +51,7 @@ const pageSize = 250
 // newInformer lists in pages, and strips each before it asks for the next. An informer
 // asks for a list that the API server sends in one piece, and strips only afterwards:
 // for 10,000 pods that peak is several times the memory that they need later.
-func (w *Watches) newInformer(source toolscache.ListerWatcher, example runtime.Object, resync time.Duration, indexers toolscache.Indexers) toolscache.SharedIndexInformer {
+func (w *watchHealth) newInformer(source toolscache.ListerWatcher, example runtime.Object, resync time.Duration, indexers toolscache.Indexers) toolscache.SharedIndexInformer {
 	whole := toolscache.ToListerWatcherWithContext(source)
 	kind := fmt.Sprintf("%T %s", example, example.GetObjectKind().GroupVersionKind())
 	paged := &toolscache.ListWatch{
@@ -88,8 +88,8 @@ func stripPage(page runtime.Object) (runtime.Object, error) {
 	return stripped, err
 }
 
-// Watch returns an inventory that follows a cache, and a test for whether it has been filled.
-func Watch(ctx context.Context, informers cache.Informers) (*Inventory, []toolscache.InformerSynced, error) {
+// watchWorkloads returns an inventory that follows a cache, and a test for whether it has been filled.
+func watchWorkloads(ctx context.Context, informers cache.Informers) (*inventory, []toolscache.InformerSynced, error) {
 	in := newInventory()
 	var (
 		filled []toolscache.InformerSynced
@@ -99,24 +99,24 @@ func Watch(ctx context.Context, informers cache.Informers) (*Inventory, []toolsc
 		filled = append(filled, synced)
 		failed = errors.Join(failed, err)
 	}
-	note(Handle(ctx, informers, &corev1.Pod{}, in.setPod))
-	note(Handle(ctx, informers, Metadata("Namespace"), in.setNamespace))
-	note(Handle(ctx, informers, Metadata("ServiceAccount"), in.setAccount))
+	note(handle(ctx, informers, &corev1.Pod{}, in.setPod))
+	note(handle(ctx, informers, metadataOnly("Namespace"), in.setNamespace))
+	note(handle(ctx, informers, metadataOnly("ServiceAccount"), in.setAccount))
 	for _, kind := range []workload.Kind{workload.Deployment, workload.StatefulSet, workload.DaemonSet, workload.CronJob} {
 		example := new(unstructured.Unstructured)
 		example.SetGroupVersionKind(schema.GroupVersionKind{Group: kind.Group, Version: "v1", Kind: kind.Name})
-		note(Handle(ctx, informers, example, in.setController))
+		note(handle(ctx, informers, example, in.setController))
 	}
 	return in, filled, failed
 }
 
-// Metadata returns an empty object of a core kind of which only the metadata is cached.
-func Metadata(kind string) *metav1.PartialObjectMetadata {
+// metadataOnly returns an empty object of a core kind of which only the metadata is cached.
+func metadataOnly(kind string) *metav1.PartialObjectMetadata {
 	return &metav1.PartialObjectMetadata{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: kind}}
 }
 
-// Handle has set called with each object of a kind as it comes, changes and goes. T is what the cache holds of it.
-func Handle[T any](ctx context.Context, informers cache.Informers, example client.Object, set func(object T, exists bool)) (toolscache.InformerSynced, error) {
+// handle has set called with each object of a kind as it comes, changes and goes. T is what the cache holds of it.
+func handle[T any](ctx context.Context, informers cache.Informers, example client.Object, set func(object T, exists bool)) (toolscache.InformerSynced, error) {
 	informer, err := informers.GetInformer(ctx, example, cache.BlockUntilSynced(false))
 	if err != nil {
 		return nil, fmt.Errorf("watching %T: %w", example, err)
@@ -147,7 +147,7 @@ func Handle[T any](ctx context.Context, informers cache.Informers, example clien
 
 // hasMoved reports whether a pod has been adopted or orphaned.
 func hasMoved(before, after any) bool {
-	old, wasPod := before.(*Pod)
-	now, isPod := after.(*Pod)
+	old, wasPod := before.(*cachedPod)
+	now, isPod := after.(*cachedPod)
 	return wasPod && isPod && old.owner != now.owner
 }

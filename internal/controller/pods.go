@@ -1,4 +1,4 @@
-package inventory
+package controller
 
 import (
 	"encoding/json"
@@ -16,11 +16,11 @@ import (
 	"github.com/injector/injector/pkg/templates"
 )
 
-// Pod is what the cache keeps of a pod: a summary of its status, and the rest as
+// cachedPod is what the cache keeps of a pod: a summary of its status, and the rest as
 // compressed JSON, which is needed only to judge it. A typed pod takes ten times as much.
-type Pod struct {
+type cachedPod struct {
 	metav1.PartialObjectMetadata
-	Health
+	podHealth
 	// Stamp is its restart annotation.
 	Stamp string
 
@@ -28,28 +28,28 @@ type Pod struct {
 	text  packed
 }
 
-// Health is what a pod's status says.
-type Health struct {
+// podHealth is what a pod's status says.
+type podHealth struct {
 	Ready bool
 	// Since is when it last became ready or unready.
 	Since time.Time
 	// Crashed is when a container that has crashed more than once last did so.
 	Crashed time.Time
 	// Troubles are of the containers that cannot be pulled, configured or kept running.
-	Troubles []Trouble
+	Troubles []containerTrouble
 	// Unready names the containers that run and are not ready.
 	Unready []string
 }
 
-// Trouble is why a container does not run.
-type Trouble struct{ Container, Reason string }
+// containerTrouble is why a container does not run.
+type containerTrouble struct{ Container, Reason string }
 
-func (t Trouble) String() string { return "container " + t.Container + ": " + t.Reason }
+func (t containerTrouble) String() string { return "container " + t.Container + ": " + t.Reason }
 
 // Object unpacks the pod, which has no status.
-func (p *Pod) Object() (*jsontree.Node, error) { return p.text.object() }
+func (p *cachedPod) Object() (*jsontree.Node, error) { return p.text.object() }
 
-func stripPod(pod *corev1.Pod) (*Pod, error) {
+func stripPod(pod *corev1.Pod) (*cachedPod, error) {
 	bare := corev1.Pod{ObjectMeta: pod.ObjectMeta, Spec: pod.Spec}
 	bare.APIVersion, bare.Kind = "v1", workload.Pod.Name
 	bare.ManagedFields = nil
@@ -61,8 +61,8 @@ func stripPod(pod *corev1.Pod) (*Pod, error) {
 	if err != nil {
 		return nil, fmt.Errorf("reading the pod %s/%s: %w", pod.Namespace, pod.Name, err)
 	}
-	return &Pod{
-		PartialObjectMetadata: identityOf(pod), Health: healthOf(pod),
+	return &cachedPod{
+		PartialObjectMetadata: identityOf(pod), podHealth: healthOf(pod),
 		Stamp: pod.Annotations[workload.RestartAnnotation], owner: ownerOf(object), text: pack(text),
 	}, nil
 }
@@ -81,8 +81,8 @@ func ownerOf(pod *jsontree.Node) workload.ID {
 	return owner
 }
 
-func healthOf(pod *corev1.Pod) Health {
-	health := Health{Since: pod.CreationTimestamp.Time}
+func healthOf(pod *corev1.Pod) podHealth {
+	health := podHealth{Since: pod.CreationTimestamp.Time}
 	for _, condition := range pod.Status.Conditions {
 		if condition.Type != corev1.PodReady {
 			continue
@@ -95,7 +95,7 @@ func healthOf(pod *corev1.Pod) Health {
 	for _, status := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
 		reason := troubleOf(status)
 		if reason != "" {
-			health.Troubles = append(health.Troubles, Trouble{status.Name, reason})
+			health.Troubles = append(health.Troubles, containerTrouble{status.Name, reason})
 		}
 		if status.State.Running != nil && !status.Ready {
 			health.Unready = append(health.Unready, status.Name)
