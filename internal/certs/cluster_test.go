@@ -29,7 +29,7 @@ import (
 // A site is an installation on a real API server, which calls its replicas in
 // turn, with a new handshake each time, for every ConfigMap in its namespace.
 type site struct {
-	Installation
+	Registration
 	t        *testing.T
 	port     int32
 	replicas atomic.Pointer[[]*Managed]
@@ -39,7 +39,7 @@ type site struct {
 func newSite(t *testing.T, plane *controlplane.ControlPlane) *site {
 	t.Helper()
 	name := "site-" + strings.ToLower(rand.Text()[:8])
-	s := &site{t: t, Installation: Installation{Client: plane.Client, Namespace: name, Service: "injector", Configuration: name}}
+	s := &site{t: t, Registration: Registration{Client: plane.Client, Namespace: name, Service: "injector", Configuration: name}}
 	s.replicas.Store(new([]*Managed))
 	server := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		var review reviewv1.AdmissionReview
@@ -116,7 +116,7 @@ func (s *site) start(count int, lifetime, overlap time.Duration) ([]*Managed, fu
 	var replicas []*Managed
 	for i := range count {
 		m := &Managed{
-			Installation: s.Installation, Secret: "ca", RotateAnnotation: "example.com/rotate", Lifetime: lifetime, Overlap: overlap,
+			Registration: s.Registration, Secret: "ca", RotateAnnotation: "example.com/rotate", Lifetime: lifetime, Overlap: overlap,
 			Log: slog.New(slog.NewTextHandler(s.t.Output(), nil)).With("replica", i),
 		}
 		replicas = append(replicas, m)

@@ -20,22 +20,17 @@ const (
 	bundlesInterval = 10 * time.Second
 )
 
-var errNoFolder = errors.New("a Folder must come from NewFolder")
-
 // Folder is the certificate in a folder's tls.crt and tls.key. When they change
-// it serves the new pair, once that is whole. NewFolder makes one.
+// it serves the new pair, once that is whole.
 type Folder struct {
 	watcher      *certwatcher.CertWatcher
-	installation *Installation
+	installation *Registration
 	published    atomic.Pointer[[]configuration]
 }
 
 // NewFolder reads the certificate in dir. With an installation, it is ready
 // only while the bundles published there trust it.
-func NewFolder(dir string, installation *Installation) (*Folder, error) {
-	if installation != nil && installation.Client == nil {
-		return nil, errors.New("the installation has no Client")
-	}
+func NewFolder(dir string, installation *Registration) (*Folder, error) {
 	watcher, err := certwatcher.New(filepath.Join(dir, corev1.TLSCertKey), filepath.Join(dir, corev1.TLSPrivateKeyKey))
 	if err != nil {
 		return nil, fmt.Errorf("read the certificate in %s: %w", dir, err)
@@ -45,9 +40,6 @@ func NewFolder(dir string, installation *Installation) (*Folder, error) {
 
 // GetCertificate is for tls.Config.
 func (f *Folder) GetCertificate(hello *tls.ClientHelloInfo) (*tls.Certificate, error) {
-	if f.watcher == nil {
-		return nil, errNoFolder
-	}
 	return f.watcher.GetCertificate(hello)
 }
 
@@ -66,9 +58,6 @@ func (f *Folder) Ready() error {
 
 // Start follows the files and the published bundles until ctx ends.
 func (f *Folder) Start(ctx context.Context) error {
-	if f.watcher == nil {
-		return errNoFolder
-	}
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return f.watcher.Start(ctx) })
 	for f.installation != nil && ctx.Err() == nil {

@@ -39,7 +39,7 @@ func mount(t *testing.T, dir string, ca *authority, hosts ...string) {
 	}
 }
 
-func startFolder(t *testing.T, dir string, installation *Installation) *Folder {
+func startFolder(t *testing.T, dir string, installation *Registration) *Folder {
 	t.Helper()
 	folder, err := NewFolder(dir, installation)
 	if err != nil {
@@ -72,7 +72,7 @@ func testFolderTrust(t *testing.T, s *site) {
 	dir, ca := t.TempDir(), mustAuthority(t, time.Now())
 	mount(t, dir, ca, "wrong.example.com")
 	s.registerMutating(encodeCerts(mustAuthority(t, time.Now()).cert))
-	folder := startFolder(t, dir, &s.Installation)
+	folder := startFolder(t, dir, &s.Registration)
 	awaitProblem(t, folder.Ready, "not "+s.host())
 
 	mount(t, dir, ca, s.host())

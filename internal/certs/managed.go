@@ -1,7 +1,6 @@
 package certs
 
 import (
-	"cmp"
 	"context"
 	"crypto/tls"
 	"errors"
@@ -25,15 +24,13 @@ const (
 	apiTimeout    = 10 * time.Second
 	retryInterval = time.Second
 	checkInterval = 30 * time.Second
-
-	defaultRotateAnnotation = "sidecar.injector/rotate"
 )
 
 // Managed is a serving certificate from a CA that the replicas share through a
 // Secret. Every replica runs the same loop, and the first to write a step wins.
-// Set the exported fields, of which RotateAnnotation and Log may be left out, then call Start.
+// Set the exported fields, then call Start.
 type Managed struct {
-	Installation
+	Registration
 	Secret string
 	// RotateAnnotation on the Secret asks for a rotation.
 	RotateAnnotation string
@@ -67,13 +64,6 @@ func (m *Managed) Ready() error {
 
 // Start maintains the Secret, the bundles and the certificate until ctx ends.
 func (m *Managed) Start(ctx context.Context) error {
-	if err := m.check(); err != nil {
-		m.problem.Store(&err)
-		return err
-	}
-	m.Log = cmp.Or(m.Log, slog.New(slog.DiscardHandler))
-	m.RotateAnnotation = cmp.Or(m.RotateAnnotation, defaultRotateAnnotation)
-
 	var watches sync.WaitGroup
 	defer watches.Wait()
 	changed := m.watch(ctx, &watches)
@@ -96,16 +86,6 @@ func (m *Managed) Start(ctx context.Context) error {
 		case <-changed:
 		case <-time.After(min(time.Until(due), checkInterval)):
 		}
-	}
-	return nil
-}
-
-func (m *Managed) check() error {
-	switch {
-	case m.Client == nil || m.Namespace == "" || m.Service == "" || m.Configuration == "" || m.Secret == "":
-		return errors.New("a managed certificate needs a Client, Namespace, Service, Configuration and Secret")
-	case m.Overlap <= 0 || m.Overlap > m.Lifetime/4:
-		return errors.New("a managed certificate's Overlap must be above zero, and at most a quarter of its Lifetime")
 	}
 	return nil
 }

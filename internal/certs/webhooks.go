@@ -19,8 +19,8 @@ import (
 
 const fieldManager = "injector"
 
-// Installation names the objects through which the API server calls the webhook.
-type Installation struct {
+// Registration names the objects through which the API server calls the webhook.
+type Registration struct {
 	Client             kubernetes.Interface
 	Namespace, Service string
 	// Configuration names the mutating and the validating webhook
@@ -28,7 +28,7 @@ type Installation struct {
 	Configuration string
 }
 
-func (in Installation) host() string { return in.Service + "." + in.Namespace + ".svc" }
+func (in Registration) host() string { return in.Service + "." + in.Namespace + ".svc" }
 
 // A configuration is what the mutating and the validating kind have in common.
 type configuration struct {
@@ -39,7 +39,7 @@ type configuration struct {
 }
 
 // configurations reads those that exist.
-func (in Installation) configurations(ctx context.Context) ([]configuration, error) {
+func (in Registration) configurations(ctx context.Context) ([]configuration, error) {
 	api := in.Client.AdmissionregistrationV1()
 	mutating, mutatingErr := readConfiguration(ctx, api.MutatingWebhookConfigurations(), "MutatingWebhookConfiguration", in.Configuration,
 		func(c *admissionv1.MutatingWebhookConfiguration) (clients []admissionv1.WebhookClientConfig) {
@@ -83,18 +83,18 @@ func readConfiguration[T metav1.Object](
 	}}, nil
 }
 
-func (in Installation) callsService(client admissionv1.WebhookClientConfig) bool {
+func (in Registration) callsService(client admissionv1.WebhookClientConfig) bool {
 	return client.Service != nil && client.Service.Namespace == in.Namespace && client.Service.Name == in.Service
 }
 
 // owns is false for a webhook that calls another Service, so that a wrong name
 // cannot break another installation.
-func (in Installation) owns(client admissionv1.WebhookClientConfig) bool {
+func (in Registration) owns(client admissionv1.WebhookClientConfig) bool {
 	return client.URL != nil || in.callsService(client)
 }
 
 // published returns the certificates in our webhooks' bundles.
-func (in Installation) published(configurations []configuration) []*x509.Certificate {
+func (in Registration) published(configurations []configuration) []*x509.Certificate {
 	var certs []*x509.Certificate
 	for _, c := range configurations {
 		for _, client := range c.clients {
@@ -108,7 +108,7 @@ func (in Installation) published(configurations []configuration) []*x509.Certifi
 
 // publish sets the caBundle of our webhooks in c, and nothing else. It fails
 // with a conflict if c has changed since it was read.
-func (in Installation) publish(ctx context.Context, c configuration, bundle []byte) (written bool, err error) {
+func (in Registration) publish(ctx context.Context, c configuration, bundle []byte) (written bool, err error) {
 	operations := []jsonpatch.Operation{jsonpatch.NewOperation("replace", "/metadata/resourceVersion", c.version)}
 	owned := len(c.clients) == 0
 	for i, client := range c.clients {
@@ -134,7 +134,7 @@ func (in Installation) publish(ctx context.Context, c configuration, bundle []by
 }
 
 // verify checks served as the API server would on a call to the Service.
-func (in Installation) verify(configurations []configuration, served *tls.Certificate) error {
+func (in Registration) verify(configurations []configuration, served *tls.Certificate) error {
 	intermediates := x509.NewCertPool()
 	for _, der := range served.Certificate[1:] {
 		if cert, err := x509.ParseCertificate(der); err == nil {

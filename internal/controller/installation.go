@@ -16,8 +16,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/injector/injector/internal/admission"
-	"github.com/injector/injector/internal/reload"
 	"github.com/injector/injector/internal/settings"
+	"github.com/injector/injector/internal/source"
 	"github.com/injector/injector/internal/staging"
 )
 
@@ -106,7 +106,7 @@ func (s *installationSource) read(ctx context.Context) (installation, error) {
 	if err != nil {
 		return installation{}, err
 	}
-	written := staging.LoadWritten(s.last.written.Set, reload.Files(labelled...))
+	written := staging.LoadWritten(s.last.written.Set, source.InConfigMaps(labelled...))
 	s.last = installation{
 		version: version, written: written, texts: written.Texts(),
 		chain: admission.Chain{Policy: rules, Mutating: admission.Mutating(&mutating), Validating: admission.Validating(&validating)},

@@ -14,8 +14,8 @@ import (
 
 	"github.com/injector/injector/internal/admission"
 	"github.com/injector/injector/internal/cluster"
-	"github.com/injector/injector/internal/reload"
 	"github.com/injector/injector/internal/settings"
+	"github.com/injector/injector/internal/source"
 	"github.com/injector/injector/pkg/inject"
 	"github.com/injector/injector/pkg/templates"
 )
@@ -131,7 +131,7 @@ func (in *Installation) readValidating(ctx context.Context, client cluster.Clien
 }
 
 // Files returns the installed template files.
-func (in *Installation) Files() []templates.File { return reload.Files(in.ConfigMaps...) }
+func (in *Installation) Files() []templates.File { return source.InConfigMaps(in.ConfigMaps...) }
 
 // Load gives the chain the installed templates, as a replica would have them that started now.
 func (in *Installation) Load() {

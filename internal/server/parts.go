@@ -18,7 +18,6 @@ import (
 	"k8s.io/client-go/tools/record"
 
 	"github.com/injector/injector/internal/certs"
-	"github.com/injector/injector/internal/reload"
 	"github.com/injector/injector/internal/source"
 	"github.com/injector/injector/internal/staging"
 	"github.com/injector/injector/internal/webhook"
@@ -85,7 +84,7 @@ func newParts(config Config, log *slog.Logger, metrics prometheus.Registerer) (*
 	if config.NoCluster {
 		build = partsWithoutCluster
 	}
-	built, err := build(config, reload.Observers{Log: log, Metrics: metrics, Loaded: func(set *templates.Set) {
+	built, err := build(config, loadObservers{Log: log, Metrics: metrics, Loaded: func(set *templates.Set) {
 		warnOfRequired(log, set, config.AllowedImages)
 	}})
 	if err != nil {
@@ -96,8 +95,8 @@ func newParts(config Config, log *slog.Logger, metrics prometheus.Registerer) (*
 	return built, nil
 }
 
-func partsWithoutCluster(config Config, observers reload.Observers) (*parts, error) {
-	path := reload.NewPath(config.Templates, source.Read, observers)
+func partsWithoutCluster(config Config, observers loadObservers) (*parts, error) {
+	path := newPathTemplates(config.Templates, observers)
 	// A broken optional template is no reason not to start.
 	if err := path.Load(); err != nil && path.Ready() != nil {
 		return nil, err
@@ -121,7 +120,7 @@ func partsWithoutCluster(config Config, observers reload.Observers) (*parts, err
 	return built, err
 }
 
-func partsInCluster(config Config, observers reload.Observers) (*parts, error) {
+func partsInCluster(config Config, observers loadObservers) (*parts, error) {
 	cluster, namespace, err := FindCluster(config.Kubeconfig, config.Namespace, config.Version)
 	if err != nil {
 		return nil, fmt.Errorf("find the cluster: %w\nGive --kubeconfig, or --no-cluster with --templates", err)
@@ -134,7 +133,7 @@ func partsInCluster(config Config, observers reload.Observers) (*parts, error) {
 	if err != nil {
 		return nil, err
 	}
-	certificate, err := clusterCertificate(config, certs.Installation{
+	certificate, err := clusterCertificate(config, certs.Registration{
 		Client: client, Namespace: namespace, Service: config.Service, Configuration: config.Configuration,
 	}, observers.Log)
 	if err != nil {
@@ -158,7 +157,7 @@ func partsInCluster(config Config, observers reload.Observers) (*parts, error) {
 		accounts.Follow(set.ReadsServiceAccount())
 	}
 	if config.Templates != "" {
-		built.templates = reload.NewPath(config.Templates, source.Read, observers)
+		built.templates = newPathTemplates(config.Templates, observers)
 		built.filesWith = ownFiles
 		return built, nil
 	}
@@ -169,7 +168,7 @@ func partsInCluster(config Config, observers reload.Observers) (*parts, error) {
 			func(served *staging.Served) { accounts.Follow(served.ReadsServiceAccount()) })
 		observers.Loaded, observers.Read = loaded, staged.Read
 	}
-	configMaps := reload.NewConfigMaps(client, namespace, config.templatesLabel(), built.events, observers)
+	configMaps := newConfigMapTemplates(client, namespace, config.templatesLabel(), built.events, observers)
 	built.templates = configMaps
 	built.filesWith = configMaps.FilesWith
 	built.watches["configmaps"] = configMaps
@@ -180,7 +179,7 @@ func partsInCluster(config Config, observers reload.Observers) (*parts, error) {
 }
 
 // ownFiles is for a server that knows of no other ConfigMaps.
-func ownFiles(configMap *corev1.ConfigMap) []templates.File { return reload.Files(configMap) }
+func ownFiles(configMap *corev1.ConfigMap) []templates.File { return source.InConfigMaps(configMap) }
 
 // FindCluster returns the way to the API server, and the namespace: the one
 // that is given, or else the pod's or the kubeconfig's.
@@ -202,12 +201,12 @@ func FindCluster(kubeconfig, namespace, version string) (*rest.Config, string, e
 	return cluster, namespace, err
 }
 
-func clusterCertificate(config Config, installation certs.Installation, log *slog.Logger) (certificateSource, error) {
+func clusterCertificate(config Config, installation certs.Registration, log *slog.Logger) (certificateSource, error) {
 	if config.CertDir != "" {
 		return certs.NewFolder(config.CertDir, &installation)
 	}
 	return &certs.Managed{
-		Installation: installation, Secret: config.CASecret, RotateAnnotation: config.Prefix + "/rotate",
+		Registration: installation, Secret: config.CASecret, RotateAnnotation: config.Prefix + "/rotate",
 		Lifetime: config.CALifetime, Overlap: config.CAOverlap, Log: log,
 	}, nil
 }

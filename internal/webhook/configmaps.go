@@ -35,21 +35,21 @@ func (h *Handler) holdsTemplates(configMap *jsontree.Node) bool {
 	return label == labelServed || label == labelCheck
 }
 
-func (h *Handler) checkTemplates(ctx context.Context, r *review) (verdict, *refusal) {
+func (h *Handler) checkTemplates(ctx context.Context, r *review) (answer, *refusal) {
 	if !h.holdsTemplates(r.Object) {
-		return verdict{}, nil // It is being deleted, or losing its label.
+		return answer{}, nil // It is being deleted, or losing its label.
 	}
 	// Loading renders each template many times, which no claim accounts for.
 	if h.checks.Acquire(ctx, 1) != nil {
-		return verdict{}, overloaded()
+		return answer{}, overloaded()
 	}
 	defer h.checks.Release(1)
 
 	proposed, old, err := h.readConfigMaps(r)
 	if err != nil {
-		return verdict{denials: []inject.Problem{{Reason: inject.ReasonMalformed, Message: "the object is not a valid ConfigMap", Detail: err.Error()}}}, nil
+		return answer{denials: []inject.Problem{{Reason: inject.ReasonMalformed, Message: "the object is not a valid ConfigMap", Detail: err.Error()}}}, nil
 	}
-	found := verdict{warnings: h.staleness()}
+	found := answer{warnings: h.staleness()}
 	err = h.options.Source.Check(proposed, old)
 	switch {
 	case err != nil && h.isForAnotherRelease(proposed):

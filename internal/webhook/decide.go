@@ -11,26 +11,26 @@ import (
 
 const reasonStale inject.Reason = "stale"
 
-func (h *Handler) mutate(ctx context.Context, r *review) (verdict, *refusal) {
+func (h *Handler) mutate(ctx context.Context, r *review) (answer, *refusal) {
 	current, refused := h.policy()
 	if refused != nil {
-		return verdict{}, refused
+		return answer{}, refused
 	}
 	if reason := current.Injector.Passes(r.Request); reason != "" {
-		return verdict{skipped: reason}, nil
+		return answer{skipped: reason}, nil
 	}
 	if refused := h.lookUpNamespace(ctx, r); refused != nil {
-		return verdict{}, refused
+		return answer{}, refused
 	}
 	r.AtAdmission = true
 	if h.options.Revisions != nil {
 		current.Injector.Templates, _ = h.options.Revisions.For(ctx, current.Injector, r.Request)
 	}
 	if refused := h.lookUpAccount(ctx, r, current.Injector); refused != nil {
-		return verdict{}, refused
+		return answer{}, refused
 	}
 	result := current.Injector.Inject(ctx, r.Request)
-	v := verdict{skipped: result.Skipped, warnings: result.Warnings, decisions: result.Decisions, patch: result.Patch}
+	v := answer{skipped: result.Skipped, warnings: result.Warnings, decisions: result.Decisions, patch: result.Patch}
 	if result.Denial != nil {
 		v.denials = []inject.Problem{*result.Denial}
 	}
@@ -41,17 +41,17 @@ func (h *Handler) mutate(ctx context.Context, r *review) (verdict, *refusal) {
 	return v, nil
 }
 
-func (h *Handler) validate(ctx context.Context, r *review) (verdict, *refusal) {
+func (h *Handler) validate(ctx context.Context, r *review) (answer, *refusal) {
 	// This comes first, as it must work while broken templates keep us unready.
 	if r.is("ConfigMap") && (h.holdsTemplates(r.Object) || h.holdsTemplates(r.old)) {
 		return h.checkTemplates(ctx, r)
 	}
 	current, refused := h.policy()
 	if refused != nil {
-		return verdict{}, refused
+		return answer{}, refused
 	}
 	if refused := h.lookUpNamespace(ctx, r); refused != nil {
-		return verdict{}, refused
+		return answer{}, refused
 	}
 	var alsoValid *templates.Set
 	if h.options.Revisions != nil {
@@ -70,12 +70,12 @@ func (h *Handler) validate(ctx context.Context, r *review) (verdict, *refusal) {
 }
 
 // judge validates a review against one set of templates.
-func (h *Handler) judge(ctx context.Context, r *review, current policy.Policy) (verdict, *refusal) {
+func (h *Handler) judge(ctx context.Context, r *review, current policy.Policy) (answer, *refusal) {
 	if refused := h.lookUpAccount(ctx, r, current.Injector); refused != nil {
-		return verdict{}, refused
+		return answer{}, refused
 	}
 	found := current.Validate(ctx, r.Request, r.old)
-	return verdict{denials: found.Denials, warnings: found.Warnings}, nil
+	return answer{denials: found.Denials, warnings: found.Warnings}, nil
 }
 
 // policy returns the settings with the templates that one review is to see.

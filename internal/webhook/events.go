@@ -42,7 +42,7 @@ func newEvents(recorder record.EventRecorder, dropped prometheus.Counter) *event
 
 // post puts the warnings on the object's owner. Whoever creates an object with
 // no owner sees its warnings, so it gets an Event only for a failed template.
-func (e *events) post(r *review, v *verdict) {
+func (e *events) post(r *review, v *answer) {
 	if e.recorder == nil || r.dryRun || len(v.warnings) == 0 || len(v.denials) > 0 {
 		return
 	}
@@ -62,7 +62,7 @@ func (e *events) post(r *review, v *verdict) {
 	}
 }
 
-func (v *verdict) failed(template string) bool {
+func (v *answer) failed(template string) bool {
 	return slices.ContainsFunc(v.decisions, func(d inject.Decision) bool {
 		return d.Template == template && d.Outcome == inject.OutcomeFailed
 	})

@@ -49,9 +49,9 @@ type ServiceAccounts interface {
 
 // Handler serves /mutate and /validate. New makes one.
 type Handler struct {
-	options Options
-	shape   jsontree.Shape
-	rooms   sync.Pool
+	options    Options
+	shape      jsontree.Shape
+	workspaces sync.Pool
 	// bodies and work bound the memory of reviews, and checks that of loading templates.
 	bodies, work *budget
 	checks       *semaphore.Weighted
@@ -91,7 +91,7 @@ func (h *Handler) Register(mux *http.ServeMux) {
 func (h *Handler) Drain() { h.draining.Store(true) }
 
 // A decider judges a review.
-type decider func(ctx context.Context, review *review) (verdict, *refusal)
+type decider func(ctx context.Context, review *review) (answer, *refusal)
 
 // A refusal is an HTTP error in place of a verdict, which leaves the outcome to
 // the webhook's failurePolicy.
@@ -111,7 +111,7 @@ func (h *Handler) route(name string, decide decider, usualDenials ...inject.Reas
 		// The request's own context ends at shutdown, when its answer still counts.
 		ctx := &deadline{Context: context.Background(), at: start.Add(timeAllowed(r.URL.RawQuery))}
 		defer ctx.stop()
-		if refused := h.answer(ctx, w, r, name, decide); refused != nil {
+		if refused := h.serve(ctx, w, r, name, decide); refused != nil {
 			h.metrics.requests.WithLabelValues(name, outcomeError, refused.reason).Inc()
 			h.options.Log.Warn("gave no verdict", "route", name, "status", refused.status, "reason", refused.reason, "error", refused.message)
 			refuse(w, r, refused)
@@ -120,8 +120,8 @@ func (h *Handler) route(name string, decide decider, usualDenials ...inject.Reas
 	}
 }
 
-// answer writes a verdict, or returns why there is none.
-func (h *Handler) answer(ctx *deadline, w http.ResponseWriter, r *http.Request, route string, decide decider) (refused *refusal) {
+// serve writes a verdict, or returns why there is none.
+func (h *Handler) serve(ctx *deadline, w http.ResponseWriter, r *http.Request, route string, decide decider) (refused *refusal) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			h.options.Log.Error("panic", "route", route, "cause", describePanic(cause), "stack", string(debug.Stack()))
@@ -134,7 +134,7 @@ func (h *Handler) answer(ctx *deadline, w http.ResponseWriter, r *http.Request, 
 	if refused != nil {
 		return refused
 	}
-	room := h.room(body)
+	room := h.workspaceFor(body)
 	defer h.recycle(room)
 	if refused := readBody(&room.buffer, r); refused != nil {
 		return refused
@@ -150,16 +150,16 @@ func (h *Handler) answer(ctx *deadline, w http.ResponseWriter, r *http.Request, 
 
 // decideWithin decides the review in a room's buffer, within the budget for work.
 // It starts again, twice at most, if the review outgrows its claim.
-func (h *Handler) decideWithin(ctx context.Context, room *room, decide decider) (*review, verdict, *refusal) {
+func (h *Handler) decideWithin(ctx context.Context, room *workspace, decide decider) (*review, answer, *refusal) {
 	parsing, refused := estimate(room.buffer.Bytes())
 	if refused != nil {
-		return nil, verdict{}, refused
+		return nil, answer{}, refused
 	}
 	room.work.parsing = parsing
 	for h.awaitWork(ctx, room) {
 		review, err := readReview(&room.nodes, room.buffer.Bytes(), h.shape)
 		if err != nil {
-			return nil, verdict{}, &refusal{http.StatusBadRequest, "not-a-review", err.Error()}
+			return nil, answer{}, &refusal{http.StatusBadRequest, "not-a-review", err.Error()}
 		}
 		review.Reserve = room.reserve
 		found, refused := decide(ctx, review)
@@ -172,7 +172,7 @@ func (h *Handler) decideWithin(ctx context.Context, room *room, decide decider) 
 		}
 		return review, found, refused
 	}
-	return nil, verdict{}, overloaded()
+	return nil, answer{}, overloaded()
 }
 
 // describePanic gives no text that could hold a value from the review.

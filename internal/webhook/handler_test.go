@@ -131,7 +131,7 @@ func TestMetricsHaveOnlyTemplatesInUse(t *testing.T) {
 }
 
 func TestWarningsAreOneLine(t *testing.T) {
-	answer := appendResponse(nil, "u", &verdict{warnings: []inject.Problem{{Message: "a\r\nb\x00\xff"}, {Message: "c"}}})
+	answer := appendResponse(nil, "u", &answer{warnings: []inject.Problem{{Message: "a\r\nb\x00\xff"}, {Message: "c"}}})
 	got := newRig(t, "").decode(strings.NewReader(string(answer)), "u").Warnings
 	if len(got) != 2 || got[0] != "a  b \uFFFD" {
 		t.Errorf("got %q", got)

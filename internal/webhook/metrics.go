@@ -76,7 +76,7 @@ func (m *metrics) follow(set *templates.Set) {
 	}
 }
 
-func (m *metrics) count(route, outcome, reason string, v *verdict) {
+func (m *metrics) count(route, outcome, reason string, v *answer) {
 	m.requests.WithLabelValues(route, outcome, reason).Inc()
 	for _, decision := range v.decisions {
 		m.decisions.WithLabelValues(m.known(decision.Template), string(decision.Outcome), string(decision.Reason)).Inc()

@@ -13,7 +13,7 @@ import (
 const maxText = 1000
 
 // report counts and logs a verdict, and posts its warnings as Events.
-func (h *Handler) report(ctx context.Context, route string, r *review, v *verdict) {
+func (h *Handler) report(ctx context.Context, route string, r *review, v *answer) {
 	outcome, reason := v.outcome()
 	h.metrics.count(route, outcome, string(reason), v)
 	h.events.post(r, v)
@@ -38,7 +38,7 @@ func (h *Handler) report(ctx context.Context, route string, r *review, v *verdic
 	h.options.Log.LogAttrs(ctx, level, "review", attributes...)
 }
 
-func (v *verdict) outcome() (string, inject.Reason) {
+func (v *answer) outcome() (string, inject.Reason) {
 	switch {
 	case len(v.denials) > 0:
 		return outcomeDenied, v.denials[0].Reason
@@ -50,7 +50,7 @@ func (v *verdict) outcome() (string, inject.Reason) {
 	return outcomeAllowed, ""
 }
 
-func (v *verdict) applied() string {
+func (v *answer) applied() string {
 	var names []string
 	for _, decision := range v.decisions {
 		if decision.Outcome == inject.OutcomeApplied {

@@ -15,7 +15,7 @@ import (
 )
 
 // A verdict is what a route decided.
-type verdict struct {
+type answer struct {
 	skipped           inject.Reason
 	denials, warnings []inject.Problem
 	decisions         []inject.Decision
@@ -30,7 +30,7 @@ const (
 )
 
 // respond writes the answer to a review, using buffer for room.
-func respond(w http.ResponseWriter, buffer *bytes.Buffer, uid string, v *verdict, deadline time.Time) {
+func respond(w http.ResponseWriter, buffer *bytes.Buffer, uid string, v *answer, deadline time.Time) {
 	buffer.Reset()
 	buffer.Grow(base64.StdEncoding.EncodedLen(len(v.patch)) + bytes.MinRead)
 	answer := appendResponse(buffer.AvailableBuffer(), uid, v)
@@ -41,7 +41,7 @@ func respond(w http.ResponseWriter, buffer *bytes.Buffer, uid string, v *verdict
 	write(w, http.StatusOK, "application/json", answer)
 }
 
-func appendResponse(out []byte, uid string, v *verdict) []byte {
+func appendResponse(out []byte, uid string, v *answer) []byte {
 	out = append(out, `{"apiVersion":"`+reviewVersion+`","kind":"AdmissionReview","response":{"uid":`...)
 	out = jsontree.AppendString(out, uid)
 	switch {

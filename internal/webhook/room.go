@@ -14,43 +14,43 @@ const (
 )
 
 // A room is the memory that one review has, and the next can use again.
-type room struct {
+type workspace struct {
 	buffer bytes.Buffer
 	nodes  jsontree.Arena
 	body   share
-	work   claim
+	work   workClaim
 	// reserve is work.reserve, bound once because binding a method allocates.
 	reserve func(bytes int) bool
 }
 
-// room returns one that holds the share for a body.
-func (h *Handler) room(body share) *room {
-	r, pooled := h.rooms.Get().(*room)
+// workspaceFor returns one that holds the share for a body.
+func (h *Handler) workspaceFor(body share) *workspace {
+	r, pooled := h.workspaces.Get().(*workspace)
 	if !pooled {
-		r = new(room)
+		r = new(workspace)
 		r.reserve = r.work.reserve
 	}
 	if int64(r.buffer.Cap()) > maxSlack*body.size {
 		r.buffer = bytes.Buffer{}
 	}
-	r.body, r.work = body, claim{budget: h.work}
+	r.body, r.work = body, workClaim{budget: h.work}
 	return r
 }
 
-func (h *Handler) recycle(r *room) {
+func (h *Handler) recycle(r *workspace) {
 	r.work.share.release()
 	r.body.release()
 	if r.buffer.Cap() <= maxPooled {
 		r.buffer.Reset()
 		r.nodes.Clear()
-		h.rooms.Put(r)
+		h.workspaces.Put(r)
 	}
 }
 
-func (r *room) hasWaited() bool { return r.body.waited || r.work.share.waited }
+func (r *workspace) hasWaited() bool { return r.body.waited || r.work.share.waited }
 
 // awaitWork waits until the review in a room may be attempted, for the first time or again.
-func (h *Handler) awaitWork(ctx context.Context, r *room) (ok bool) {
+func (h *Handler) awaitWork(ctx context.Context, r *workspace) (ok bool) {
 	r.nodes.Clear()
 	lane, size := r.work.restart()
 	// Small bodies that waited for large work would fill the lane of ordinary

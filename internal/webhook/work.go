@@ -39,7 +39,7 @@ const (
 const maxValues = 400_000
 
 // A claim is the memory that one review may use.
-type claim struct {
+type workClaim struct {
 	budget *budget
 	share  share
 	// parsing is the estimate for the review itself, and need that and all that was reserved.
@@ -78,19 +78,19 @@ func hasTooManyValues(body []byte) bool {
 }
 
 // laneFor returns the lane that work of a size belongs in.
-func (c *claim) laneFor(size int64) *lane {
+func (c *workClaim) laneFor(size int64) *lane {
 	if size <= c.smallLimit() {
 		return &c.budget.small
 	}
 	return &c.budget.large
 }
 
-func (c *claim) smallLimit() int64 { return min(smallWork, c.budget.small.size) }
+func (c *workClaim) smallLimit() int64 { return min(smallWork, c.budget.small.size) }
 
 // next returns what the next attempt at the review must wait for: first its
 // estimate, then all that small work can have, and last the whole large lane,
 // whose holder is refused nothing.
-func (c *claim) next() int64 {
+func (c *workClaim) next() int64 {
 	switch {
 	case !c.short:
 		return max(c.parsing, minWork)
@@ -101,7 +101,7 @@ func (c *claim) next() int64 {
 }
 
 // restart gives up what the claim holds, and returns what the next attempt needs.
-func (c *claim) restart() (*lane, int64) {
+func (c *workClaim) restart() (*lane, int64) {
 	size := c.next()
 	c.share.release()
 	c.need, c.short = c.parsing, false
@@ -109,7 +109,7 @@ func (c *claim) restart() (*lane, int64) {
 }
 
 // reserve is inject.Request.Reserve. It does not wait.
-func (c *claim) reserve(bytes int) bool {
+func (c *workClaim) reserve(bytes int) bool {
 	c.need += perReservedByte * int64(bytes)
 	if c.need > c.share.size && !c.short {
 		c.short = !c.share.resize(c.laneFor(c.need), c.need)

@@ -14,17 +14,17 @@ import (
 // the pod's name says, and calls held once it has them all.
 func (r *rig) reserving(held func(bytes int)) {
 	const step = 16 << 10
-	r.mux.Handle("POST /reserve", r.route("reserve", func(_ context.Context, review *review) (verdict, *refusal) {
+	r.mux.Handle("POST /reserve", r.route("reserve", func(_ context.Context, review *review) (answer, *refusal) {
 		var bytes int
 		_, err := fmt.Sscan(review.name(), &bytes)
 		r.must(err)
 		for range bytes / step {
 			if !review.Reserve(step) {
-				return verdict{skipped: "void"}, nil
+				return answer{skipped: "void"}, nil
 			}
 		}
 		held(bytes)
-		return verdict{}, nil
+		return answer{}, nil
 	}))
 }
 

@@ -1,4 +1,4 @@
-package reload
+package server
 
 import (
 	"context"
@@ -24,8 +24,8 @@ import (
 	"github.com/injector/injector/pkg/templates"
 )
 
-func observers(t *testing.T) Observers {
-	return Observers{Log: slog.New(slog.NewTextHandler(t.Output(), nil)), Metrics: prometheus.NewRegistry()}
+func observers(t *testing.T) loadObservers {
+	return loadObservers{Log: slog.New(slog.NewTextHandler(t.Output(), nil)), Metrics: prometheus.NewRegistry()}
 }
 
 func must(t *testing.T, err error) {
@@ -52,7 +52,7 @@ func await(t *testing.T, want string, got func() string) {
 }
 
 // summary gives the names and descriptions in use, and the metric of errors.
-func (c *current) summary() string {
+func (c *loadedTemplates) summary() string {
 	if err := c.Ready(); err != nil {
 		return "unready: " + err.Error()
 	}
@@ -90,7 +90,7 @@ func TestConfigMaps(t *testing.T) {
 	put(unlabelled)
 	put(configMap("first", data{"a.yaml": good, "b.yaml": broken}))
 
-	c := NewConfigMaps(plane.Client, "default", label, broadcaster.NewRecorder(scheme.Scheme, corev1.EventSource{}), observers(t))
+	c := newConfigMapTemplates(plane.Client, "default", label, broadcaster.NewRecorder(scheme.Scheme, corev1.EventSource{}), observers(t))
 	must(t, c.Check(configMap("early", data{"z.yaml": broken}), nil))
 	start(t, c.Start)
 	await(t, "unready: first/b.yaml:4: spec.containers[0].arg", c.summary)
@@ -131,7 +131,7 @@ func TestFolder(t *testing.T) {
 		must(t, errors.Join(os.MkdirAll(dir, 0o700), os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600)))
 	}
 	write(dir, "a.yaml", broken)
-	p := NewPath(dir, source.Read, observers(t))
+	p := newPathTemplates(dir, observers(t))
 	if err := p.Load(); err == nil || p.Templates() != nil {
 		t.Fatalf("a broken start gives %v", err)
 	}
@@ -158,7 +158,7 @@ func TestFolder(t *testing.T) {
 
 func TestFileThatIsReplaced(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "values.yaml")
-	p := NewPath(path, source.Read, observers(t))
+	p := newPathTemplates(path, observers(t))
 	start(t, p.Start)
 	await(t, "unready: ", p.summary)
 	for _, description := range []string{"one", "two"} {
@@ -169,9 +169,9 @@ func TestFileThatIsReplaced(t *testing.T) {
 }
 
 func TestUnchangedFilesAreNotLoadedAgain(t *testing.T) {
-	c := newCurrent(observers(t))
+	c := newLoadedTemplates(observers(t))
 	for range 3 {
-		_ = c.update(Files(configMap("first", data{"a.yaml": good, "b.yaml": good}))) // A fault would show in the count.
+		_ = c.update(source.InConfigMaps(configMap("first", data{"a.yaml": good, "b.yaml": good}))) // A fault would show in the count.
 	}
 	if loads, loaded := testutil.ToFloat64(c.good), testutil.ToFloat64(c.loaded); loads != 1 || loaded != 2 {
 		t.Errorf("%v loads of %v templates", loads, loaded)
@@ -190,8 +190,8 @@ func TestWhichBrokenTemplatesKeepANewReplicaUnready(t *testing.T) {
 		"onError: skip\nrequired: maybe\n" + good:    false,
 		"onError: skip\nonError: deny\n" + good:      false,
 	} {
-		c := newCurrent(Observers{})
-		faults := c.update(Files(configMap("first", data{"a.yaml": good, "b.yaml": text})))
+		c := newLoadedTemplates(observers(t))
+		faults := c.update(source.InConfigMaps(configMap("first", data{"a.yaml": good, "b.yaml": text})))
 		if len(faults) == 0 || testutil.ToFloat64(c.faults) == 0 {
 			t.Errorf("%s\nis not reported", text)
 		}
@@ -202,14 +202,14 @@ func TestWhichBrokenTemplatesKeepANewReplicaUnready(t *testing.T) {
 }
 
 func TestABrokenOptionalTemplateFailsUntilItHasBeenGood(t *testing.T) {
-	c := newCurrent(Observers{})
+	c := newLoadedTemplates(observers(t))
 	for _, step := range []struct{ text, want string }{
 		{broken, "first/a.yaml:5: spec.containers[0].arg: the template does not load: unknown field"},
 		{"priority: 1\n" + broken, "first/a.yaml:6"},
 		{good, "<nil>"},
 		{broken, "<nil>"},
 	} {
-		_ = c.update(Files(configMap("first", data{"a.yaml": onRequest + step.text}))) // Render shows the fault.
+		_ = c.update(source.InConfigMaps(configMap("first", data{"a.yaml": onRequest + step.text}))) // Render shows the fault.
 		_, err := c.Templates().Get("a").Render(t.Context(), templates.Input{})
 		if !strings.HasPrefix(fmt.Sprint(err), step.want) {
 			t.Errorf("%s\ngives %v, want %s", step.text, err, step.want)

@@ -1,4 +1,4 @@
-package reload
+package server
 
 import (
 	"strings"
@@ -53,7 +53,7 @@ func TestCheck(t *testing.T) {
 			if c.old != nil {
 				old = configMap("mine", c.old)
 			}
-			err := check(configMap("mine", c.proposed), old, []*corev1.ConfigMap{configMap("other", c.other)})
+			err := checkConfigMap(configMap("mine", c.proposed), old, []*corev1.ConfigMap{configMap("other", c.other)})
 			if (err == nil) != (c.want == "") || err != nil && !strings.Contains(err.Error(), c.want) {
 				t.Errorf("got %v, want %q", err, c.want)
 			}
@@ -68,7 +68,7 @@ func TestFilesInBinaryDataAreChecked(t *testing.T) {
 	}
 	proposed := configMap("mine", nil)
 	proposed.BinaryData = map[string][]byte{"a.yaml": utf16}
-	if err := new(Path).Check(proposed, nil); err == nil || !strings.Contains(err.Error(), "mine/a.yaml:4") {
+	if err := new(pathTemplates).Check(proposed, nil); err == nil || !strings.Contains(err.Error(), "mine/a.yaml:4") {
 		t.Errorf("got %v", err)
 	}
 }

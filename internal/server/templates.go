@@ -1,8 +1,10 @@
-// Package reload keeps a server's templates up to date, from labelled
-// ConfigMaps or from a path. A broken edit leaves the last good version of
-// that template in use. Where there is none, a template that is optional fails for
-// the pods that it is for, and any other keeps the server from becoming ready.
-package reload
+// The server keeps its templates up to date, from labelled ConfigMaps or from a path.
+//
+// Suppose that an edit breaks logs.yaml. A replica that has loaded it before goes
+// on with that version. A new replica has none to fall back on: if logs is
+// optional it fails for the pods that it is for, and otherwise the replica stays unready.
+
+package server
 
 import (
 	"bytes"
@@ -19,8 +21,8 @@ import (
 	"github.com/injector/injector/pkg/templates"
 )
 
-// Observers are told of every load. Each may be left out.
-type Observers struct {
+// loadObservers are told of every load.
+type loadObservers struct {
 	Log     *slog.Logger
 	Metrics prometheus.Registerer
 	// Loaded, if set, is called with each set as it goes into use.
@@ -29,11 +31,9 @@ type Observers struct {
 	Read func(files []templates.File, set *templates.Set, faults templates.Errors)
 }
 
-var errNoSource = errors.New("a source of templates must come from NewPath with a read function, or from NewConfigMaps with a client")
-
-// current is the set in use. One goroutine updates it and any number read it.
-type current struct {
-	Observers
+// loadedTemplates is the set in use. One goroutine updates it and any number read it.
+type loadedTemplates struct {
+	loadObservers
 	set     atomic.Pointer[templates.Set]
 	problem atomic.Pointer[error] // why there is no set
 
@@ -44,38 +44,29 @@ type current struct {
 	good, bad      prometheus.Counter
 }
 
-func newCurrent(observers Observers) *current {
-	if observers.Log == nil {
-		observers.Log = slog.New(slog.DiscardHandler)
-	}
+func newLoadedTemplates(observers loadObservers) *loadedTemplates {
 	metrics := promauto.With(observers.Metrics)
 	reloads := metrics.NewCounterVec(prometheus.CounterOpts{
 		Name: "injector_template_reloads_total", Help: "Loads of changed templates.",
 	}, []string{"result"})
-	c := &current{
-		Observers: observers,
-		loaded:    metrics.NewGauge(prometheus.GaugeOpts{Name: "injector_templates_loaded", Help: "Templates in use."}),
-		faults:    metrics.NewGauge(prometheus.GaugeOpts{Name: "injector_template_errors", Help: "Errors in the templates as they are now written."}),
-		good:      reloads.WithLabelValues("ok"),
-		bad:       reloads.WithLabelValues("error"),
+	c := &loadedTemplates{
+		loadObservers: observers,
+		loaded:        metrics.NewGauge(prometheus.GaugeOpts{Name: "injector_templates_loaded", Help: "Templates in use."}),
+		faults:        metrics.NewGauge(prometheus.GaugeOpts{Name: "injector_template_errors", Help: "Errors in the templates as they are now written."}),
+		good:          reloads.WithLabelValues("ok"),
+		bad:           reloads.WithLabelValues("error"),
 	}
 	c.problem.Store(new(errors.New("not loaded yet")))
 	return c
 }
 
 // Templates returns the set in use, or nil until every template that is not optional has loaded once.
-func (c *current) Templates() *templates.Set {
-	if c == nil {
-		return nil
-	}
+func (c *loadedTemplates) Templates() *templates.Set {
 	return c.set.Load()
 }
 
 // Ready returns nil if there is a set in use, and otherwise why not.
-func (c *current) Ready() error {
-	if c == nil {
-		return errNoSource
-	}
+func (c *loadedTemplates) Ready() error {
 	if c.Templates() != nil {
 		return nil
 	}
@@ -83,15 +74,15 @@ func (c *current) Ready() error {
 }
 
 // update loads files if they have changed, and returns their errors.
-func (c *current) update(files []templates.File) templates.Errors {
+func (c *loadedTemplates) update(files []templates.File) templates.Errors {
 	if c.fresh && slices.EqualFunc(files, c.files, sameFile) {
 		return nil
 	}
 	c.files, c.fresh = files, true
 	last := c.Templates()
-	set, faults := load(last, files)
+	set, faults := loadTemplates(last, files)
 	for _, fault := range faults {
-		c.Log.Error("a template does not load", "template", fault.Template, "error", describe(fault))
+		c.Log.Error("a template does not load", "template", fault.Template, "error", describeFaults(fault))
 	}
 	c.record(len(faults))
 	if c.Read != nil {
@@ -99,7 +90,7 @@ func (c *current) update(files []templates.File) templates.Errors {
 	}
 	if last == nil && !set.Confines(faults) {
 		// With no last good version, serving would admit pods without it.
-		c.problem.Store(new(errors.New(describe(faults...))))
+		c.problem.Store(new(errors.New(describeFaults(faults...))))
 		return faults
 	}
 	c.set.Store(set)
@@ -112,7 +103,7 @@ func (c *current) update(files []templates.File) templates.Errors {
 	return faults
 }
 
-func (c *current) record(faults int) {
+func (c *loadedTemplates) record(faults int) {
 	c.faults.Set(float64(faults))
 	if faults > 0 {
 		c.bad.Inc()
@@ -121,8 +112,8 @@ func (c *current) record(faults int) {
 	}
 }
 
-// load falls back on the templates of last, if there is one.
-func load(last *templates.Set, files []templates.File) (set *templates.Set, faults templates.Errors) {
+// loadTemplates falls back on the templates of last, if there is one.
+func loadTemplates(last *templates.Set, files []templates.File) (set *templates.Set, faults templates.Errors) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			set, faults = last, templates.Errors{{Cause: fmt.Sprintf("internal error while loading (%T)", cause)}}
@@ -144,8 +135,8 @@ func sameFile(a, b templates.File) bool {
 	return a.Name == b.Name && a.Path == b.Path && slices.Equal(a.Lines, b.Lines) && bytes.Equal(a.Text, b.Text)
 }
 
-// describe leaves out the errors' details, which may quote values.
-func describe(faults ...*templates.Error) string {
+// describeFaults leaves out the errors' details, which may quote values.
+func describeFaults(faults ...*templates.Error) string {
 	lines := make([]string, len(faults))
 	for i, fault := range faults {
 		bare := *fault

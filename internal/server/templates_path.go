@@ -1,4 +1,4 @@
-package reload
+package server
 
 import (
 	"context"
@@ -8,7 +8,7 @@ import (
 	"github.com/fsnotify/fsnotify"
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/injector/injector/pkg/templates"
+	"github.com/injector/injector/internal/source"
 )
 
 const (
@@ -19,24 +19,20 @@ const (
 	pollInterval = 5 * time.Second
 )
 
-// Path is the templates in a folder or file. NewPath makes one.
-type Path struct {
-	*current
+// pathTemplates is the templates in a folder or file.
+type pathTemplates struct {
+	*loadedTemplates
 	path       string
-	read       func(path string) ([]templates.File, error)
-	unreadable string // the last error of read, so that it is reported once
+	unreadable string // the last error of reading, so that it is reported once
 }
 
-// NewPath follows what read finds at path, once started.
-func NewPath(path string, read func(path string) ([]templates.File, error), observers Observers) *Path {
-	return &Path{current: newCurrent(observers), path: filepath.Clean(path), read: read}
+// newPathTemplates follows the templates at path, once started.
+func newPathTemplates(path string, observers loadObservers) *pathTemplates {
+	return &pathTemplates{loadedTemplates: newLoadedTemplates(observers), path: filepath.Clean(path)}
 }
 
 // Start loads the templates at every change, until ctx ends.
-func (p *Path) Start(ctx context.Context) error {
-	if p.read == nil {
-		return errNoSource
-	}
+func (p *pathTemplates) Start(ctx context.Context) error {
 	watcher, err := fsnotify.NewWatcher()
 	if err != nil {
 		p.Log.Warn("cannot watch the templates, and will poll", "error", err)
@@ -58,7 +54,7 @@ func (p *Path) Start(ctx context.Context) error {
 }
 
 // await returns true when it is time to read the path again.
-func (p *Path) await(ctx context.Context, watcher *fsnotify.Watcher) bool {
+func (p *pathTemplates) await(ctx context.Context, watcher *fsnotify.Watcher) bool {
 	due, noticed := time.After(pollInterval), false
 	for {
 		select {
@@ -79,11 +75,8 @@ func (p *Path) await(ctx context.Context, watcher *fsnotify.Watcher) bool {
 
 // Load reads the path now and returns the errors of what has changed. Ready says
 // whether there is a set in use all the same. Call it only before Start.
-func (p *Path) Load() error {
-	if p.read == nil {
-		return errNoSource
-	}
-	files, err := p.read(p.path)
+func (p *pathTemplates) Load() error {
+	files, err := source.Read(p.path)
 	if err != nil {
 		if err.Error() != p.unreadable {
 			p.unreadable, p.fresh = err.Error(), false
@@ -102,4 +95,6 @@ func (p *Path) Load() error {
 
 // Check returns the errors that replacing old, which may be nil, with proposed
 // would bring about. It knows of no other ConfigMaps.
-func (*Path) Check(proposed, old *corev1.ConfigMap) error { return check(proposed, old, nil) }
+func (*pathTemplates) Check(proposed, old *corev1.ConfigMap) error {
+	return checkConfigMap(proposed, old, nil)
+}

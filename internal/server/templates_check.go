@@ -1,27 +1,28 @@
-package reload
+package server
 
 import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/injector/injector/internal/source"
 	"github.com/injector/injector/pkg/templates"
 )
 
-// check returns the errors of the files that proposed adds or edits, and of
+// checkConfigMap returns the errors of the files that proposed adds or edits, and of
 // those that it breaks. What is broken already and left alone is no reason to
 // refuse, so that faults can be repaired one at a time.
-func check(proposed, old *corev1.ConfigMap, others []*corev1.ConfigMap) error {
-	after := Files(append(slices.Clip(others), proposed)...)
-	_, faults := load(nil, after)
+func checkConfigMap(proposed, old *corev1.ConfigMap, others []*corev1.ConfigMap) error {
+	after := source.InConfigMaps(append(slices.Clip(others), proposed)...)
+	_, faults := loadTemplates(nil, after)
 	if len(faults) == 0 {
 		return nil
 	}
 	if old != nil {
 		others = append(slices.Clip(others), old)
 	}
-	before := Files(others...)
-	working, earlier := load(nil, before)
+	before := source.InConfigMaps(others...)
+	working, earlier := loadTemplates(nil, before)
 
 	faults = slices.DeleteFunc(faults, func(fault *templates.Error) bool {
 		at := slices.IndexFunc(after, func(file templates.File) bool { return file.Path == fault.File })
