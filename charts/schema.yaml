@@ -505,6 +505,9 @@ definitions:
         properties:
           initContainers: {description: first by default., enum: [first, last]}
           containers: {description: last by default., enum: [first, last]}
+          after:
+            description: Globs of the pod's init containers, such as a mesh's proxy, that the template's init containers follow.
+            $ref: "#/definitions/strings"
       override:
         description: Paths, such as spec.terminationGracePeriodSeconds, where the template's value beats the pod's.
         $ref: "#/definitions/strings"

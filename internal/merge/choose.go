@@ -1,6 +1,7 @@
 package merge
 
 import (
+	"cmp"
 	"path"
 	"slices"
 	"strings"
@@ -12,23 +13,25 @@ import (
 
 // A choice is the containers that an entry of appContainers is for.
 type choice struct {
-	all            bool
-	names, exclude globs
-	init, injected bool
-	unlessEnv      []string
-	unlessEnvFrom  bool
+	all              bool
+	names, exclude   globs
+	init, injected   bool
+	unlessEnv        []string
+	unlessEnvFrom    bool
+	unlessPrivileged bool
 }
 
 func readChoice(entry *jsontree.Node) choice {
 	include := entry.Get("include").Texts()
 	return choice{
-		all:           entry.Get("names") == nil,
-		names:         readGlobs(entry.Get("names")),
-		exclude:       readGlobs(entry.Get("exclude")),
-		init:          slices.Contains(include, "init"),
-		injected:      slices.Contains(include, "injected"),
-		unlessEnv:     entry.Get("unless", "env").Texts(),
-		unlessEnvFrom: entry.Get("unless", "envFrom").Bool(),
+		all:              entry.Get("names") == nil,
+		names:            readGlobs(entry.Get("names")),
+		exclude:          readGlobs(entry.Get("exclude")),
+		init:             slices.Contains(include, "init"),
+		injected:         slices.Contains(include, "injected"),
+		unlessEnv:        entry.Get("unless", "env").Texts(),
+		unlessEnvFrom:    entry.Get("unless", "envFrom").Bool(),
+		unlessPrivileged: entry.Get("unless", "privileged").Bool(),
 	}
 }
 
@@ -105,6 +108,9 @@ func (m *Merge) isIncluded(entry *appEntry, c *holder) bool {
 // isExcused applies unless. It looks at the container as its author or its
 // template wrote it, so that a second call chooses the same containers.
 func (m *Merge) isExcused(entry *appEntry, c *holder) bool {
+	if entry.unlessPrivileged && m.spend(entry.by, c.node.Get("securityContext").Size()) && isPrivileged(c, m.root.node, m.job.Record) {
+		return true
+	}
 	if len(entry.unlessEnv) == 0 && !entry.unlessEnvFrom {
 		return false
 	}
@@ -132,5 +138,24 @@ func (m *Merge) isMovedSource(env *collection, name string) bool {
 	return found && slices.ContainsFunc(m.job.Record.In(env.holder.id), func(listing annotation.Listing) bool {
 		marks := listing.About(env.field, extended)
 		return m.job.Record.Spend(len(marks)) && slices.ContainsFunc(marks, movedSource)
+	})
+}
+
+// isPrivileged reports whether a container is privileged, runs as user 0 or adds a capability
+// beyond NET_BIND_SERVICE. What the status annotation lists as a template's edit does not count.
+func isPrivileged(c *holder, pod *jsontree.Node, record *annotation.Record) bool {
+	own := func(key string) *jsontree.Node {
+		if record.Created(c.id, podspec.ContainerFields().Named("securityContext"), key) {
+			return nil
+		}
+		return c.node.Get("securityContext", key)
+	}
+	user := cmp.Or(own("runAsUser"), pod.Get("spec", "securityContext", "runAsUser"))
+	if own("privileged").Bool() || user.Text() == "0" {
+		return true
+	}
+	added := podspec.ContainerFields().Named("securityContext.capabilities.add")
+	return slices.ContainsFunc(c.node.Get(added.Path...).Texts(), func(name string) bool {
+		return podspec.Capability(name) != "NET_BIND_SERVICE" && !record.Created(c.id, added, name)
 	})
 }

@@ -73,8 +73,13 @@ func (m *Merge) restoreRestartPolicy(c *holder, e *Edit) {
 func (m *Merge) placeContainers() {
 	for _, list := range containerLists() {
 		in, front := m.root.in(list), 0
+		ahead := map[*jsontree.Node]bool{} // the containers of the templates so far that go first
 		for _, t := range m.job.Templates {
-			goesFirst := t.goesFirst(list)
+			goesFirst, at := t.goesFirst(list), front
+			if goesFirst && len(t.After) > 0 && list == containerLists()[0] {
+				at = max(at, m.placeAfter(t, in.node().Items(), ahead))
+			}
+			isAtFront := at == front
 			for _, e := range t.own {
 				c := m.container(e.Key)
 				if e.Field != list || c == nil || c.owner != t || c.list != list || !m.proceed(e) {
@@ -82,16 +87,39 @@ func (m *Merge) placeContainers() {
 				}
 				switch {
 				case c.isNew && goesFirst:
-					m.write(in, Entry{Edit: e, Action: Added, mark: e.addedMark()}, nil, c.node, front)
-					front++
+					m.write(in, Entry{Edit: e, Action: Added, mark: e.addedMark()}, nil, c.node, at)
+					ahead[c.node] = true
+					at++
 				case c.isNew:
 					m.write(in, Entry{Edit: e, Action: Added, mark: e.addedMark()}, nil, c.node, last)
 				case goesFirst && m.isListed(c) && m.spendOn(t, in.node().Len()):
-					front = max(front, slices.Index(in.node().Items(), c.node)+1)
+					ahead[c.node] = true
+					at = max(at, slices.Index(in.node().Items(), c.node)+1)
 				}
+			}
+			if isAtFront {
+				front = at
 			}
 		}
 	}
+}
+
+// placeAfter returns the index behind the last of the pod's init containers that position.after
+// names, and behind those that earlier templates have put there. It is 0 if the pod has none.
+func (m *Merge) placeAfter(t *Template, list []*jsontree.Node, ahead map[*jsontree.Node]bool) int {
+	at := 0
+	for i, node := range list {
+		name := node.StrAt("name")
+		if !m.spend(t, len(t.After)*(2+len(name))) {
+			break
+		}
+		c := m.container(name)
+		isPods := c != nil && !c.isNew && !m.isListed(c)
+		if (isPods && matchesAny(t.After, name)) || (at > 0 && at == i && ahead[node]) {
+			at = i + 1
+		}
+	}
+	return at
 }
 
 func (t *Template) goesFirst(list *podspec.Field) bool {

@@ -26,6 +26,8 @@ type Template struct {
 	Override, Combine                   []string
 	InitContainersLast, ContainersFirst bool
 	TolerateEnv, TolerateMounts         []string
+	// After has globs of the pod's init containers that the template's follow.
+	After []string
 	// Accepts lists the rules of the warnings that its author does not want.
 	Accepts []string
 

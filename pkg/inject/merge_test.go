@@ -17,6 +17,7 @@ const (
 
 func TestContainers(t *testing.T) {
 	const both = "spec: {initContainers: [{name: NAME-1, image: i}, {name: NAME-2, image: i}], containers: [{name: NAME, image: i}]}"
+	const afterMesh = "position: {after: [mesh-*]}\n---\n"
 	named := func(name string) string { return strings.ReplaceAll(both, "NAME", name) }
 	const mixed = "spec: {initContainers: [{name: migrate, image: m}, {name: own-sidecar, image: s, restartPolicy: Always}]}"
 	const others = "spec: {initContainers: [{name: setup, image: i}, {name: native, image: i, restartPolicy: Always}], containers: [{name: plain, image: i}]}"
@@ -39,6 +40,24 @@ func TestContainers(t *testing.T) {
 				inits: "[b-1, b-2, own, a-1, a-2]", names: "[a, b, app]",
 				"metadata annotations kubectl.kubernetes.io/default-container": "app",
 			},
+		},
+		"after a mesh's proxy": {
+			templates: set{"a": afterMesh + named("a"), "b": named("b"), "c": afterMesh + named("c")},
+			pod:       "spec: {initContainers: [{name: routes, image: i}, {name: mesh-proxy, image: i, restartPolicy: Always}, {name: own, image: i}]}",
+			want:      paths{inits: "[b-1, b-2, routes, mesh-proxy, a-1, a-2, c-1, c-2, own]"},
+		},
+		"first, in a pod with no such proxy": {
+			templates: set{"a": afterMesh + named("a"), "b": named("b")},
+			pod:       "spec: {initContainers: [{name: own, image: i}]}",
+			want:      paths{inits: "[a-1, a-2, b-1, b-2, own]"},
+		},
+		"unless privileged": {
+			templates: set{"a": "appContainers: [{unless: {privileged: true}, workingDir: /w}]"},
+			pod: "spec: {securityContext: {runAsUser: 0}, containers: [{name: inherits-root, image: i}, " +
+				"{name: binds, image: i, securityContext: {runAsUser: 1, capabilities: {add: [NET_BIND_SERVICE]}}}, " +
+				"{name: routes, image: i, securityContext: {runAsUser: 1, capabilities: {add: [NET_ADMIN]}}}, " +
+				"{name: privileged, image: i, securityContext: {runAsUser: 1, privileged: true}}]}",
+			want: paths{"spec containers * workingDir": "[null, /w, null, null]"},
 		},
 		"the pod's default container stays": {
 			templates: set{"a": "position: {containers: first}\n---\n" + sidecar},

@@ -61,7 +61,7 @@ func (c *call) renderPlan(ctx context.Context, p *plan, view *merge.View) *Probl
 	p.edits = &merge.Template{
 		Name: p.Name, Body: rendered.Body, Hash: rendered.Hash, Reads: rendered.Reads,
 		Required: p.Required, Override: p.Override, Combine: p.Combine,
-		InitContainersLast: p.InitContainersLast, ContainersFirst: p.ContainersFirst,
+		InitContainersLast: p.InitContainersLast, ContainersFirst: p.ContainersFirst, After: p.After,
 		TolerateEnv: p.Tolerate.Env, TolerateMounts: p.Tolerate.VolumeMounts,
 		Accepts: p.LintAccept, Recorded: c.job.Record.Entry(p.Name),
 	}

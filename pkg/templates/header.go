@@ -51,8 +51,9 @@ type matchHeader struct {
 }
 
 type positionHeader struct {
-	InitContainers string `json:"initContainers,omitempty"`
-	Containers     string `json:"containers,omitempty"`
+	InitContainers string   `json:"initContainers,omitempty"`
+	Containers     string   `json:"containers,omitempty"`
+	After          []string `json:"after,omitempty"`
 }
 
 type tolerateHeader struct {
@@ -82,6 +83,7 @@ var headerSchema = sync.OnceValue(func() *schema.Schema {
 
 		"positionHeader.containers":     firstOrLast,
 		"positionHeader.initContainers": firstOrLast,
+		"positionHeader.after":          {Text: schema.Glob},
 		"tolerateHeader.env":            {Text: schema.Glob},
 		"tolerateHeader.volumeMounts":   {Text: schema.Glob},
 		"paramHeader.type":              {Text: schema.Enum("string", "int", "bool", "quantity", "duration", "list")},
@@ -160,6 +162,7 @@ func (r *headerReader) template(name string, h header) *Template {
 
 		InitContainersLast: h.Position.InitContainers == "last",
 		ContainersFirst:    h.Position.Containers == "first",
+		After:              h.Position.After,
 
 		match: r.match(h),
 	}

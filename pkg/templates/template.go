@@ -42,6 +42,7 @@ type Template struct {
 
 	InitContainersLast bool
 	ContainersFirst    bool
+	After              []string // globs of the pod's init containers that the template's follow
 
 	match    match
 	digest   string // of all that the hash covers but the parameters

@@ -35,8 +35,9 @@ type (
 		WrapCommand  []string       `json:"wrapCommand"`
 	}
 	appUnless struct {
-		Env     []string `json:"env"`
-		EnvFrom bool     `json:"envFrom"`
+		Env        []string `json:"env"`
+		EnvFrom    bool     `json:"envFrom"`
+		Privileged bool     `json:"privileged"`
 	}
 	appEnv struct {
 		corev1.EnvVar
@@ -77,7 +78,7 @@ func newBody(h Header) *Schema {
 	rules := map[string]Rule{
 		"appEdit.names":     {Text: Glob, Chooses: true},
 		"appEdit.exclude":   {Text: Glob},
-		"appEdit.include":   {Text: Enum("init", "injected")},
+		"appEdit.include":   {Text: Enum("init", "injected", "debug")},
 		"appUnless.env":     {Text: variableName},
 		"appEnv":            {Whole: appVariable},
 		"appEnv.mode":       {Text: UnlessEmpty(Enum(podspec.Modes()...))},
