@@ -64,6 +64,16 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 	}
 }
 
+func TestADiffHasTheLineEndsOfItsFile(t *testing.T) {
+	t.Chdir(t.TempDir())
+	writeTestFile(t, "host.yaml", `template: "spec: {hostname: web}"`)
+	pod := "\ufeffapiVersion: v1\r\nkind: Pod\r\nspec:\r\n  containers: [{name: app, image: app}]\r\n"
+	got := runOnText(t, pod, "inject", "--templates=host.yaml", "-f-", "-o=diff")
+	if !strings.Contains(got, "\n spec:\r\n") || !strings.Contains(got, "\n+  hostname: web\r\n") || strings.Contains(got, "\n-") {
+		t.Errorf("the diff does not just add lines with CRLF: %q", got)
+	}
+}
+
 func TestLintRefusesATemplateThatTheChartCannotRead(t *testing.T) {
 	t.Chdir(t.TempDir())
 	writeTestFile(t, "a.yaml", inUTF16(binary.LittleEndian, `template: "spec: {hostname: a}"`))

@@ -34,9 +34,9 @@ func (o *manifestOptions) rewrite(cmd *cobra.Command, edit func([]*manifest.Obje
 	if err != nil {
 		return err
 	}
-	files, before := make([]*manifest.File, len(inputs)), make([]string, len(inputs))
+	files := make([]*manifest.File, len(inputs))
 	for i, input := range inputs {
-		files[i], before[i] = input.File, input.Text()
+		files[i] = input.File
 	}
 	notes, err := edit(objects)
 	for _, note := range notes {
@@ -51,7 +51,7 @@ func (o *manifestOptions) rewrite(cmd *cobra.Command, edit func([]*manifest.Obje
 	case o.output == "json":
 		out = manifest.JSON(objects)
 	case o.output == "diff":
-		out = unifiedDiff(files, before)
+		out = unifiedDiff(files)
 	case len(files) > 1, files[0].IsJSON() && (o.output == "yaml" || len(files[0].Documents()) > 1):
 		out = manifest.YAML(files...)
 	case files[0].Changed():
@@ -63,10 +63,13 @@ func (o *manifestOptions) rewrite(cmd *cobra.Command, edit func([]*manifest.Obje
 	return err
 }
 
-func unifiedDiff(files []*manifest.File, before []string) string {
+// unifiedDiff is against each file as it is saved, so that patch and git apply take it.
+func unifiedDiff(files []*manifest.File) string {
 	var out strings.Builder
-	for i, file := range files {
-		out.WriteString(udiff.Unified(file.Name, file.Name, before[i], file.Text()))
+	for _, file := range files {
+		if file.Changed() {
+			out.WriteString(udiff.Unified(file.Name, file.Name, file.Original(), file.TextAsSaved()))
+		}
 	}
 	return out.String()
 }

@@ -1,8 +1,10 @@
 package main
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"slices"
 	"strings"
@@ -13,6 +15,7 @@ import (
 	"go.yaml.in/yaml/v4"
 
 	"github.com/injector/injector/internal/message"
+	"github.com/injector/injector/pkg/manifest"
 )
 
 const (
@@ -155,11 +158,19 @@ func readConfig(path string, known []string) (map[string]any, error) {
 	if err != nil {
 		return nil, err
 	}
+	file, err := manifest.Parse(path, data)
+	if err != nil {
+		return nil, err
+	}
+	if documents := file.Documents(); len(documents) > 1 {
+		return nil, fmt.Errorf("%s:%d: a second document begins here; put all settings in one", path, documents[1].Line())
+	}
+	// Empty documents, as after a header of comments, add nothing to the map.
 	var nodes map[string]yaml.Node
-	if err := yaml.Unmarshal(data, &nodes); err != nil {
-		if line, hint := message.YAMLCause(string(data), 0); hint != "" {
-			return nil, fmt.Errorf("%s:%d: %s", path, line, hint)
-		}
+	for decoder := yaml.NewDecoder(bytes.NewReader(data)); len(nodes) == 0 && err == nil; {
+		err = decoder.Decode(&nodes)
+	}
+	if err != nil && !errors.Is(err, io.EOF) {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	config := map[string]any{}

@@ -196,5 +196,5 @@ func (c *Case) Update(got Outcome) error {
 		return err
 	}
 	whole.Set("expect", expect)
-	return c.document.Set(nil, whole.JSON())
+	return c.document.Set(whole.JSON())
 }

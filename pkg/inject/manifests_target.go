@@ -136,7 +136,7 @@ func (t Target) save() error {
 	if !t.whole.Edited() {
 		return nil
 	}
-	if err := t.Object.Set(nil, t.whole.JSON()); err != nil {
+	if err := t.Object.Set(t.whole.JSON()); err != nil {
 		return t.failure(ReasonInternal, "cannot write the result: "+err.Error())
 	}
 	return nil

@@ -1,5 +1,7 @@
 package manifest
 
+import "strings"
+
 // document is one value of a stream with the text around it, from its "---" on.
 type document struct {
 	text    string
@@ -14,7 +16,7 @@ func (d *document) wanted() *Node {
 	var substitute func(n *Node) *Node
 	substitute = func(n *Node) *Node {
 		if !isList(n) {
-			value := objects[0].value
+			value := objects[0].current()
 			objects = objects[1:]
 			return value
 		}
@@ -62,7 +64,7 @@ func (d *document) editInPlace(want *Node) (string, bool) {
 }
 
 func (d *document) editWith(l layout, want *Node) (string, bool) {
-	ed := editor{layout: l, text: d.text, anchors: map[string]*Node{}}
+	ed := editor{layout: l, text: d.text, anchors: map[string]*Node{}, hasAnchors: strings.Contains(d.text, "&")}
 	if !ed.edit(d.root, want) {
 		return "", false
 	}

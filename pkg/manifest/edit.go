@@ -11,7 +11,9 @@ type editor struct {
 	layout
 	text    string
 	anchors map[string]*Node // the edited value of each anchor that remains
-	splices []splice
+	// hasAnchors is false if no value can depend on another, so that an unchanged one needs no visit.
+	hasAnchors bool
+	splices    []splice
 }
 
 // step is one entry of an edited collection: kept, removed or added.
@@ -29,9 +31,12 @@ func (ed *editor) edit(n, want *Node) bool {
 	if n.alias != "" {
 		return equal(ed.anchors[n.alias], want)
 	}
+	if !ed.hasAnchors && equal(n, want) {
+		return true
+	}
 	var done bool
 	switch {
-	case n.kind != want.kind || len(n.entries) == 0:
+	case n.kind != want.kind || len(n.entries) == 0 || n.unbraced:
 		done = equal(n, want)
 	case n.kind == mapKind:
 		done = ed.rearrange(n, want, ed.editMembers(n, want))

@@ -16,7 +16,7 @@ func giveMeaning(t *testing.T, text, model string) string {
 	file, objects := parse(t, text)
 	_, models := parse(t, model)
 	for i, o := range objects {
-		if err := o.Set(nil, models[i].Get().JSON()); err != nil {
+		if err := o.Set(models[i].Get().JSON()); err != nil {
 			t.Fatal(err)
 		}
 	}

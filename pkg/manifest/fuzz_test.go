@@ -150,7 +150,7 @@ func FuzzEdit(f *testing.F) {
 					want = want.with(key, orNull(o.Get(key)))
 				}
 			}
-			if err := o.Set(nil, want.with("edited", newString("")).JSON()); err != nil {
+			if err := o.Set(want.with("edited", newString("")).JSON()); err != nil {
 				t.Fatal(err)
 			}
 		}

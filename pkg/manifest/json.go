@@ -1,12 +1,19 @@
 package manifest
 
 import (
+	"bytes"
 	"errors"
 	"io"
 	"strings"
 
+	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 )
+
+const commentInJSON = "invalid JSON: it cannot have comments; take this one out, or write the file as YAML with # for comments"
+
+// jsonOptions let in what kubectl does.
+var jsonOptions = json.JoinOptions(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 
 // jsonReader reads JSON, which a YAML parser would refuse for some escapes.
 type jsonReader struct {
@@ -20,7 +27,7 @@ type jsonReader struct {
 // parseJSON reads a stream of JSON values. The documents' texts add up to text.
 func parseJSON(text string) ([]*document, *Error) {
 	r := jsonReader{
-		decoder: jsontext.NewDecoder(strings.NewReader(text), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)),
+		decoder: jsontext.NewDecoder(bytes.NewBufferString(text), jsonOptions),
 		text:    text,
 		line:    1,
 	}
@@ -47,7 +54,10 @@ func (r *jsonReader) syntaxError(err error) *Error {
 	}
 	offset = min(offset, len(strings.TrimRight(r.text, blanks)))
 	line, cause := 1+strings.Count(r.text[:offset], "\n"), err.Error()
-	if strings.HasPrefix(r.text[offset:], "\u00a0") {
+	switch rest := r.text[offset:]; {
+	case strings.HasPrefix(rest, "//"), strings.HasPrefix(rest, "/*"):
+		return &Error{Line: line, Cause: commentInJSON}
+	case strings.HasPrefix(rest, "\u00a0"):
 		cause += ", a no-break space; replace it with a plain one"
 	}
 	return &Error{Line: line, Cause: "invalid JSON: " + cause}

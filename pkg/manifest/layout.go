@@ -10,6 +10,7 @@ type layout struct {
 	mapIndent  int  // of a map under its key
 	listIndent int  // of a dash under its key
 	itemIndent int  // of an item after its dash
+	spellsNull bool // no value is written "null", and not left out
 	noLiterals bool // text of several lines goes in quotes, not after "|"
 
 	json     bool   // keys and strings are always in double quotes
@@ -18,13 +19,14 @@ type layout struct {
 }
 
 func plainLayout() layout {
-	return layout{mapIndent: 2, itemIndent: 2, gap: " "}
+	return layout{mapIndent: 2, itemIndent: 2, spellsNull: true, gap: " "}
 }
 
 // layoutOf takes each measure from the last place that shows it. In a workload
 // that is the pod template, where text is added.
 func layoutOf(text string, root *Node) layout {
 	l := plainLayout()
+	l.spellsNull = false // People write "metadata:". A program that writes "null" shows it elsewhere too.
 	if root.isFlow() && len(root.entries) > 0 {
 		first := root.entries[0]
 		l.json = text[first.start] == '"'
@@ -44,6 +46,9 @@ func (l *layout) measure(text string, n *Node) {
 		return
 	}
 	for _, e := range n.entries {
+		if e.value.kind == nullKind {
+			l.spellsNull = e.value.start < e.value.end
+		}
 		if child := e.value; !child.isFlow() && len(child.entries) > 0 {
 			indent := column(text, child.entries[0].start) - column(text, e.start)
 			switch {
@@ -97,6 +102,8 @@ func (l *layout) blockValue(parent kind, n *Node, indent int, quote byte) string
 		return lead + literalBlock(n.text, indent+max(l.mapIndent, 2))
 	case n.kind == stringKind:
 		return lead + quoteString(n.text, quote, false) + "\n"
+	case n.kind == nullKind && parent == mapKind && !l.spellsNull:
+		return "\n"
 	case len(n.values) == 0:
 		return lead + string(n.JSON()) + "\n"
 	case parent == listKind:

@@ -4,6 +4,7 @@
 package manifest
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"regexp"
@@ -31,18 +32,28 @@ type File struct {
 	// Name is how messages refer to the file.
 	Name      string
 	documents []*document
+	original  string
 }
 
-var jsonStart = regexp.MustCompile(`^\s*(\[\s*)?\{\s*"`)
+const byteOrderMark = "\ufeff"
+
+// jsonStart also matches after a comment, so that it gets a message of its own.
+var jsonStart = regexp.MustCompile(`^\s*(//|/\*|(\[\s*)?\{\s*("|//|/\*))`)
 
 // Parse reads UTF-8, or UTF-16 with a byte order mark, with any line ends; what the
 // package writes is UTF-8 with LF. The error is an *Error.
 func Parse(name string, data []byte) (*File, error) {
 	text, _, _ := transform.String(unicode.BOMOverride(transform.Nop), string(data)) // neither decoder fails
+	original := text
+	if bytes.HasPrefix(data, []byte(byteOrderMark)) {
+		original = byteOrderMark + text
+	}
 	text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)
-	for i, line := range strings.Split(text, "\n") {
+	number := 0
+	for line := range strings.Lines(text) {
+		number++
 		if !utf8.ValidString(line) || strings.ContainsRune(line, 0) {
-			return nil, &Error{name, i + 1, "this is not UTF-8 text; save the file as UTF-8"}
+			return nil, &Error{name, number, "this is not UTF-8 text; save the file as UTF-8"}
 		}
 	}
 	if text != "" && !strings.HasSuffix(text, "\n") {
@@ -53,7 +64,7 @@ func Parse(name string, data []byte) (*File, error) {
 		err.File = name
 		return nil, err
 	}
-	return &File{Name: name, documents: documents}, nil
+	return &File{Name: name, documents: documents, original: original}, nil
 }
 
 func parseStream(text string) ([]*document, *Error) {
@@ -61,8 +72,9 @@ func parseStream(text string) ([]*document, *Error) {
 	if jsonStart.MatchString(text) {
 		var documents []*document
 		documents, jsonErr = parseJSON(text)
-		if jsonErr == nil {
-			return documents, nil
+		// YAML would take a comment for a part of the next key.
+		if jsonErr == nil || jsonErr.Cause == commentInJSON {
+			return documents, jsonErr
 		}
 	}
 	var documents []*document
@@ -111,6 +123,21 @@ func (f *File) Text() string {
 	return out.String()
 }
 
+// Original returns the text that was read, with its own line ends.
+func (f *File) Original() string { return f.original }
+
+// TextAsSaved is Text with the line ends and the byte order mark of the original.
+func (f *File) TextAsSaved() string {
+	text := f.Text()
+	if strings.Contains(f.original, "\r\n") {
+		text = strings.ReplaceAll(text, "\n", "\r\n")
+	}
+	if strings.HasPrefix(f.original, byteOrderMark) {
+		text = byteOrderMark + text
+	}
+	return text
+}
+
 // YAML joins files into one YAML stream, converting those that are JSON.
 func YAML(files ...*File) string {
 	var out strings.Builder
@@ -137,7 +164,7 @@ func YAML(files ...*File) string {
 func JSON(objects []*Object) string {
 	items := &Node{kind: listKind}
 	for _, o := range objects {
-		item := cmp.Or(o.value, &Node{kind: mapKind})
+		item := cmp.Or(o.current(), &Node{kind: mapKind})
 		if o.APIVersion != "" {
 			item = item.with("apiVersion", newString(o.APIVersion))
 		}

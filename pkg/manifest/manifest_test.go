@@ -97,6 +97,10 @@ func TestErrors(t *testing.T) {
 		{bomb, "in.yaml:7: aliases expand to more than 8 MiB"},
 		{"{\"kind\": \"A\",\n\"x\": [1}\n", "in.yaml:2: invalid JSON"},
 		{"{\"kind\": \"A\"}\n{\"kind\":\n", "in.yaml:2: invalid JSON: unexpected EOF"},
+		{"// web\n{\"kind\": \"A\"}\n", "in.yaml:1: invalid JSON: it cannot have comments"},
+		{"{\n// web\n\"kind\": \"A\"}\n", "in.yaml:2: invalid JSON: it cannot have comments"},
+		{"{\"kind\": \"A\", // web\n}\n", "in.yaml:1: invalid JSON: it cannot have comments"},
+		{"{\"kind\": \"A\",\n\"x\": 1 /* web */}\n", "in.yaml:2: invalid JSON: it cannot have comments"},
 		{"[{\"kind\": \"A\"}]", "in.yaml:1: not a Kubernetes object"},
 		{"# c\nhello\n", "in.yaml:2: not a Kubernetes object"},
 		{"kind: List\nitems:\n- x: 1\n", "in.yaml:3: not a Kubernetes object: it has no kind"},
@@ -110,29 +114,6 @@ func TestErrors(t *testing.T) {
 		}
 		if err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("%q: got %v, want %q", c.text, err, c.want)
-		}
-	}
-}
-
-func TestPodPath(t *testing.T) {
-	const template = "{template: {spec: {containers: []}}}"
-	for _, c := range []struct{ apiVersion, kind, spec, want string }{
-		{"v1", "Pod", "{}", ""},
-		{"example.com/v1", "Pod", "{}", "none"},
-		{"apps/v1", "Deployment", template, "spec.template"},
-		{"apps/v1", "Deployment", "{replicas: 2}", "none"},
-		{"v1", "ReplicationController", template, "spec.template"},
-		{"batch/v1", "CronJob", "{jobTemplate: {spec: " + template + "}}", "spec.jobTemplate.spec.template"},
-		{"argoproj.io/v1alpha1", "Rollout", template, "spec.template"},
-		{"bitnami.com/v1alpha1", "SealedSecret", "{template: {metadata: {}}}", "none"},
-	} {
-		_, objects := parse(t, fmt.Sprintf("apiVersion: %s\nkind: %s\nspec: %s", c.apiVersion, c.kind, c.spec))
-		got := "none"
-		if path, ok := objects[0].PodPath(); ok {
-			got = strings.Join(path, ".")
-		}
-		if got != c.want {
-			t.Errorf("%s %s: got %q, want %q", c.apiVersion, c.kind, got, c.want)
 		}
 	}
 }
@@ -155,9 +136,9 @@ func TestJoiningFiles(t *testing.T) {
 
 func TestSetRefusesWhatIsNotAnObject(t *testing.T) {
 	file, objects := parse(t, "kind: A\nspec: {}\n")
-	for _, c := range []struct{ key, json string }{{"spec", "[]"}, {"spec", "{"}, {"spec", "{}{}"}, {"kind", "{}"}, {"absent", "{}"}} {
-		if objects[0].Set([]string{c.key}, []byte(c.json)) == nil || file.Changed() {
-			t.Errorf("%s was set to %s", c.key, c.json)
+	for _, json := range []string{"[]", "{", "{}{}", ""} {
+		if objects[0].Set([]byte(json)) == nil || file.Changed() {
+			t.Errorf("it was set to %q", json)
 		}
 	}
 }

@@ -35,10 +35,12 @@ type spelling struct {
 	textLine   int // where a literal block's text begins, else 0
 	start, end int // includes the anchor and tag
 	// opener is the bracket, quote or block indicator that starts the value, else 0.
-	opener  byte
-	anchor  string
-	alias   string
-	entries []entry
+	opener byte
+	// unbraced marks a map of one member in a list between brackets, as in [image: app].
+	unbraced bool
+	anchor   string
+	alias    string
+	entries  []entry
 }
 
 // entry is a list item or map member as written. Unlike Node.values, entries
@@ -170,6 +172,10 @@ func (n *Node) members() map[string]*Node {
 // resolve derives a collection's values from its entries. As in kubectl, the
 // last entry to give a key wins, even if that is a merge key.
 func (n *Node) resolve() {
+	n.values = make([]*Node, 0, len(n.entries))
+	if n.kind == mapKind {
+		n.keys = make([]string, 0, len(n.entries))
+	}
 	index := map[string]int{}
 	set := func(key string, value *Node) {
 		if i, ok := index[key]; ok {

@@ -2,12 +2,9 @@ package manifest
 
 import (
 	"errors"
-	"fmt"
-	"slices"
 	"strings"
 
-	"github.com/injector/injector/internal/jsontree"
-	"github.com/injector/injector/internal/podspec"
+	"github.com/go-json-experiment/json/jsontext"
 )
 
 // Object is a Kubernetes object in a file.
@@ -19,6 +16,8 @@ type Object struct {
 	Name, Namespace  string
 
 	value *Node
+	// replacement is the JSON that Set was given. It stands in for value.
+	replacement string
 }
 
 // Objects returns the file's objects in order, with Lists opened. It fails
@@ -100,42 +99,25 @@ func (o *Object) Group() string {
 // Get returns the current value under a path of keys; no path gives the whole
 // object. Lines mean nothing in a value that Set has replaced.
 func (o *Object) Get(path ...string) *Node {
+	o.value, o.replacement = o.current(), ""
 	return o.value.Get(path...)
 }
 
-// Set replaces the map under a path of keys with a JSON object.
-func (o *Object) Set(path []string, object []byte) error {
-	documents, err := parseJSON(string(object))
-	if err != nil {
-		return errors.New(err.Cause)
-	}
-	if len(documents) != 1 || !documents[0].root.IsMap() || len(path) == 0 && len(documents[0].root.keys) == 0 {
+// Set replaces the object with a JSON object.
+func (o *Object) Set(object []byte) error {
+	value := jsontext.Value(object)
+	if value.Kind() != '{' || !value.IsValid(jsonOptions) {
 		return errors.New("the new value is not one JSON object")
 	}
-	if !o.Get(path...).IsMap() {
-		return fmt.Errorf("the %s has no map at %s", o.Kind, strings.Join(path, "."))
-	}
-	value := documents[0].root
-	for i, key := range slices.Backward(path) {
-		value = o.Get(path[:i]...).with(key, value)
-	}
-	o.value = value
+	o.replacement = string(object)
 	return nil
 }
 
-// PodPath returns the keys that lead to the object's pod, or to its pod template if that is where its kind usually has it.
-//
-// Deprecated: use Targets of inject.Cluster, which finds every pod template of an object.
-func (o *Object) PodPath() (path []string, ok bool) {
-	if o.Group() == "" && o.Kind == "Pod" {
-		return nil, true
+// current does not keep the nodes of a replacement, which take twenty times the room of its text.
+func (o *Object) current() *Node {
+	if o.replacement == "" {
+		return o.value
 	}
-	object, err := jsontree.Parse(o.Get().JSON(), nil)
-	if err != nil {
-		return nil, false
-	}
-	path = podspec.TemplateOf(o.Group(), o.Kind, object).Path
-	return path, slices.ContainsFunc(podspec.FindTemplates(o.Group(), o.Kind, object), func(w podspec.PodTemplate) bool {
-		return len(w.Within) == 0 && slices.Equal(w.Path, path)
-	})
+	documents, _ := parseJSON(o.replacement) // Set has checked it.
+	return documents[0].root
 }

@@ -154,6 +154,7 @@ func (r *yamlReader) collection(n *Node, y *yaml.Node) *Error {
 	if y.Style&yaml.FlowStyle != 0 && r.take(opener) {
 		n.opener = opener[0]
 	}
+	n.entries = make([]entry, 0, len(y.Content)/step)
 	for i := 0; i < len(y.Content); i += step {
 		e := entry{start: r.next()}
 		if n.kind == mapKind {
@@ -171,6 +172,7 @@ func (r *yamlReader) collection(n *Node, y *yaml.Node) *Error {
 		}
 		n.entries = append(n.entries, e)
 		if n.isFlow() {
+			e.value.unbraced = len(e.value.entries) > 0 && !e.value.isFlow()
 			r.take(",")
 		}
 	}
