@@ -18,7 +18,7 @@ import (
 )
 
 // Commit is that of the last release, which every upgrade must start from.
-const Commit = "a252f6e25799836987342f8b45e9a483da423d19"
+const Commit = "c88e28db88c7fb3c133f82c9ded0f938fcd151e4"
 
 // Source returns the root of the release's files.
 func Source(tb testing.TB) string {
