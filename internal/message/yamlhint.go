@@ -48,7 +48,7 @@ func YAMLCause(text string, line int) (at int, hint string) {
 // YAMLPlain says what is wrong with an unquoted key or value that parsed, or returns "". A line that is
 // indented with no-break spaces is no syntax error: it becomes a key that starts with them.
 func YAMLPlain(scalar string) string {
-	if misplacedSpace.MatchString(scalar) {
+	if strings.ContainsRune(scalar, '\u00a0') && misplacedSpace.MatchString(scalar) {
 		return noBreakSpace + ", or put the text in quotes"
 	}
 	return ""

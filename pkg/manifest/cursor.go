@@ -22,10 +22,18 @@ func (c *cursor) peek() byte {
 
 func (c *cursor) advance() { c.pos = min(c.pos+1, len(c.text)) }
 
+func (c *cursor) skipBlanks() {
+	for c.pos < len(c.text) && isBlank(c.text[c.pos]) {
+		c.pos++
+	}
+}
+
+func isBlank(b byte) bool { return b == ' ' || b == '\n' || b == '\t' || b == '\r' }
+
 // skipSpace passes white space and comments.
 func (c *cursor) skipSpace() {
 	for {
-		c.pos = len(c.text) - len(strings.TrimLeft(c.rest(), blanks))
+		c.skipBlanks()
 		if c.peek() != '#' {
 			return
 		}
@@ -98,8 +106,8 @@ func (c *cursor) skipQuoted() {
 // indentation change only its white space.
 func (c *cursor) skipUnquoted(value string) {
 	for i := range len(value) {
-		if strings.IndexByte(blanks, value[i]) < 0 {
-			c.pos = len(c.text) - len(strings.TrimLeft(c.rest(), blanks))
+		if !isBlank(value[i]) {
+			c.skipBlanks()
 			c.advance()
 		}
 	}

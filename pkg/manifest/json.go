@@ -65,11 +65,13 @@ func (r *jsonReader) syntaxError(err error) *Error {
 
 // next returns where the next token begins.
 func (r *jsonReader) next() int {
-	skipped := blanks
-	if r.decoder.StackDepth() > 0 {
-		skipped += ",:"
+	ahead := cursor{r.text, int(r.decoder.InputOffset())}
+	ahead.skipBlanks()
+	if r.decoder.StackDepth() > 0 && (ahead.peek() == ',' || ahead.peek() == ':') {
+		ahead.advance()
+		ahead.skipBlanks()
 	}
-	return len(r.text) - len(strings.TrimLeft(r.text[r.decoder.InputOffset():], skipped))
+	return ahead.pos
 }
 
 func (r *jsonReader) node() (*Node, error) {
