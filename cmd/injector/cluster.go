@@ -12,15 +12,14 @@ import (
 
 	"github.com/injector/injector/internal/cluster"
 	"github.com/injector/injector/internal/drift"
-	"github.com/injector/injector/internal/installation"
-	"github.com/injector/injector/internal/status"
+	"github.com/injector/injector/pkg/fleet"
 )
 
 // clusterOptions are kubectl's flags, and those that say which installation is meant.
 type clusterOptions struct {
 	kubeconfig string
 	overrides  clientcmd.ConfigOverrides
-	hints      installation.Hints
+	hints      fleet.Hints
 }
 
 func (o *clusterOptions) bind(cmd *cobra.Command) {
@@ -37,7 +36,7 @@ func (o *clusterOptions) bind(cmd *cobra.Command) {
 
 // A connection is a cluster with its injector.
 type connection struct {
-	*installation.Installation
+	fleet.Fleet
 	client cluster.Client
 	// namespace is that of -n or the context.
 	namespace string
@@ -61,18 +60,19 @@ func (o *clusterOptions) connect(cmd *cobra.Command) (*connection, error) {
 	if err != nil {
 		return nil, err
 	}
-	c.client.Interface, err = kubernetes.NewForConfig(config)
+	c.Client, err = kubernetes.NewForConfig(config)
 	if err != nil {
 		return nil, err
 	}
-	c.Installation, err = installation.Find(cmd.Context(), c.client, o.hints)
+	c.client.Interface = c.Client
+	c.Installation, err = fleet.Find(cmd.Context(), c.Client, o.hints)
 	if err != nil {
 		return nil, err
 	}
 	for _, note := range c.Notes {
 		cmd.PrintErrln("warning: " + note)
 	}
-	c.Load()
+	_ = c.Load() // Each command has its own use for c.Broken.
 	return c, nil
 }
 
@@ -100,16 +100,16 @@ func (o *scopeOptions) bind(cmd *cobra.Command) {
 	cmd.Flags().StringVarP(&o.selector, "selector", "l", "", "label `selector` on workloads or their pods")
 }
 
-func (o *scopeOptions) connect(cmd *cobra.Command) (*connection, cluster.Scope, error) {
+func (o *scopeOptions) connect(cmd *cobra.Command) (*connection, fleet.Scope, error) {
 	selector, err := labels.Parse(o.selector)
 	if err != nil {
-		return nil, cluster.Scope{}, usageErrorf("--selector: %w", err)
+		return nil, fleet.Scope{}, usageErrorf("--selector: %w", err)
 	}
 	c, err := o.clusterOptions.connect(cmd)
 	if err != nil || o.all {
-		return c, cluster.Scope{Selector: selector}, err
+		return c, fleet.Scope{Selector: selector}, err
 	}
-	return c, cluster.Scope{Namespace: c.namespace, Selector: selector}, nil
+	return c, fleet.Scope{Namespace: c.namespace, Selector: selector}, nil
 }
 
 // status returns the chosen workloads, and says so if there are none.
@@ -121,7 +121,7 @@ func (o *scopeOptions) status(cmd *cobra.Command) (*connection, []*drift.Report,
 	if err := c.needTemplates(cmd); err != nil {
 		return nil, nil, err
 	}
-	reports, err := status.Of(cmd.Context(), c.client, c.Chain, scope)
+	reports, err := c.Status(cmd.Context(), scope)
 	switch {
 	case err != nil || len(reports) > 0:
 	case o.all:

@@ -5,12 +5,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/injector/injector/internal/diff"
+	"github.com/injector/injector/pkg/fleet"
 )
 
 type diffOptions struct {
 	scopeOptions
-	proposal diff.Proposal
+	proposal fleet.Proposal
 	dryRun   bool
 	output   string
 }
@@ -61,11 +61,8 @@ func (o *diffOptions) run(cmd *cobra.Command) error {
 	if err != nil {
 		return err
 	}
-	options := diff.Options{Scope: scope, Proposed: proposed, Images: images, ServerDryRun: o.dryRun}
-	if c.Staging != nil {
-		options.Stable = c.Staging.Served.Stable
-	}
-	preview, err := diff.Run(cmd.Context(), c.client, c.Chain, options)
+	options := fleet.DiffOptions{Scope: scope, Proposed: proposed, Images: images, ServerDryRun: o.dryRun}
+	preview, err := c.Diff(cmd.Context(), options)
 	if err != nil {
 		return err
 	}
@@ -78,7 +75,7 @@ func (o *diffOptions) run(cmd *cobra.Command) error {
 	return out.finish(len(preview.Denied) > 0)
 }
 
-func printPreview(out *printer, preview *diff.Preview, wide bool) {
+func printPreview(out *printer, preview *fleet.Preview, wide bool) {
 	const shown = 5
 	changed := 0
 	for _, change := range preview.Changes {

@@ -30,11 +30,11 @@ What you lack the permission to check is a warning.`,
 			findings := doctor.Run(cmd.Context(), c.client, c.Installation, options.overrides.Context.Namespace)
 			out := newPrinter(cmd)
 			if isEncoded(output) {
-				out.encode(output, list[doctor.Finding]{findings})
+				out.encode(output, list[doctor.Diagnosis]{findings})
 			} else {
 				printFindings(out, findings)
 			}
-			return out.finish(slices.ContainsFunc(findings, func(f doctor.Finding) bool { return f.Level == doctor.Error }))
+			return out.finish(slices.ContainsFunc(findings, func(f doctor.Diagnosis) bool { return f.Level == doctor.Error }))
 		},
 	}
 	options.bind(cmd)
@@ -42,7 +42,7 @@ What you lack the permission to check is a warning.`,
 	return cmd
 }
 
-func printFindings(out *printer, findings []doctor.Finding) {
+func printFindings(out *printer, findings []doctor.Diagnosis) {
 	colours := map[doctor.Level]style{doctor.OK: green, doctor.Warning: yellow, doctor.Error: red}
 	for _, f := range findings {
 		out.linef("%s %s: %s", out.paint(colours[f.Level], fmt.Sprintf("%-7s", f.Level)), f.Check, f.Message)

@@ -6,9 +6,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/injector/injector/internal/drift"
 	"github.com/injector/injector/internal/explain"
 	"github.com/injector/injector/internal/source"
-	"github.com/injector/injector/internal/workload"
 	"github.com/injector/injector/pkg/inject"
 	"github.com/injector/injector/pkg/manifest"
 )
@@ -78,7 +78,7 @@ func (o *explainOptions) accounts(cmd *cobra.Command, args []string) ([]explain.
 }
 
 func (o *explainOptions) ofObject(cmd *cobra.Command, kindAndName string) (explain.Account, error) {
-	kind, name, err := workload.ParseName(kindAndName)
+	kind, name, err := drift.ParseName(kindAndName)
 	if err != nil {
 		return explain.Account{}, usageError{err}
 	}
@@ -86,7 +86,7 @@ func (o *explainOptions) ofObject(cmd *cobra.Command, kindAndName string) (expla
 	if err != nil {
 		return explain.Account{}, err
 	}
-	return live.Object(cmd.Context(), workload.ID{Namespace: namespace, Kind: kind.Name, Name: name})
+	return live.Object(cmd.Context(), drift.ID{Namespace: namespace, Kind: kind.Name, Name: name})
 }
 
 func (o *explainOptions) withoutCluster(cmd *cobra.Command, objects []*manifest.Object) ([]explain.Account, error) {

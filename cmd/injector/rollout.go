@@ -14,8 +14,7 @@ import (
 
 	"github.com/injector/injector/internal/drift"
 	"github.com/injector/injector/internal/message"
-	"github.com/injector/injector/internal/restart"
-	"github.com/injector/injector/internal/workload"
+	"github.com/injector/injector/pkg/fleet"
 )
 
 type rolloutOptions struct {
@@ -47,8 +46,8 @@ not finished must do so before another begins.`,
 	flags := cmd.Flags()
 	flags.StringSliceVar(&o.templates, "template", nil, "only workloads in which a template of this `name` is missing or outdated")
 	flags.IntVar(&o.limit, "limit", 0, "restart at most this many workloads; 0 is all")
-	flags.IntVar(&o.parallel, "parallel", restart.DefaultParallel, "how many workloads restart at a time")
-	flags.DurationVar(&o.timeout, "timeout", restart.DefaultTimeout, "how long to wait for each workload")
+	flags.IntVar(&o.parallel, "parallel", fleet.DefaultParallel, "how many workloads restart at a time")
+	flags.DurationVar(&o.timeout, "timeout", fleet.DefaultTimeout, "how long to wait for each workload")
 	flags.BoolVarP(&o.yes, "yes", "y", false, "do not ask")
 	flags.BoolVar(&o.dryRun, "dry-run", false, "only show the plan")
 	bindChoice(cmd, &o.output, "output", "o", "output `format`", "wide", "json", "yaml")
@@ -57,8 +56,8 @@ not finished must do so before another begins.`,
 
 // rolloutReport is the machine-readable output. Without a run it has only the plan.
 type rolloutReport struct {
-	restart.Plan
-	*restart.Outcome
+	fleet.RestartPlan
+	*fleet.Summary
 }
 
 func (o *rolloutOptions) run(cmd *cobra.Command) error {
@@ -76,13 +75,13 @@ func (o *rolloutOptions) run(cmd *cobra.Command) error {
 	if isEncoded(o.output) {
 		text = &printer{out: cmd.ErrOrStderr()}
 	}
-	report := rolloutReport{Plan: restart.NewPlan(workloads, o.templates, o.limit)}
-	printPlan(text, report.Plan)
+	report := rolloutReport{RestartPlan: fleet.NewPlan(workloads, o.templates, o.limit)}
+	printPlan(text, report.RestartPlan)
 	if len(report.Restart) > 0 && !o.dryRun {
 		if !o.yes && !confirm(cmd) {
 			return errors.New("nothing was restarted; answer y, or pass --yes")
 		}
-		report.Outcome, err = o.carryOut(cmd, c, report.Restart, text)
+		report.Summary, err = o.carryOut(cmd, c, report.Restart, text)
 		if err != nil {
 			return err
 		}
@@ -90,7 +89,7 @@ func (o *rolloutOptions) run(cmd *cobra.Command) error {
 	if isEncoded(o.output) {
 		out.encode(o.output, report)
 	}
-	return out.finish(report.Outcome != nil && len(report.Done) < len(report.Restart))
+	return out.finish(report.Summary != nil && len(report.Done) < len(report.Restart))
 }
 
 // checkTemplateNames keeps a misspelling from passing for a fleet with nothing to do.
@@ -107,7 +106,7 @@ func (o *rolloutOptions) checkTemplateNames(c *connection, workloads []*drift.Re
 	return nil
 }
 
-func printPlan(out *printer, plan restart.Plan) {
+func printPlan(out *printer, plan fleet.RestartPlan) {
 	section := func(title string, workloads []*drift.Report, why func(*drift.Report) string) {
 		if len(workloads) == 0 {
 			return
@@ -151,14 +150,14 @@ func confirm(cmd *cobra.Command) bool {
 	return slices.Contains([]string{"y", "yes"}, strings.ToLower(strings.TrimSpace(answer)))
 }
 
-func (o *rolloutOptions) carryOut(cmd *cobra.Command, c *connection, workloads []*drift.Report, out *printer) (*restart.Outcome, error) {
+func (o *rolloutOptions) carryOut(cmd *cobra.Command, c *connection, workloads []*drift.Report, out *printer) (*fleet.Summary, error) {
 	ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
-	progress := func(id workload.ID, step string) {
+	progress := func(id drift.ID, step string) {
 		at := slices.IndexFunc(workloads, func(r *drift.Report) bool { return r.ID == id })
 		out.linef("[%d/%d] %s: %s", at+1, len(workloads), id, step)
 	}
-	rollout := restart.Rollout{Client: c.client, Chain: c.Chain, Parallel: o.parallel, Timeout: o.timeout, Progress: progress}
+	rollout := fleet.Rollout{Fleet: c.Fleet, Parallel: o.parallel, Timeout: o.timeout, Progress: progress}
 	outcome, err := rollout.Run(ctx, workloads)
 	if err != nil {
 		return nil, err

@@ -9,7 +9,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/injector/injector/internal/drift"
-	"github.com/injector/injector/internal/status"
 )
 
 func newStatusCommand() *cobra.Command {
@@ -33,7 +32,7 @@ them now. The exit status is 1 if any is outdated, missing or failing.
 			}
 			// This takes a request for each ConfigMap and Secret, so the short form does without.
 			if output != "" {
-				if err := status.FindAbsent(cmd.Context(), c.client, reports); err != nil {
+				if err := c.FindAbsent(cmd.Context(), reports); err != nil {
 					return err
 				}
 			}

@@ -16,8 +16,8 @@ import (
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 
+	"github.com/injector/injector/internal/drift"
 	"github.com/injector/injector/internal/jsontree"
-	"github.com/injector/injector/internal/workload"
 )
 
 // Client is a connection to an API server.
@@ -30,7 +30,7 @@ type resource struct {
 	metadataOnly bool
 }
 
-func resourceOf(kind workload.Kind) resource { return resource{group: kind.Group, name: kind.Resource} }
+func resourceOf(kind drift.Kind) resource { return resource{group: kind.Group, name: kind.Resource} }
 
 func (r resource) path(namespace, name string) string {
 	api := "/api/v1"

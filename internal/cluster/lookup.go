@@ -10,8 +10,8 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
+	"github.com/injector/injector/internal/drift"
 	"github.com/injector/injector/internal/jsontree"
-	"github.com/injector/injector/internal/workload"
 	"github.com/injector/injector/pkg/templates"
 )
 
@@ -90,7 +90,7 @@ func (c Client) listAccounts(ctx context.Context, namespace string) (map[string]
 
 // Absence says that a namespace lacks a ConfigMap or Secret, or that this could
 // not be checked. It returns "" if the object is there.
-func (c Client) Absence(ctx context.Context, namespace string, object workload.Reference) (string, error) {
+func (c Client) Absence(ctx context.Context, namespace string, object drift.Reference) (string, error) {
 	r := resource{name: strings.ToLower(object.Kind) + "s", metadataOnly: true}
 	_, err := c.get(ctx, r, namespace, object.Name)
 	if permission, lacking := Lacks(err); lacking {
@@ -103,10 +103,10 @@ func (c Client) Absence(ctx context.Context, namespace string, object workload.R
 }
 
 // LabelledConfigMaps names the ConfigMaps of all namespaces that a label selector matches.
-func (c Client) LabelledConfigMaps(ctx context.Context, selector string) ([]workload.ID, error) {
-	var found []workload.ID
+func (c Client) LabelledConfigMaps(ctx context.Context, selector string) ([]drift.ID, error) {
+	var found []drift.ID
 	err := c.each(ctx, configMaps, query{labels: selector}, func(object *jsontree.Node) error {
-		found = append(found, workload.IDOf("ConfigMap", object))
+		found = append(found, drift.IDOf("ConfigMap", object))
 		return nil
 	})
 	return found, err
@@ -114,7 +114,7 @@ func (c Client) LabelledConfigMaps(ctx context.Context, selector string) ([]work
 
 // SomePodWith names a pod of a namespace that has an annotation, or returns "". It looks at one page of them.
 func (c Client) SomePodWith(ctx context.Context, namespace, annotation string) (string, error) {
-	pods := resource{name: workload.Pod.Resource, metadataOnly: true}
+	pods := resource{name: drift.KindPod.Resource, metadataOnly: true}
 	page, err := parse(c.reader(pods, namespace, "").Param("limit", strconv.Itoa(pageSize)).Do(ctx), nil)
 	for _, pod := range page.Get("items").Items() {
 		if pod.Get("metadata", "annotations", annotation) != nil {

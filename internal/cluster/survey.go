@@ -10,8 +10,8 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/json"
 
+	"github.com/injector/injector/internal/drift"
 	"github.com/injector/injector/internal/jsontree"
-	"github.com/injector/injector/internal/workload"
 	"github.com/injector/injector/pkg/templates"
 )
 
@@ -33,9 +33,9 @@ func (s Scope) selects(objects ...*jsontree.Node) bool {
 // Visitor is told of a scope's workloads and pods. An error of its own ends the survey.
 type Visitor struct {
 	// Workload is called once for each.
-	Workload func(workload.Workload) error
+	Workload func(drift.Workload) error
 	// Pod, if set, is called for each live pod, after Workload was for its owner.
-	Pod func(owner workload.ID, pod *jsontree.Node) error
+	Pod func(owner drift.ID, pod *jsontree.Node) error
 }
 
 // Survey walks a scope once, page by page, and keeps no object.
@@ -44,30 +44,30 @@ func (c Client) Survey(ctx context.Context, scope Scope, visitor Visitor) error 
 	if err != nil {
 		return err
 	}
-	s := survey{scope: scope, visitor: visitor, namespaces: namespaces, selected: map[workload.ID]bool{}}
-	for _, kind := range workload.Controllers() {
+	s := survey{scope: scope, visitor: visitor, namespaces: namespaces, selected: map[drift.ID]bool{}}
+	for _, kind := range drift.ControllerKinds() {
 		visit := func(object *jsontree.Node) error { return s.visitController(kind.Name, object) }
 		if err := c.each(ctx, resourceOf(kind), query{namespace: scope.Namespace}, visit); err != nil {
 			return err
 		}
 	}
-	return c.each(ctx, resourceOf(workload.Pod), query{namespace: scope.Namespace, fields: unfinished}, s.visitPod)
+	return c.each(ctx, resourceOf(drift.KindPod), query{namespace: scope.Namespace, fields: unfinished}, s.visitPod)
 }
 
 type survey struct {
 	scope      Scope
 	visitor    Visitor
 	namespaces map[string]templates.Namespace
-	owners     workload.Owners
+	owners     drift.Owners
 	// selected has every workload that has been met, and says whether it is in scope.
-	selected map[workload.ID]bool
+	selected map[drift.ID]bool
 }
 
 func (s *survey) visitController(kind string, object *jsontree.Node) error {
 	isWorkload := s.owners.Add(kind, object)
-	id := workload.IDOf(kind, object)
+	id := drift.IDOf(kind, object)
 	namespace, known := s.namespaces[id.Namespace] // It may be newer than the list.
-	w := workload.New(kind, object, namespace)
+	w := drift.NewWorkload(kind, object, namespace)
 	s.selected[id] = isWorkload && known && s.scope.selects(object, w.Template())
 	if !s.selected[id] {
 		return nil
@@ -78,12 +78,12 @@ func (s *survey) visitController(kind string, object *jsontree.Node) error {
 func (s *survey) visitPod(pod *jsontree.Node) error {
 	id := s.owners.Of(pod)
 	namespace, known := s.namespaces[id.Namespace]
-	if !known || !workload.IsLive(pod) {
+	if !known || !drift.IsLive(pod) {
 		return nil
 	}
 	if _, met := s.selected[id]; !met && s.scope.selects(pod) {
 		s.selected[id] = true
-		if err := s.visitor.Workload(workload.OfPod(id, pod, namespace)); err != nil {
+		if err := s.visitor.Workload(drift.WorkloadOfPod(id, pod, namespace)); err != nil {
 			return err
 		}
 	}
@@ -94,32 +94,32 @@ func (s *survey) visitPod(pod *jsontree.Node) error {
 }
 
 // Workload reads one built-in controller, or one pod as a workload of its own.
-func (c Client) Workload(ctx context.Context, id workload.ID) (workload.Workload, error) {
-	kind := workload.KindNamed(id.Kind)
-	if id.Kind == workload.Pod.Name {
-		kind = workload.Pod
+func (c Client) Workload(ctx context.Context, id drift.ID) (drift.Workload, error) {
+	kind := drift.KindNamed(id.Kind)
+	if id.Kind == drift.KindPod.Name {
+		kind = drift.KindPod
 	}
-	if kind == (workload.Kind{}) {
-		return workload.Workload{}, fmt.Errorf("%s is not a built-in workload", id)
+	if kind == (drift.Kind{}) {
+		return drift.Workload{}, fmt.Errorf("%s is not a built-in workload", id)
 	}
 	object, err := c.get(ctx, resourceOf(kind), id.Namespace, id.Name)
 	if err != nil {
-		return workload.Workload{}, err
+		return drift.Workload{}, err
 	}
 	namespace, err := c.Namespace(ctx, id.Namespace)
-	if kind == workload.Pod {
-		return workload.OfPod(id, object, namespace), err
+	if kind == drift.KindPod {
+		return drift.WorkloadOfPod(id, object, namespace), err
 	}
-	return workload.New(kind.Name, object, namespace), err
+	return drift.NewWorkload(kind.Name, object, namespace), err
 }
 
 // WorkloadOf reads the workload that a pod belongs to. One that is gone, or is not built in, is known by the pod alone.
-func (c Client) WorkloadOf(ctx context.Context, pod *jsontree.Node, namespace templates.Namespace) (workload.Workload, error) {
-	id := new(workload.Owners).Of(pod)
+func (c Client) WorkloadOf(ctx context.Context, pod *jsontree.Node, namespace templates.Namespace) (drift.Workload, error) {
+	id := new(drift.Owners).Of(pod)
 	// A controller and the one above it: owners can form a ring, so this does not follow them to the end.
 	for range 2 {
-		kind := workload.KindNamed(id.Kind)
-		if kind == (workload.Kind{}) {
+		kind := drift.KindNamed(id.Kind)
+		if kind == (drift.Kind{}) {
 			break
 		}
 		object, err := c.get(ctx, resourceOf(kind), id.Namespace, id.Name)
@@ -127,19 +127,19 @@ func (c Client) WorkloadOf(ctx context.Context, pod *jsontree.Node, namespace te
 			break
 		}
 		if err != nil {
-			return workload.OfPod(id, pod, namespace), err
+			return drift.WorkloadOfPod(id, pod, namespace), err
 		}
-		whole, isPart := workload.WholeOf(kind.Name, object)
+		whole, isPart := drift.WholeOf(kind.Name, object)
 		if !isPart {
-			return workload.New(kind.Name, object, namespace), nil
+			return drift.NewWorkload(kind.Name, object, namespace), nil
 		}
 		id = whole
 	}
-	return workload.OfPod(id, pod, namespace), nil
+	return drift.WorkloadOfPod(id, pod, namespace), nil
 }
 
 // Pods returns the live pods of a Deployment, StatefulSet or DaemonSet.
-func (c Client) Pods(ctx context.Context, w workload.Workload) ([]*jsontree.Node, error) {
+func (c Client) Pods(ctx context.Context, w drift.Workload) ([]*jsontree.Node, error) {
 	var written metav1.LabelSelector
 	if err := json.Unmarshal(w.Object.Get("spec", "selector").JSON(), &written); err != nil {
 		return nil, fmt.Errorf("reading the selector of %s: %w", w.ID, err)
@@ -149,8 +149,8 @@ func (c Client) Pods(ctx context.Context, w workload.Workload) ([]*jsontree.Node
 		return nil, fmt.Errorf("reading the selector of %s: %w", w.ID, err)
 	}
 	var pods []*jsontree.Node
-	err = c.each(ctx, resourceOf(workload.Pod), query{namespace: w.Namespace, labels: selector.String(), fields: unfinished}, func(pod *jsontree.Node) error {
-		if workload.IsLive(pod) && w.Owns(pod) {
+	err = c.each(ctx, resourceOf(drift.KindPod), query{namespace: w.Namespace, labels: selector.String(), fields: unfinished}, func(pod *jsontree.Node) error {
+		if drift.IsLive(pod) && w.Owns(pod) {
 			pods = append(pods, pod)
 		}
 		return nil

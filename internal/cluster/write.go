@@ -10,8 +10,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/injector/injector/internal/drift"
 	"github.com/injector/injector/internal/jsontree"
-	"github.com/injector/injector/internal/workload"
 )
 
 // Refusal is admission's answer to a pod that it does not let pass.
@@ -47,12 +47,12 @@ type Answer struct {
 func (c Client) DryRun(ctx context.Context, namespace string, pod *jsontree.Node) (Answer, error) {
 	pod = pod.Copy()
 	pod.Set("apiVersion", jsontree.String("v1"))
-	pod.Set("kind", jsontree.String(workload.Pod.Name))
+	pod.Set("kind", jsontree.String(drift.KindPod.Name))
 	// Some clusters let only those set this who may change the owner's finalizers.
 	for _, owner := range pod.Get("metadata", "ownerReferences").Items() {
 		owner.Delete("blockOwnerDeletion")
 	}
-	result := c.CoreV1().RESTClient().Post().AbsPath(resourceOf(workload.Pod).path(namespace, "")).Param("dryRun", "All").
+	result := c.CoreV1().RESTClient().Post().AbsPath(resourceOf(drift.KindPod).path(namespace, "")).Param("dryRun", "All").
 		SetHeader("Content-Type", "application/json").SetHeader("Accept", "application/json").Body(pod.JSON()).Do(ctx)
 	var answer Answer
 	for _, warning := range result.Warnings() {
@@ -104,9 +104,9 @@ func isRefusal(err error) bool {
 }
 
 // Patch applies a merge patch to a built-in controller, under our field manager.
-func (c Client) Patch(ctx context.Context, id workload.ID, patch []byte) error {
-	r := resourceOf(workload.KindNamed(id.Kind))
+func (c Client) Patch(ctx context.Context, id drift.ID, patch []byte) error {
+	r := resourceOf(drift.KindNamed(id.Kind))
 	request := c.CoreV1().RESTClient().Patch(types.MergePatchType).AbsPath(r.path(id.Namespace, id.Name))
-	err := request.Param("fieldManager", workload.FieldManager).Body(patch).Do(ctx).Error()
+	err := request.Param("fieldManager", drift.FieldManager).Body(patch).Do(ctx).Error()
 	return Failed(err, "patch", r.name, id.Namespace)
 }

@@ -9,7 +9,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/injector/injector/internal/cluster"
-	"github.com/injector/injector/internal/restart"
 	"github.com/injector/injector/internal/staging"
 )
 
@@ -18,7 +17,7 @@ import (
 func (l *leader) act(ctx context.Context, decision staging.Decision) {
 	for _, asked := range decision.Restarts {
 		member := l.observer.members[asked.Workload]
-		err := restart.Annotate(ctx, l.client, member.ID, asked.Stamp, member.Controller.ResourceVersion)
+		err := l.client.Restart(ctx, member.ID, asked.Stamp, member.Controller.ResourceVersion)
 		switch {
 		case err == nil:
 			l.log.Info("restarted", "workload", asked.Workload, "purpose", asked.Purpose)

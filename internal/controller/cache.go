@@ -19,7 +19,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/injector/injector/internal/workload"
+	"github.com/injector/injector/internal/drift"
 )
 
 // cacheOptions returns the options of a cache that Watch can use. Its pods and
@@ -102,7 +102,7 @@ func watchWorkloads(ctx context.Context, informers cache.Informers) (*inventory,
 	note(handle(ctx, informers, &corev1.Pod{}, in.setPod))
 	note(handle(ctx, informers, metadataOnly("Namespace"), in.setNamespace))
 	note(handle(ctx, informers, metadataOnly("ServiceAccount"), in.setAccount))
-	for _, kind := range []workload.Kind{workload.Deployment, workload.StatefulSet, workload.DaemonSet, workload.CronJob} {
+	for _, kind := range []drift.Kind{drift.KindDeployment, drift.KindStatefulSet, drift.KindDaemonSet, drift.KindCronJob} {
 		example := new(unstructured.Unstructured)
 		example.SetGroupVersionKind(schema.GroupVersionKind{Group: kind.Group, Version: "v1", Kind: kind.Name})
 		note(handle(ctx, informers, example, in.setController))

@@ -6,9 +6,7 @@ import (
 	"time"
 
 	"github.com/injector/injector/internal/drift"
-	"github.com/injector/injector/internal/restart"
 	"github.com/injector/injector/internal/staging"
-	"github.com/injector/injector/internal/workload"
 )
 
 const (
@@ -26,7 +24,7 @@ type census struct {
 	scene     atomic.Pointer[scene]
 
 	basis  censusBasis
-	states map[workload.ID]counted
+	states map[drift.ID]counted
 	// due is when a workload's dry run is to be made again, or zero.
 	due time.Time
 }
@@ -95,7 +93,7 @@ func (c *census) rebase(s *scene) {
 }
 
 func (c *census) count(ctx context.Context, s *scene) error {
-	states := map[workload.ID]counted{}
+	states := map[drift.ID]counted{}
 	totals := map[drift.State]int{}
 	trials := maxRefusalTrials
 	c.due = time.Time{}
@@ -125,7 +123,7 @@ func (c *census) judge(ctx context.Context, s *scene, member cachedWorkload, tri
 	if err != nil {
 		return counted{}, err
 	}
-	judge, err := drift.Begin(ctx, s.chain, w)
+	judge, err := drift.NewJudge(ctx, s.chain, w)
 	if err != nil {
 		return counted{}, err
 	}
@@ -140,7 +138,7 @@ func (c *census) judge(ctx context.Context, s *scene, member cachedWorkload, tri
 	}
 	known := counted{member: member}
 	// Only a Deployment says in its status that its pods are refused.
-	if judge.LacksPods() && member.ID.Kind != workload.Deployment.Name {
+	if judge.LacksPods() && member.ID.Kind != drift.KindDeployment.Name {
 		known.expires = c.noteRefusal(ctx, s, w, judge, trials)
 	}
 	known.state = judge.Report().State
@@ -148,17 +146,17 @@ func (c *census) judge(ctx context.Context, s *scene, member cachedWorkload, tri
 }
 
 // noteRefusal tells a judge if its workload's next pod is refused, and returns when to ask again.
-func (c *census) noteRefusal(ctx context.Context, s *scene, w workload.Workload, judge *drift.Judge, trials *int) time.Time {
+func (c *census) noteRefusal(ctx context.Context, s *scene, w drift.Workload, judge *drift.Judge, trials *int) time.Time {
 	if *trials == 0 {
 		return time.Now()
 	}
 	*trials--
 	ctx, stop := context.WithTimeout(ctx, roundTimeout)
 	defer stop()
-	trial, err := restart.Try(ctx, c.client, s.chain, w)
-	isRefused := trial.Result == restart.Refused || trial.Result == restart.QuotaFull || trial.Result == restart.Unreachable
+	trial, err := c.client.Try(ctx, s.chain, w)
+	isRefused := trial.Result == drift.TrialRefused || trial.Result == drift.TrialQuotaFull || trial.Result == drift.TrialBlocked
 	if err == nil && isRefused {
-		judge.Refused(workload.FailedCreation{At: time.Now(), Message: trial.Message})
+		judge.Refused(drift.FailedCreation{At: time.Now(), Message: trial.Message})
 	}
 	return time.Now().Add(refusalInterval)
 }

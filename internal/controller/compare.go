@@ -8,18 +8,16 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/injector/injector/internal/admission"
 	"github.com/injector/injector/internal/drift"
 	"github.com/injector/injector/internal/jsontree"
-	"github.com/injector/injector/internal/workload"
 	"github.com/injector/injector/pkg/templates"
 )
 
 // A comparison holds workloads against the two revisions of one template, with the judge of `injector status`.
 type comparison struct {
 	template                   string
-	stable, candidate, without admission.Chain
-	known                      map[workload.ID]*knowledge
+	stable, candidate, without drift.Chain
+	known                      map[drift.ID]*knowledge
 }
 
 // knowledge is what a comparison has found out about a workload.
@@ -48,23 +46,23 @@ func basisOf(member cachedWorkload, prefix string) basis {
 		return basis{space: member.Space, uid: member.Pods[0].UID}
 	}
 	controller := member.Controller
-	return basis{member.Space, controller.UID, controller.Generation, controller.Annotations[prefix+"/"+workload.HoldName]}
+	return basis{member.Space, controller.UID, controller.Generation, controller.Annotations[prefix+"/"+drift.HoldName]}
 }
 
 func newComparison(s scene, template string) *comparison {
 	others := slices.DeleteFunc(s.served.Stable.All(), func(t *templates.Template) bool { return t.Name == template })
 	return &comparison{
-		template: template, known: map[workload.ID]*knowledge{},
+		template: template, known: map[drift.ID]*knowledge{},
 		stable: s.chain.With(s.served.Stable), candidate: s.chain.With(s.served.With(template)), without: s.chain.With(templates.NewSet(others...)),
 	}
 }
 
 func (c *comparison) keepOnly(members []cachedWorkload) {
-	present := make(map[workload.ID]bool, len(members))
+	present := make(map[drift.ID]bool, len(members))
 	for _, member := range members {
 		present[member.ID] = true
 	}
-	maps.DeleteFunc(c.known, func(id workload.ID, _ *knowledge) bool { return !present[id] })
+	maps.DeleteFunc(c.known, func(id drift.ID, _ *knowledge) bool { return !present[id] })
 }
 
 func (c *comparison) anyAffected(ctx context.Context, members []cachedWorkload) (bool, error) {
@@ -131,7 +129,7 @@ func (c *comparison) of(ctx context.Context, member cachedWorkload) (*knowledge,
 }
 
 // addedTo names the containers that a workload's next pod has only through the template.
-func (c *comparison) addedTo(ctx context.Context, w workload.Workload, next *jsontree.Node) ([]string, error) {
+func (c *comparison) addedTo(ctx context.Context, w drift.Workload, next *jsontree.Node) ([]string, error) {
 	bare, err := c.without.Admit(ctx, w.NextPod(c.without.Policy.Injector))
 	others := containerNames(bare.Pod)
 	return slices.DeleteFunc(containerNames(next), func(name string) bool { return slices.Contains(others, name) }), err
@@ -139,7 +137,7 @@ func (c *comparison) addedTo(ctx context.Context, w workload.Workload, next *jso
 
 func containerNames(pod *jsontree.Node) []string {
 	var names []string
-	for _, container := range workload.Containers(pod) {
+	for _, container := range drift.Containers(pod) {
 		names = append(names, strings.Clone(container.Get("name").Str()))
 	}
 	return names
@@ -174,11 +172,11 @@ func (c *comparison) judge(ctx context.Context, member cachedWorkload, pods []*c
 	if err != nil {
 		return err
 	}
-	stable, err := drift.Begin(ctx, c.stable, w)
+	stable, err := drift.NewJudge(ctx, c.stable, w)
 	if err != nil {
 		return err
 	}
-	candidate, err := drift.Begin(ctx, c.candidate, w)
+	candidate, err := drift.NewJudge(ctx, c.candidate, w)
 	if err != nil {
 		return err
 	}

@@ -15,7 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/injector/injector/internal/admission"
+	"github.com/injector/injector/internal/drift"
 	"github.com/injector/injector/internal/settings"
 	"github.com/injector/injector/internal/source"
 	"github.com/injector/injector/internal/staging"
@@ -25,7 +25,7 @@ import (
 type installation struct {
 	// version tells it from another.
 	version string
-	chain   admission.Chain
+	chain   drift.Chain
 	written staging.Written
 	texts   staging.Texts
 }
@@ -109,7 +109,7 @@ func (s *installationSource) read(ctx context.Context) (installation, error) {
 	written := staging.LoadWritten(s.last.written.Set, source.InConfigMaps(labelled...))
 	s.last = installation{
 		version: version, written: written, texts: written.Texts(),
-		chain: admission.Chain{Policy: rules, Mutating: admission.Mutating(&mutating), Validating: admission.Validating(&validating)},
+		chain: drift.Chain{Policy: rules, Mutating: drift.MutatingEntries(&mutating), Validating: drift.ValidatingEntries(&validating)},
 	}
 	return s.last, nil
 }

@@ -9,8 +9,8 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/injector/injector/internal/drift"
 	"github.com/injector/injector/internal/jsontree"
-	"github.com/injector/injector/internal/workload"
 	"github.com/injector/injector/pkg/templates"
 )
 
@@ -18,7 +18,7 @@ import (
 // pointer that is the same as before means that nothing has to be judged again.
 type inventory struct {
 	mu       sync.Mutex
-	groups   map[workload.ID]*podGroup
+	groups   map[drift.ID]*podGroup
 	spaces   map[string]*templates.Namespace
 	accounts map[accountKey]templates.ServiceAccount
 	version  uint64
@@ -28,7 +28,7 @@ type accountKey struct{ namespace, name string }
 
 // podGroup is a workload with its live pods.
 type podGroup struct {
-	ID workload.ID
+	ID drift.ID
 	// Controller is nil for a workload that is known only by its pods, such as a Job.
 	Controller *cachedOwner
 	// Changed is when it was made, or when its pod template last changed in more than the restart annotation.
@@ -44,7 +44,7 @@ type cachedWorkload struct {
 
 func newInventory() *inventory {
 	return &inventory{
-		groups: map[workload.ID]*podGroup{}, spaces: map[string]*templates.Namespace{}, accounts: map[accountKey]templates.ServiceAccount{},
+		groups: map[drift.ID]*podGroup{}, spaces: map[string]*templates.Namespace{}, accounts: map[accountKey]templates.ServiceAccount{},
 	}
 }
 
@@ -61,7 +61,7 @@ func (in *inventory) Members() []cachedWorkload {
 	defer in.mu.Unlock()
 	members := make([]cachedWorkload, 0, len(in.groups))
 	for id, group := range in.groups {
-		isOrphan := group.Controller == nil && workload.KindNamed(id.Kind).Group == workload.Deployment.Group && id.Kind != workload.ReplicaSet.Name
+		isOrphan := group.Controller == nil && drift.KindNamed(id.Kind).Group == drift.KindDeployment.Group && id.Kind != drift.KindReplicaSet.Name
 		space := in.spaces[id.Namespace]
 		if space != nil && !isOrphan {
 			members = append(members, cachedWorkload{group, space})
@@ -80,13 +80,13 @@ func (in *inventory) Account(_ context.Context, namespace, name string) (templat
 }
 
 // Workload unpacks a member.
-func (m cachedWorkload) Workload() (workload.Workload, error) {
+func (m cachedWorkload) Workload() (drift.Workload, error) {
 	if m.Controller == nil {
 		pod, err := m.Pods[0].Object()
-		return workload.OfPod(m.ID, pod, *m.Space), err
+		return drift.WorkloadOfPod(m.ID, pod, *m.Space), err
 	}
 	object, err := m.Controller.text.object()
-	return workload.New(m.ID.Kind, object, *m.Space), err
+	return drift.NewWorkload(m.ID.Kind, object, *m.Space), err
 }
 
 // Objects unpacks a member's pods.
@@ -103,7 +103,7 @@ func (m cachedWorkload) Objects() ([]*jsontree.Node, error) {
 }
 
 // edit replaces a group with a changed copy.
-func (in *inventory) edit(id workload.ID, change func(*podGroup)) {
+func (in *inventory) edit(id drift.ID, change func(*podGroup)) {
 	in.mu.Lock()
 	defer in.mu.Unlock()
 	in.version++

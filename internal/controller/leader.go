@@ -8,7 +8,7 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
-	"github.com/injector/injector/internal/restart"
+	"github.com/injector/injector/internal/drift"
 	"github.com/injector/injector/internal/staging"
 )
 
@@ -100,12 +100,12 @@ func (l *leader) round(ctx context.Context) (time.Duration, error) {
 		return 0, err
 	}
 	s := newScene(installed, record, served, l.workloads)
-	fleet, err := l.observer.observe(ctx, s)
+	observed, err := l.observer.observe(ctx, s)
 	if err != nil {
 		return 0, err
 	}
-	fleet.Watched = l.watched
-	decision := staging.Decide(record, fleet, staging.Settings{Parallel: l.Parallel, Stamp: restart.Stamp}, s.now)
+	observed.Watched = l.watched
+	decision := staging.Decide(record, observed, staging.Settings{Parallel: l.Parallel, Stamp: drift.RestartStamp}, s.now)
 
 	acting, stop := context.WithTimeout(ctx, roundTimeout)
 	defer stop()

@@ -8,9 +8,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/injector/injector/internal/admission"
+	"github.com/injector/injector/internal/drift"
 	"github.com/injector/injector/internal/staging"
-	"github.com/injector/injector/internal/workload"
 )
 
 // A scene is all that one round looks at.
@@ -20,7 +19,7 @@ type scene struct {
 	served  *staging.Served
 	members []cachedWorkload
 	// chain gives each workload the revision that it is due.
-	chain admission.Chain
+	chain drift.Chain
 	// version is the same for two scenes with the same installation and revisions.
 	version string
 }
@@ -121,11 +120,11 @@ func (o *observer) describeAll(ctx context.Context, s scene, name string) ([]*st
 func describe(member cachedWorkload, known *knowledge) *staging.Workload {
 	w := &staging.Workload{
 		ID: member.ID.String(), Affected: known.affected, Restartable: known.restartable, Changed: member.Changed,
-		StatefulSet: member.ID.Kind == workload.StatefulSet.Name, Pods: make([]staging.Pod, len(member.Pods)),
+		StatefulSet: member.ID.Kind == drift.KindStatefulSet.Name, Pods: make([]staging.Pod, len(member.Pods)),
 	}
 	controller := member.Controller
 	if controller != nil {
-		w.HasTemplate, w.Serves = true, member.ID.Kind != workload.CronJob.Name
+		w.HasTemplate, w.Serves = true, member.ID.Kind != drift.KindCronJob.Name
 		w.Generation, w.Stamp, w.Spec = controller.Generation, controller.Stamp, controller.Spec
 		w.Settled = controller.Progress.Done()
 		w.Restarted, _ = time.Parse(time.RFC3339, w.Stamp) // Any text restarts a workload.

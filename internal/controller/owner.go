@@ -12,8 +12,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/injector/injector/internal/drift"
 	"github.com/injector/injector/internal/jsontree"
-	"github.com/injector/injector/internal/workload"
 	"github.com/injector/injector/pkg/templates"
 )
 
@@ -23,9 +23,9 @@ type cachedOwner struct {
 	metav1.PartialObjectMetadata
 	// Stamp is its restart annotation, and Spec a digest of the rest of its pod template.
 	Stamp, Spec string
-	Progress    workload.Progress
+	Progress    drift.Progress
 
-	id     workload.ID
+	id     drift.ID
 	edited time.Time
 	text   packed
 }
@@ -44,7 +44,7 @@ func stripController(object *unstructured.Unstructured) (*cachedOwner, error) {
 	if err != nil {
 		return nil, fmt.Errorf("reading the %s %s/%s: %w", object.GetKind(), object.GetNamespace(), object.GetName(), err)
 	}
-	w := workload.New(object.GetKind(), tree, templates.Namespace{})
+	w := drift.NewWorkload(object.GetKind(), tree, templates.Namespace{})
 	controller.id, controller.text = w.ID, pack(text)
 	controller.Stamp, controller.Spec, controller.Progress = w.RestartedAt(), digestOf(w.Template()), w.Progress()
 	return controller, nil
@@ -58,7 +58,7 @@ func (c *cachedOwner) Reference() corev1.ObjectReference {
 // digestOf covers all of a pod template that its team writes.
 func digestOf(template *jsontree.Node) string {
 	annotations := template.Get("metadata", "annotations").Strings()
-	delete(annotations, workload.RestartAnnotation)
+	delete(annotations, drift.RestartAnnotation)
 	// fmt prints maps in order, and an empty one as it does none.
 	metadata := fmt.Appendf(nil, "%q%q", template.Get("metadata", "labels").Strings(), annotations)
 	sum := sha256.Sum256(append(metadata, template.Get("spec").JSON()...))
@@ -71,7 +71,7 @@ func editedAt(object *unstructured.Unstructured) time.Time {
 	edited := object.GetCreationTimestamp().Time
 	for _, entry := range object.GetManagedFields() {
 		ownsTemplate := entry.FieldsV1 != nil && bytes.Contains(entry.FieldsV1.GetRawBytes(), []byte(`"f:template"`))
-		if ownsTemplate && entry.Manager != workload.FieldManager && entry.Time != nil && entry.Time.After(edited) {
+		if ownsTemplate && entry.Manager != drift.FieldManager && entry.Time != nil && entry.Time.After(edited) {
 			edited = entry.Time.Time
 		}
 	}

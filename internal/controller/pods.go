@@ -11,8 +11,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/injector/injector/internal/drift"
 	"github.com/injector/injector/internal/jsontree"
-	"github.com/injector/injector/internal/workload"
 	"github.com/injector/injector/pkg/templates"
 )
 
@@ -24,7 +24,7 @@ type cachedPod struct {
 	// Stamp is its restart annotation.
 	Stamp string
 
-	owner workload.ID
+	owner drift.ID
 	text  packed
 }
 
@@ -51,7 +51,7 @@ func (p *cachedPod) Object() (*jsontree.Node, error) { return p.text.object() }
 
 func stripPod(pod *corev1.Pod) (*cachedPod, error) {
 	bare := corev1.Pod{ObjectMeta: pod.ObjectMeta, Spec: pod.Spec}
-	bare.APIVersion, bare.Kind = "v1", workload.Pod.Name
+	bare.APIVersion, bare.Kind = "v1", drift.KindPod.Name
 	bare.ManagedFields = nil
 	text, err := json.Marshal(&bare)
 	if err != nil {
@@ -63,18 +63,18 @@ func stripPod(pod *corev1.Pod) (*cachedPod, error) {
 	}
 	return &cachedPod{
 		PartialObjectMetadata: identityOf(pod), podHealth: healthOf(pod),
-		Stamp: pod.Annotations[workload.RestartAnnotation], owner: ownerOf(object), text: pack(text),
+		Stamp: pod.Annotations[drift.RestartAnnotation], owner: ownerOf(object), text: pack(text),
 	}, nil
 }
 
 // ownerOf tells a ReplicaSet's Deployment and a Job's CronJob by name, as the webhook must, so neither is watched.
-func ownerOf(pod *jsontree.Node) workload.ID {
-	owner, isOwned := workload.ControllerOf(pod)
+func ownerOf(pod *jsontree.Node) drift.ID {
+	owner, isOwned := drift.ControllerOf(pod)
 	if !isOwned {
-		return workload.IDOf(workload.Pod.Name, pod)
+		return drift.IDOf(drift.KindPod.Name, pod)
 	}
-	if owner.Kind == workload.ReplicaSet.Name || owner.Kind == workload.Job.Name {
-		req := workload.Creation(pod, templates.Namespace{})
+	if owner.Kind == drift.KindReplicaSet.Name || owner.Kind == drift.KindJob.Name {
+		req := drift.Creation(pod, templates.Namespace{})
 		whole := req.Input(nil).Workload
 		owner.Kind, owner.Name = strings.Clone(whole.Kind), strings.Clone(whole.Name)
 	}

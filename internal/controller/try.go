@@ -9,7 +9,6 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/injector/injector/internal/drift"
-	"github.com/injector/injector/internal/restart"
 	"github.com/injector/injector/internal/staging"
 )
 
@@ -64,18 +63,18 @@ func (l *leader) tryOne(ctx context.Context, s scene, member cachedWorkload) (st
 		return staging.Refused, "its next pod would start without the template, which fails on it", nil
 	}
 
-	trial, err := restart.Try(ctx, l.client, s.chain, w)
+	trial, err := l.client.Try(ctx, s.chain, w)
 	if err != nil {
 		return "", "", err
 	}
 	switch trial.Result {
-	case restart.Passed:
+	case drift.TrialPassed:
 		return staging.Passed, "", nil
-	case restart.Refused:
+	case drift.TrialRefused:
 		return staging.Refused, trial.Message, nil
-	case restart.Stale:
+	case drift.TrialLagging:
 		return staging.Lagging, trial.Message, nil
-	case restart.QuotaFull:
+	case drift.TrialQuotaFull:
 		pods, err := member.Objects()
 		if trial.FitsAfter(w, pods) {
 			return staging.Passed, "", err

@@ -8,9 +8,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/injector/injector/internal/admission"
 	"github.com/injector/injector/internal/cluster"
-	"github.com/injector/injector/internal/installation"
+	"github.com/injector/injector/internal/drift"
+	"github.com/injector/injector/pkg/fleet"
 )
 
 // Level is how a check came out.
@@ -23,8 +23,8 @@ const (
 	Error   Level = "error"
 )
 
-// Finding is the result of one check, with what to do about it.
-type Finding struct {
+// Diagnosis is the result of one check, with what to do about it.
+type Diagnosis struct {
 	Check   string `json:"check"`
 	Level   Level  `json:"level"`
 	Message string `json:"message"`
@@ -57,19 +57,19 @@ func checks() []check {
 
 // A doctor collects the findings of its checks.
 type doctor struct {
-	*installation.Installation
+	*fleet.Installation
 	client cluster.Client
 	// only is the namespace that the user has named, or "".
 	only string
 	now  time.Time
 
-	findings []Finding
+	diagnoses []Diagnosis
 }
 
 // Run checks an installation whose templates have been loaded. namespace is
 // where to try a pod, or "" for any that is injected.
-func Run(ctx context.Context, client cluster.Client, in *installation.Installation, namespace string) []Finding {
-	var all []Finding
+func Run(ctx context.Context, client cluster.Client, in *fleet.Installation, namespace string) []Diagnosis {
+	var all []Diagnosis
 	for _, c := range checks() {
 		d := &doctor{Installation: in, client: client, only: namespace, now: time.Now()}
 		all = append(all, d.run(ctx, c)...)
@@ -77,7 +77,7 @@ func Run(ctx context.Context, client cluster.Client, in *installation.Installati
 	return all
 }
 
-func (d *doctor) run(ctx context.Context, c check) []Finding {
+func (d *doctor) run(ctx context.Context, c check) []Diagnosis {
 	healthy, err := c.run(d, ctx)
 	permission, lacking := cluster.Lacks(err)
 	switch {
@@ -85,24 +85,24 @@ func (d *doctor) run(ctx context.Context, c check) []Finding {
 		d.report(Warning, "run this again with that permission", "%s", cluster.CouldNotCheck("this", permission))
 	case err != nil:
 		d.report(Error, "run this again once the API server answers", "could not check this: %v", err)
-	case len(d.findings) == 0 && healthy != "":
+	case len(d.diagnoses) == 0 && healthy != "":
 		d.report(OK, "", "%s", healthy)
 	}
-	for i := range d.findings {
-		d.findings[i].Check = c.name
+	for i := range d.diagnoses {
+		d.diagnoses[i].Check = c.name
 	}
-	return d.findings
+	return d.diagnoses
 }
 
 func (d *doctor) report(level Level, fix, format string, args ...any) {
-	finding := Finding{Level: level, Message: fmt.Sprintf(format, args...), Fix: fix}
-	if !slices.Contains(d.findings, finding) {
-		d.findings = append(d.findings, finding)
+	finding := Diagnosis{Level: level, Message: fmt.Sprintf(format, args...), Fix: fix}
+	if !slices.Contains(d.diagnoses, finding) {
+		d.diagnoses = append(d.diagnoses, finding)
 	}
 }
 
 // webhooks returns the entries of both our configurations.
-func (d *doctor) webhooks() []admission.Webhook {
+func (d *doctor) webhooks() []drift.Webhook {
 	return slices.Concat(d.Chain.Mutating, d.Chain.Validating)
 }
 
@@ -111,5 +111,5 @@ func (d *doctor) upgrade() string {
 }
 
 func (d *doctor) logs() string {
-	return "kubectl -n " + d.Namespace + " logs -l " + installation.NameLabel + "=injector --tail=50"
+	return "kubectl -n " + d.Namespace + " logs -l " + fleet.NameLabel + "=injector --tail=50"
 }

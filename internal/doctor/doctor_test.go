@@ -13,9 +13,9 @@ import (
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 
-	"github.com/injector/injector/internal/admission"
-	"github.com/injector/injector/internal/installation"
+	"github.com/injector/injector/internal/drift"
 	"github.com/injector/injector/internal/testbed/written"
+	"github.com/injector/injector/pkg/fleet"
 	"github.com/injector/injector/pkg/templates"
 )
 
@@ -35,8 +35,8 @@ func TestTheLatestCADecidesOnExpiry(t *testing.T) {
 			}
 			bundle = append(bundle, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: der})...)
 		}
-		d := doctor{Installation: &installation.Installation{}, now: now}
-		d.Chain.Mutating = []admission.Webhook{{Client: admissionv1.WebhookClientConfig{CABundle: bundle}}}
+		d := doctor{Installation: &fleet.Installation{}, now: now}
+		d.Chain.Mutating = []drift.Webhook{{Client: admissionv1.WebhookClientConfig{CABundle: bundle}}}
 		if got := d.run(t.Context(), check{run: (*doctor).checkBundles}); got[0].Level != want {
 			t.Errorf("with %v days left: got %+v, want %s", days, got, want)
 		}
@@ -47,15 +47,15 @@ func TestNativeSidecarsNeedARecentServer(t *testing.T) {
 	for version, findings := range map[string]int{"v1.28.9-eks-036c24b": 1, "v1.29.0+k3s1": 0} {
 		var d doctor
 		d.judgeVersion(version)
-		if len(d.findings) != findings {
-			t.Errorf("%s: got %+v", version, d.findings)
+		if len(d.diagnoses) != findings {
+			t.Errorf("%s: got %+v", version, d.diagnoses)
 		}
 	}
 }
 
 func TestRolloutWithoutAControllerIsAWarning(t *testing.T) {
 	for header, findings := range map[string]int{"rollout: {}\n": 1, "": 0} {
-		d := doctor{Installation: &installation.Installation{}}
+		d := doctor{Installation: &fleet.Installation{}}
 		d.Chain.Policy.Injector.Templates = written.Templates(t, map[string]string{"logs.yaml": header + "template: ''"})
 		got := d.run(t.Context(), check{run: (*doctor).checkController})
 		if len(got) != findings || (findings > 0 && (got[0].Level != Warning || !strings.Contains(got[0].Fix, "controller.enabled"))) {
@@ -72,14 +72,14 @@ func TestANamespaceIsBlamedOnlyForItsOwnAnnotations(t *testing.T) {
 		{level, "logs.level", "debug", ""},
 		{`template: '{{ fail "only for some pods" }}'`, "templates", "logs", ""},
 	} {
-		d := doctor{Installation: &installation.Installation{}}
+		d := doctor{Installation: &fleet.Installation{}}
 		d.Settings.Label = "sidecar-injection"
 		d.Chain.Policy.Injector.Templates = written.Templates(t, map[string]string{"logs.yaml": c.template})
 		namespace := templates.Namespace{Name: "shop", Annotations: map[string]string{"sidecar.injector/" + c.key: c.value}}
 		if err := d.judgeNamespaces(t.Context(), []templates.Namespace{namespace}); err != nil {
 			t.Fatal(err)
 		}
-		got := append(d.findings, Finding{})[0].Message
+		got := append(d.diagnoses, Diagnosis{})[0].Message
 		if !strings.Contains(got, c.want) || (got == "") != (c.want == "") {
 			t.Errorf("%+v: got %q", c, got)
 		}
@@ -87,7 +87,7 @@ func TestANamespaceIsBlamedOnlyForItsOwnAnnotations(t *testing.T) {
 }
 
 func TestAFirstTemplateThatIsBeingStagedHasNotVanished(t *testing.T) {
-	d := doctor{Installation: &installation.Installation{Staging: &installation.Staging{}}}
+	d := doctor{Installation: &fleet.Installation{Staging: &fleet.Staging{}}}
 	d.Staging.Written.Set = written.Templates(t, map[string]string{"logs.yaml": "rollout: {}\ntemplate: ''"})
 	d.Chain.Policy.Injector.Templates = templates.NewSet()
 	got := d.run(t.Context(), check{run: (*doctor).checkTemplates})

@@ -10,11 +10,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/injector/injector/internal/admission"
 	"github.com/injector/injector/internal/cluster"
+	"github.com/injector/injector/internal/drift"
 	"github.com/injector/injector/internal/jsontree"
 	"github.com/injector/injector/internal/podspec"
-	"github.com/injector/injector/internal/workload"
 	"github.com/injector/injector/pkg/inject"
 	"github.com/injector/injector/pkg/templates"
 )
@@ -93,7 +92,7 @@ func (d *doctor) answers(ctx context.Context, namespace string) (bool, error) {
 
 func (d *doctor) isOurs(webhook string) bool {
 	// The second test is for a user who may not read our validating configuration.
-	return slices.ContainsFunc(d.webhooks(), func(w admission.Webhook) bool { return w.Name == webhook }) ||
+	return slices.ContainsFunc(d.webhooks(), func(w drift.Webhook) bool { return w.Name == webhook }) ||
 		strings.HasSuffix(webhook, "."+d.Settings.Prefix)
 }
 
@@ -109,7 +108,7 @@ func (d *doctor) reportUnreachable(refusal cluster.Refusal) {
 }
 
 func (d *doctor) admits(ctx context.Context, namespace templates.Namespace) (string, error) {
-	want, err := d.Chain.Admit(ctx, workload.Creation(d.probePod(), namespace))
+	want, err := d.Chain.Admit(ctx, drift.Creation(d.probePod(), namespace))
 	if err != nil {
 		return "", err
 	}
@@ -129,7 +128,7 @@ func (d *doctor) admits(ctx context.Context, namespace templates.Namespace) (str
 
 // servesOthers goes by hashes, which no other webhook has a say in. A template
 // that would add only defaults may have found them there, and is then not recorded.
-func servesOthers(got []inject.Recorded, want admission.Admission) bool {
+func servesOthers(got []inject.Recorded, want drift.Admission) bool {
 	for _, r := range got {
 		isSame := func(d inject.Decision) bool { return d.Template == r.Name && d.Hash == r.Hash }
 		if !slices.ContainsFunc(want.Decisions, isSame) {
@@ -151,7 +150,7 @@ func addsContainer(c inject.Change) bool {
 }
 
 // reportRefusal finds out who is to blame for the refusal of a plain pod.
-func (d *doctor) reportRefusal(ctx context.Context, namespace templates.Namespace, refusal cluster.Refusal, want admission.Admission) error {
+func (d *doctor) reportRefusal(ctx context.Context, namespace templates.Namespace, refusal cluster.Refusal, want drift.Admission) error {
 	others := d.othersFor(namespace)
 	if refusal.Unreachable() {
 		d.reportUnreachable(refusal)

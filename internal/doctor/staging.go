@@ -13,9 +13,8 @@ import (
 
 	"github.com/injector/injector/internal/cluster"
 	"github.com/injector/injector/internal/drift"
-	"github.com/injector/injector/internal/installation"
 	"github.com/injector/injector/internal/staging"
-	"github.com/injector/injector/internal/workload"
+	"github.com/injector/injector/pkg/fleet"
 	"github.com/injector/injector/pkg/templates"
 )
 
@@ -29,7 +28,7 @@ func (d *doctor) checkController(ctx context.Context) (string, error) {
 		}
 		return "", nil
 	}
-	logs := "kubectl -n " + d.Namespace + " logs -l " + installation.NameLabel + "=injector-controller --tail=50"
+	logs := "kubectl -n " + d.Namespace + " logs -l " + fleet.NameLabel + "=injector-controller --tail=50"
 	if d.Staging.Fault != nil {
 		d.report(Warning, "a running controller writes it again; see "+logs, "%v", d.Staging.Fault)
 	} else {
@@ -76,7 +75,7 @@ func (d *doctor) checkRevisions(ctx context.Context) (string, error) {
 	if chain.Policy.WarnOnly {
 		chain.Policy.WarnOnly, level = false, Warning
 	}
-	visit := func(w workload.Workload) error {
+	visit := func(w drift.Workload) error {
 		for _, which := range slices.Sorted(maps.Keys(unreported)) {
 			why, err := drift.RefusedImage(ctx, chain.With(unreported[which]), w)
 			if err != nil {

@@ -9,10 +9,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/injector/injector/internal/admission"
 	"github.com/injector/injector/internal/cluster"
-	"github.com/injector/injector/internal/installation"
-	"github.com/injector/injector/internal/workload"
+	"github.com/injector/injector/internal/drift"
+	"github.com/injector/injector/pkg/fleet"
 	"github.com/injector/injector/pkg/inject"
 	"github.com/injector/injector/pkg/templates"
 )
@@ -54,7 +53,7 @@ func (d *doctor) reportBroken() {
 func (d *doctor) reportNone(ctx context.Context) error {
 	const effect = "all templates have vanished, so pods start uninjected"
 	restore := "restore them; the chart's come back with " + d.upgrade()
-	selector := installation.TemplatesSelector(d.Settings.Prefix)
+	selector := fleet.TemplatesSelector(d.Settings.Prefix)
 	// The chart makes one even if it is empty.
 	if len(d.ConfigMaps) == 0 {
 		d.report(Error, restore, "%s: no ConfigMap in %s has the label %s", effect, d.Namespace, selector)
@@ -84,8 +83,8 @@ func (d *doctor) someInjectedPod(ctx context.Context) (string, error) {
 }
 
 func (d *doctor) checkEnforcement() error {
-	validated := slices.ContainsFunc(d.Chain.Validating, func(w admission.Webhook) bool { return w.OnPods })
-	if slices.ContainsFunc(d.Chain.Mutating, admission.Webhook.LetsPodsOptOut) || (!validated && d.Unread.Validating == nil) {
+	validated := slices.ContainsFunc(d.Chain.Validating, func(w drift.Webhook) bool { return w.OnPods })
+	if slices.ContainsFunc(d.Chain.Mutating, drift.Webhook.LetsPodsOptOut) || (!validated && d.Unread.Validating == nil) {
 		d.report(Error, "set the Helm value webhook.externalRequiredTemplates to true", "a template is required, but a pod can avoid the webhooks")
 	}
 	if len(d.Settings.AllowedImages) == 0 {
@@ -95,7 +94,7 @@ func (d *doctor) checkEnforcement() error {
 }
 
 func (d *doctor) checkConfigMaps(ctx context.Context) (string, error) {
-	found, err := d.client.LabelledConfigMaps(ctx, installation.TemplatesSelector(d.Settings.Prefix))
+	found, err := d.client.LabelledConfigMaps(ctx, fleet.TemplatesSelector(d.Settings.Prefix))
 	for _, configMap := range found {
 		if configMap.Namespace != d.Namespace && !d.hostsAnotherInjector(configMap.Namespace) {
 			d.report(Warning, "move it to the namespace "+d.Namespace+", the only one that the injector reads",
@@ -106,7 +105,7 @@ func (d *doctor) checkConfigMaps(ctx context.Context) (string, error) {
 }
 
 func (d *doctor) hostsAnotherInjector(namespace string) bool {
-	return slices.ContainsFunc(d.Others, func(w admission.Webhook) bool {
+	return slices.ContainsFunc(d.Others, func(w drift.Webhook) bool {
 		return w.Client.Service != nil && w.Client.Service.Namespace == namespace && strings.HasSuffix(w.Name, "."+d.Settings.Prefix)
 	})
 }
@@ -152,7 +151,7 @@ func (d *doctor) judgeNamespaces(ctx context.Context, namespaces []templates.Nam
 	chain := d.Chain
 	chain.Accounts = nil // The probe's account is not the one that real pods have.
 	for _, namespace := range namespaces {
-		annotated, err := chain.Inject(ctx, workload.Creation(d.probePod(), namespace))
+		annotated, err := chain.Inject(ctx, drift.Creation(d.probePod(), namespace))
 		if err != nil {
 			return err
 		}
@@ -160,7 +159,7 @@ func (d *doctor) judgeNamespaces(ctx context.Context, namespaces []templates.Nam
 			continue
 		}
 		namespace.Annotations = nil
-		plain, err := chain.Inject(ctx, workload.Creation(d.probePod(), namespace))
+		plain, err := chain.Inject(ctx, drift.Creation(d.probePod(), namespace))
 		if err != nil {
 			return err
 		}

@@ -8,14 +8,14 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/injector/injector/internal/admission"
+	"github.com/injector/injector/internal/drift"
 )
 
 func (d *doctor) checkSelectors(ctx context.Context) (string, error) {
 	if d.Configuration == "" {
 		return "", nil
 	}
-	if slices.ContainsFunc(d.Chain.Mutating, func(w admission.Webhook) bool { return w.OnPods && w.FailsOpen }) {
+	if slices.ContainsFunc(d.Chain.Mutating, func(w drift.Webhook) bool { return w.OnPods && w.FailsOpen }) {
 		d.report(Warning, "set webhook.failurePolicy to Fail, or run injector status after each outage", "pods start uninjected while the injector is down")
 	}
 	var ownLabels map[string]string
@@ -44,7 +44,7 @@ func (d *doctor) checkSelectors(ctx context.Context) (string, error) {
 }
 
 func (d *doctor) checkOtherWebhooks(context.Context) (string, error) {
-	calledOnce := slices.ContainsFunc(d.Chain.Mutating, func(w admission.Webhook) bool { return w.OnPods && !w.Reinvoked })
+	calledOnce := slices.ContainsFunc(d.Chain.Mutating, func(w drift.Webhook) bool { return w.OnPods && !w.Reinvoked })
 	for _, w := range d.Others {
 		switch {
 		case !w.OnPods:

@@ -7,11 +7,9 @@ import (
 	"encoding/json"
 	"fmt"
 
-	"github.com/injector/injector/internal/admission"
 	"github.com/injector/injector/internal/jsontree"
 	"github.com/injector/injector/internal/podspec"
 	"github.com/injector/injector/internal/testbed/written"
-	"github.com/injector/injector/internal/workload"
 	"github.com/injector/injector/pkg/inject"
 	"github.com/injector/injector/pkg/policy"
 	"github.com/injector/injector/pkg/templates"
@@ -30,24 +28,24 @@ type world struct {
 	limitRange    bool
 }
 
-func (w world) chain(t written.T) admission.Chain {
+func (w world) chain(t written.T) Chain {
 	injector := inject.Injector{Templates: written.Templates(t, w.files), Prefix: inject.DefaultPrefix, Label: inject.DefaultLabel}
 	account := func(_ context.Context, _, name string) (templates.ServiceAccount, error) {
 		return templates.ServiceAccount{Name: name, Annotations: map[string]string{"role": w.role}}, nil
 	}
-	return admission.Chain{Policy: policy.Policy{Injector: injector}, Accounts: account}
+	return Chain{Policy: policy.Policy{Injector: injector}, Accounts: account}
 }
 
 // workload has more in its spec, and beside its spec.
-func (w world) workload(t written.T, kind, spec, beside string) workload.Workload {
+func (w world) workload(t written.T, kind, spec, beside string) Workload {
 	object := written.Object(t, fmt.Sprintf(`{metadata: {name: web, namespace: shop}, %s spec: {%s selector: {matchLabels: {app: web}}, template: {
 		metadata: {labels: {app: web}}, spec: {containers: [{name: app, image: "app:1", env: [{name: OWN, value: mine}]}]}}}}`, beside, spec))
 	labels := map[string]string{inject.DefaultLabel: "enabled", "team": w.team}
-	return workload.New(kind, object, templates.Namespace{Name: "shop", Labels: labels})
+	return NewWorkload(kind, object, templates.Namespace{Name: "shop", Labels: labels})
 }
 
 // create returns a stored pod of a workload.
-func (w world) create(t written.T, of workload.Workload) *jsontree.Node {
+func (w world) create(t written.T, of Workload) *jsontree.Node {
 	chain := w.chain(t)
 	pod := of.NextPod(chain.Policy.Injector).Object
 	metadata := pod.Get("metadata")
@@ -59,7 +57,7 @@ func (w world) create(t written.T, of workload.Workload) *jsontree.Node {
 		for _, edit := range w.before {
 			edit(pod)
 		}
-		req := workload.Creation(pod, of.Space)
+		req := Creation(pod, of.NamespaceData)
 		if result, err := chain.Inject(context.Background(), req); err != nil || result.Denial != nil {
 			t.Fatalf("not admitted: %v %v", err, result.Denial)
 		}
@@ -85,7 +83,7 @@ func (w world) create(t written.T, of workload.Workload) *jsontree.Node {
 
 func (w world) admitAsAPIServer(t written.T, pod *jsontree.Node) {
 	add(pod.Get("spec"), "volumes", written.Object(t, "{name: kube-api-access-abcde, projected: {}}"))
-	for _, container := range workload.Containers(pod) {
+	for _, container := range Containers(pod) {
 		add(container, "volumeMounts", written.Object(t, "{name: kube-api-access-abcde, mountPath: /var/run/secrets/kubernetes.io/serviceaccount}"))
 		if w.limitRange && container.Get("resources", "requests", "cpu") == nil {
 			container.Ensure("resources", jsontree.KindObject).Ensure("requests", jsontree.KindObject).Set("cpu", jsontree.String("100m"))
@@ -118,7 +116,7 @@ func mark(pod *jsontree.Node, part, key, value string) {
 	pod.Get("metadata").Ensure(part, jsontree.KindObject).Set(key, jsontree.String(value))
 }
 
-func (w world) assess(t written.T, of workload.Workload, pods ...*jsontree.Node) *Report {
+func (w world) assess(t written.T, of Workload, pods ...*jsontree.Node) *Report {
 	report, err := Assess(context.Background(), w.chain(t), of, pods)
 	if err != nil {
 		t.Fatalf("%v", err)

@@ -78,8 +78,8 @@ func alsoIn(lags, others []lag) []lag {
 	})
 }
 
-func verdictOf(recorded []inject.Recorded, lags []lag) Verdict {
-	v := Verdict{State: Skipped}
+func podReportOf(recorded []inject.Recorded, lags []lag) PodReport {
+	v := PodReport{State: Skipped}
 	if len(recorded) > 0 {
 		v.State = Current
 	}
@@ -93,9 +93,4 @@ func verdictOf(recorded []inject.Recorded, lags []lag) Verdict {
 	}
 	v.Reason = strings.Join(reasons, "; ")
 	return v
-}
-
-// Compare judges a pod by its record and by one injection alone.
-func Compare(injector inject.Injector, recorded []inject.Recorded, now inject.Result) Verdict {
-	return verdictOf(recorded, lagsBehind(recorded, now.Decisions, injector.Templates))
 }

@@ -9,8 +9,6 @@ package drift
 
 import (
 	"slices"
-
-	"github.com/injector/injector/internal/workload"
 )
 
 // State is how a workload's pods compare with what they would get now.
@@ -35,8 +33,8 @@ func (s State) worseThan(other State) bool {
 // IsFinding reports whether a state calls for action.
 func (s State) IsFinding() bool { return s.worseThan(Current) }
 
-// Verdict is the state of one pod.
-type Verdict struct {
+// PodReport is the state of one pod.
+type PodReport struct {
 	State  State
 	Reason string
 	// Templates are those that it is stale in.
@@ -46,12 +44,12 @@ type Verdict struct {
 	// Problems are faults of its sidecars that are not drift.
 	Problems []string
 	// Needs are the ConfigMaps and Secrets that injection makes a stale pod depend on, now or after a restart.
-	Needs []workload.Reference
+	Needs []Reference
 }
 
 // Report is the state of a controller with its pods, or of a bare pod.
 type Report struct {
-	workload.ID
+	ID
 	State  State  `json:"state"`
 	Reason string `json:"reason,omitempty"`
 	Pods   int    `json:"pods"`
@@ -78,7 +76,7 @@ type Report struct {
 	Unstick string `json:"unstick,omitempty"`
 
 	// Needs are the ConfigMaps and Secrets that injection makes its pods depend on.
-	Needs []workload.Reference `json:"-"`
+	Needs []Reference `json:"-"`
 	// RestartedAt is the annotation of its latest restart.
 	RestartedAt string `json:"-"`
 	// RestartIsStale means that a stale pod dates from the latest restart, so that waiting will not do.

@@ -14,7 +14,6 @@ import (
 	"github.com/injector/injector/internal/jsontree"
 	"github.com/injector/injector/internal/testbed/seeded"
 	"github.com/injector/injector/internal/testbed/written"
-	"github.com/injector/injector/internal/workload"
 	"github.com/injector/injector/pkg/templates"
 )
 
@@ -81,7 +80,7 @@ func TestOutdatedMeansThatARestartWouldChangeSomething(t *testing.T) {
 			pod := w.create(t, w.workload(t, "Deployment", "", ""))
 			c.edit(&w)
 			controller := w.workload(t, "Deployment", "", "")
-			for _, owner := range []workload.Workload{controller, workload.OfPod(controller.ID, pod, controller.Space)} {
+			for _, owner := range []Workload{controller, WorkloadOfPod(controller.ID, pod, controller.NamespaceData)} {
 				got := w.assess(t, owner, pod)
 				if got.State != c.want || strings.Join(got.Changes, "\n") != c.change {
 					t.Errorf("got %s (%s) with %q, want %s with %q", got.State, got.Reason, got.Changes, c.want, c.change)
@@ -126,7 +125,7 @@ func TestAPodWithoutDigestsIsJudgedByItsHash(t *testing.T) {
 func neighbours(t written.T) map[string]func(*jsontree.Node) {
 	eachContainer := func(edit func(*jsontree.Node)) func(*jsontree.Node) {
 		return func(pod *jsontree.Node) {
-			for _, container := range workload.Containers(pod) {
+			for _, container := range Containers(pod) {
 				edit(container)
 			}
 		}
@@ -254,7 +253,7 @@ func TestAWorkloadThatLacksPodsBecauseTheyAreRefusedIsFailing(t *testing.T) {
 		at   time.Time
 		want State
 	}{{0, created, Failing}, {1, created, Failing}, {1, created.Add(-time.Minute), Current}, {2, created, Current}} {
-		judge, err := Begin(t.Context(), w.chain(t), owner)
+		judge, err := NewJudge(t.Context(), w.chain(t), owner)
 		for range c.pods {
 			if err == nil {
 				_, err = judge.Add(t.Context(), w.create(t, owner))
@@ -263,7 +262,7 @@ func TestAWorkloadThatLacksPodsBecauseTheyAreRefusedIsFailing(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		judge.Refused(workload.FailedCreation{At: c.at, Message: "no"})
+		judge.Refused(FailedCreation{At: c.at, Message: "no"})
 		if got := judge.Report(); got.State != c.want {
 			t.Errorf("%+v: got %+v", c, describe(got))
 		}
@@ -294,10 +293,10 @@ func TestWhichRestartsAreUnfinished(t *testing.T) {
 		owner := w.workload(t, c.kind, "replicas: 1,"+c.spec, "status: {"+c.status+"},")
 		var pods []*jsontree.Node
 		for _, stamp := range c.stamps {
-			mark(owner.Template(), "annotations", workload.RestartAnnotation, stamp)
+			mark(owner.Template(), "annotations", RestartAnnotation, stamp)
 			pods = append(pods, w.create(t, owner))
 		}
-		mark(owner.Template(), "annotations", workload.RestartAnnotation, "new")
+		mark(owner.Template(), "annotations", RestartAnnotation, "new")
 		if got := w.assess(t, owner, pods...); got.Unfinished != c.want {
 			t.Errorf("%s: got %+v", name, describe(got))
 		}

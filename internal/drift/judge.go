@@ -5,17 +5,14 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/injector/injector/internal/admission"
 	"github.com/injector/injector/internal/jsontree"
-	"github.com/injector/injector/internal/poddiff"
-	"github.com/injector/injector/internal/workload"
 	"github.com/injector/injector/pkg/inject"
 )
 
 // Judge judges the pods of one workload. It keeps neither the workload's object nor a pod.
 type Judge struct {
-	chain  admission.Chain
-	origin workload.Origin
+	chain  Chain
+	origin Origin
 	// hasNext means that there is a next pod to hold pods against: one from a pod template, and not denied.
 	hasNext bool
 	// next has that pod's digests, and sidecars the native sidecars that it gets.
@@ -26,8 +23,8 @@ type Judge struct {
 	tally   tally
 }
 
-// Begin judges a workload by its next pod.
-func Begin(ctx context.Context, chain admission.Chain, w workload.Workload) (*Judge, error) {
+// NewJudge judges a workload by its next pod.
+func NewJudge(ctx context.Context, chain Chain, w Workload) (*Judge, error) {
 	injector := chain.Policy.Injector
 	req := w.NextPod(injector)
 	revisions := chain.Revisions(req)
@@ -45,8 +42,8 @@ func Begin(ctx context.Context, chain admission.Chain, w workload.Workload) (*Ju
 }
 
 // Assess judges a workload with all of its live pods.
-func Assess(ctx context.Context, chain admission.Chain, w workload.Workload, pods []*jsontree.Node) (*Report, error) {
-	j, err := Begin(ctx, chain, w)
+func Assess(ctx context.Context, chain Chain, w Workload, pods []*jsontree.Node) (*Report, error) {
+	j, err := NewJudge(ctx, chain, w)
 	if err != nil {
 		return nil, err
 	}
@@ -59,7 +56,7 @@ func Assess(ctx context.Context, chain admission.Chain, w workload.Workload, pod
 }
 
 // Add judges a live pod of the workload, and counts it in the report.
-func (j *Judge) Add(ctx context.Context, pod *jsontree.Node) (Verdict, error) {
+func (j *Judge) Add(ctx context.Context, pod *jsontree.Node) (PodReport, error) {
 	recorded := j.chain.Policy.Injector.Status(pod)
 	v, err := j.judge(ctx, pod, recorded)
 	if err != nil {
@@ -72,11 +69,11 @@ func (j *Judge) Add(ctx context.Context, pod *jsontree.Node) (Verdict, error) {
 	return v, nil
 }
 
-func (j *Judge) judge(ctx context.Context, pod *jsontree.Node, recorded []inject.Recorded) (Verdict, error) {
+func (j *Judge) judge(ctx context.Context, pod *jsontree.Node, recorded []inject.Recorded) (PodReport, error) {
 	injector := j.chain.Policy.Injector
 	behindNext := lagsBehind(recorded, j.next, injector.Templates)
 	if j.hasNext && len(behindNext) == 0 {
-		return verdictOf(recorded, nil), nil
+		return podReportOf(recorded, nil), nil
 	}
 
 	req, undone := j.origin.Remake(injector, pod)
@@ -86,14 +83,14 @@ func (j *Judge) judge(ctx context.Context, pod *jsontree.Node, recorded []inject
 		var err error
 		again, err = j.chain.Inject(ctx, req)
 		if err != nil {
-			return Verdict{}, err
+			return PodReport{}, err
 		}
 	}
 	if again.Denial != nil && j.hasNext {
-		return verdictOf(recorded, behindNext), nil
+		return podReportOf(recorded, behindNext), nil
 	}
 	if again.Denial != nil {
-		return Verdict{State: Outdated, Reason: "a pod would now be denied: " + again.Denial.String(), Templates: namesOf(again.Denial)}, nil
+		return PodReport{State: Outdated, Reason: "a pod would now be denied: " + again.Denial.String(), Templates: namesOf(again.Denial)}, nil
 	}
 
 	lags := lagsBehind(recorded, again.Decisions, injector.Templates)
@@ -101,19 +98,19 @@ func (j *Judge) judge(ctx context.Context, pod *jsontree.Node, recorded []inject
 		lags = alsoIn(lags, behindNext)
 	}
 	if len(lags) == 0 {
-		return verdictOf(recorded, nil), nil
+		return podReportOf(recorded, nil), nil
 	}
-	differences := poddiff.FromStored(j.origin.AsAdmitted(pod), req.Object, injector.StatusKey())
+	differences := differencesFromStored(j.origin.AsAdmitted(pod), req.Object, injector.StatusKey())
 	// A value that a template has replaced is still in the pod made again, so there the lack of a difference proves nothing.
 	if len(differences) == 0 && len(undone.Unrestored) == 0 {
 		lags = slices.DeleteFunc(lags, func(l lag) bool { return l.inEdits })
-		return verdictOf(recorded, lags), nil
+		return podReportOf(recorded, lags), nil
 	}
-	v := verdictOf(recorded, lags)
+	v := podReportOf(recorded, lags)
 	for _, d := range differences {
 		v.Changes = append(v.Changes, d.String())
 	}
-	v.Needs = workload.AddedReferences(own, pod)
+	v.Needs = AddedReferences(own, pod)
 	return v, nil
 }
 
@@ -144,7 +141,7 @@ func (j *Judge) LacksPods() bool {
 }
 
 // Refused takes note of the controller's latest failure to create a pod.
-func (j *Judge) Refused(failure workload.FailedCreation) { j.tally.failure = failure }
+func (j *Judge) Refused(failure FailedCreation) { j.tally.failure = failure }
 
 // Report returns the workload's state, given the pods so far.
 func (j *Judge) Report() *Report { return j.tally.conclude() }

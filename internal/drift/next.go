@@ -7,16 +7,13 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/injector/injector/internal/admission"
 	"github.com/injector/injector/internal/jsontree"
-	"github.com/injector/injector/internal/poddiff"
-	"github.com/injector/injector/internal/workload"
 	"github.com/injector/injector/pkg/inject"
 )
 
 // Next is what becomes of a workload's next pod.
 type Next struct {
-	admission.Admission
+	Admission
 	// Own is the pod before injection.
 	Own *jsontree.Node
 	// Failure says why the workload could not run that pod, or is "".
@@ -24,7 +21,7 @@ type Next struct {
 }
 
 // NextOf admits a workload's next pod.
-func NextOf(ctx context.Context, chain admission.Chain, w workload.Workload) (Next, error) {
+func NextOf(ctx context.Context, chain Chain, w Workload) (Next, error) {
 	req := w.NextPod(chain.Policy.Injector)
 	next := Next{Own: req.Object.Copy()}
 	var err error
@@ -38,7 +35,7 @@ func NextOf(ctx context.Context, chain admission.Chain, w workload.Workload) (Ne
 }
 
 // Affected reports whether a workload's next pod differs between two chains.
-func Affected(ctx context.Context, w workload.Workload, a, b admission.Chain) (bool, error) {
+func Affected(ctx context.Context, w Workload, a, b Chain) (bool, error) {
 	first, err := NextOf(ctx, a, w)
 	if err != nil {
 		return false, err
@@ -54,7 +51,7 @@ func Affected(ctx context.Context, w workload.Workload, a, b admission.Chain) (b
 	if bytes.Equal(first.Pod.JSON(), second.Pod.JSON()) {
 		return false, nil
 	}
-	return len(poddiff.Between(first.Pod, second.Pod, a.Policy.Injector.StatusKey())) > 0, nil
+	return len(Differences(first.Pod, second.Pod, a.Policy.Injector.StatusKey())) > 0, nil
 }
 
 // isInjected reports whether any template has something for the pod, even if the pod has that already.

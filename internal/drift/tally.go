@@ -12,14 +12,13 @@ import (
 	"time"
 
 	"github.com/injector/injector/internal/jsontree"
-	"github.com/injector/injector/internal/workload"
 	"github.com/injector/injector/pkg/inject"
 )
 
 // A tally sums up a workload as its pods go by.
 type tally struct {
 	report   Report
-	progress workload.Progress
+	progress Progress
 	// restartable means that a restart would replace its pods, and is allowed.
 	restartable, restartedByUs bool
 	// hasOlderPod means that a pod is from before the latest restart.
@@ -27,16 +26,16 @@ type tally struct {
 	newestPod   time.Time
 	// stuck names a StatefulSet's stale pods that are not ready.
 	stuck   []string
-	failure workload.FailedCreation
+	failure FailedCreation
 }
 
-func newTally(injector inject.Injector, w workload.Workload, next Next, offline bool) tally {
+func newTally(injector inject.Injector, w Workload, next Next, offline bool) tally {
 	t := tally{progress: w.Progress(), restartedByUs: w.RestartedByUs()}
 	r := Report{
 		ID: w.ID, State: Current, Templates: []string{}, Wanted: t.progress.Wanted,
 		Obstacle:    cmp.Or(w.Obstacle(), w.Held(cmp.Or(injector.Prefix, inject.DefaultPrefix))),
 		RestartedAt: w.RestartedAt(),
-		Needs:       workload.AddedReferences(next.Own, next.Pod),
+		Needs:       AddedReferences(next.Own, next.Pod),
 	}
 	t.restartable = r.Obstacle == ""
 	r.Downtime = t.restartable && w.Downtime()
@@ -63,7 +62,7 @@ func newTally(injector inject.Injector, w workload.Workload, next Next, offline 
 	return t
 }
 
-func (t *tally) add(pod *jsontree.Node, recorded []inject.Recorded, v Verdict) {
+func (t *tally) add(pod *jsontree.Node, recorded []inject.Recorded, v PodReport) {
 	r := &t.report
 	r.Pods++
 	for _, template := range recorded {
@@ -77,7 +76,7 @@ func (t *tally) add(pod *jsontree.Node, recorded []inject.Recorded, v Verdict) {
 	if created.After(t.newestPod) {
 		t.newestPod = created
 	}
-	isOlder := workload.RestartedAt(pod) != r.RestartedAt
+	isOlder := RestartedAt(pod) != r.RestartedAt
 	t.hasOlderPod = t.hasOlderPod || isOlder
 	if !v.State.IsFinding() {
 		return
@@ -95,8 +94,8 @@ func (t *tally) add(pod *jsontree.Node, recorded []inject.Recorded, v Verdict) {
 		}
 	}
 	// Its controller replaces no pod, not even this one, until this one is ready.
-	if r.Kind == workload.StatefulSet.Name && t.restartable && !workload.IsReady(pod) {
-		t.stuck = union(t.stuck, workload.IDOf(workload.Pod.Name, pod).Name)
+	if r.Kind == KindStatefulSet.Name && t.restartable && !IsReady(pod) {
+		t.stuck = union(t.stuck, IDOf(KindPod.Name, pod).Name)
 	}
 }
 

@@ -4,20 +4,18 @@ package explain
 import (
 	"context"
 
-	"github.com/injector/injector/internal/admission"
 	"github.com/injector/injector/internal/drift"
 	"github.com/injector/injector/internal/jsontree"
-	"github.com/injector/injector/internal/workload"
 	"github.com/injector/injector/pkg/inject"
 )
 
 // Account is what happens to one object.
 type Account struct {
-	workload.ID
+	drift.ID
 	// Subject is "pod" or "metadata": a workload can have an account of each.
 	Subject string `json:"subject"`
 	// Route is known only in a cluster. If the pod is not sent, the decisions are what would happen if it were.
-	Route *admission.Route `json:"route,omitempty"`
+	Route *drift.Route `json:"route,omitempty"`
 	// Revisions says of each template with a staged edit whether the pod gets "stable" or "candidate".
 	Revisions map[string]string `json:"revisions,omitempty"`
 	inject.Result
@@ -29,7 +27,7 @@ type Account struct {
 	Problems []string `json:"problems,omitempty"`
 	Hints    []string `json:"hints,omitempty"`
 
-	needs []workload.Reference
+	needs []drift.Reference
 }
 
 // Fails reports whether the object could not be created.
@@ -37,7 +35,7 @@ func (a Account) Fails() bool { return a.Denial != nil && (a.Route == nil || a.R
 
 // A subject is an object to explain.
 type subject struct {
-	workload.ID
+	drift.ID
 	// object is the whole object, and request is its creation or that of its next pod.
 	object  *jsontree.Node
 	request inject.Request
@@ -47,7 +45,7 @@ type subject struct {
 	routed bool
 }
 
-func explain(ctx context.Context, chain admission.Chain, s subject) (Account, error) {
+func explain(ctx context.Context, chain drift.Chain, s subject) (Account, error) {
 	a := Account{ID: s.ID, Subject: "metadata"}
 	req := s.request
 	if req.IsPod() {
@@ -70,7 +68,7 @@ func explain(ctx context.Context, chain admission.Chain, s subject) (Account, er
 	if err != nil || a.Denial != nil || notSent || !req.IsPod() {
 		return a, err
 	}
-	a.needs = workload.AddedReferences(own, req.Object)
+	a.needs = drift.AddedReferences(own, req.Object)
 	if s.routed {
 		a.Denial = chain.Validate(ctx, req)
 	}

@@ -10,9 +10,9 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/injector/injector/internal/drift"
 	"github.com/injector/injector/internal/jsontree"
 	"github.com/injector/injector/internal/message"
-	"github.com/injector/injector/internal/workload"
 	"github.com/injector/injector/pkg/inject"
 	"github.com/injector/injector/pkg/templates"
 )
@@ -31,7 +31,7 @@ func (h *hinter) hint(format string, args ...any) {
 func newHinter(injector inject.Injector) *hinter {
 	h := &hinter{Injector: injector}
 	for _, t := range injector.Templates.All() {
-		if !slices.Contains(t.Kinds(), workload.Pod.Name) {
+		if !slices.Contains(t.Kinds(), drift.KindPod.Name) {
 			continue
 		}
 		for _, entry := range t.OptIn {
@@ -57,7 +57,7 @@ func hints(injector inject.Injector, s subject, notSent bool) []string {
 		h.checkPod(s.request.Object, annotations)
 		h.checkSkipContainers(namespace)
 	}
-	if s.request.IsPod() && s.Kind != workload.Pod.Name {
+	if s.request.IsPod() && s.Kind != drift.KindPod.Name {
 		h.checkWorkload(s.Kind, s.object.Get("metadata"), metadata)
 	}
 	h.checkKeys(whose, metadata.Get("labels").Strings(), annotations)
@@ -82,11 +82,11 @@ func (h *hinter) isOurs(annotation string) bool {
 }
 
 func (h *hinter) checkPod(pod *jsontree.Node, annotations map[string]string) {
-	if _, isSet := annotations[h.key(workload.HoldName)]; isSet {
-		h.hint("the pod's annotation %s has no effect; put it on the workload's own metadata, or on the namespace", h.key(workload.HoldName))
+	if _, isSet := annotations[h.key(drift.HoldName)]; isSet {
+		h.hint("the pod's annotation %s has no effect; put it on the workload's own metadata, or on the namespace", h.key(drift.HoldName))
 	}
 	var names []string
-	for _, container := range workload.Containers(pod) {
+	for _, container := range drift.Containers(pod) {
 		names = append(names, container.Get("name").Str())
 	}
 	isSeparator := func(r rune) bool { return r == ',' || unicode.IsSpace(r) }
@@ -105,7 +105,7 @@ func (h *hinter) checkSkipContainers(namespace templates.Namespace) {
 }
 
 func (h *hinter) checkWorkload(kind string, own, pod *jsontree.Node) {
-	hold := h.key(workload.HoldName)
+	hold := h.key(drift.HoldName)
 	if own.Get("labels", hold) != nil {
 		h.hint("the %s's label %s has no effect; it must be an annotation", kind, hold)
 	}

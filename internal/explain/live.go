@@ -4,26 +4,24 @@ import (
 	"context"
 	"slices"
 
-	"github.com/injector/injector/internal/admission"
 	"github.com/injector/injector/internal/cluster"
 	"github.com/injector/injector/internal/drift"
-	"github.com/injector/injector/internal/workload"
 )
 
 // Live is a cluster, with the chain of its injector.
 type Live struct {
 	Client cluster.Client
-	Chain  admission.Chain
+	Chain  drift.Chain
 }
 
 // Object explains a pod of the cluster, or the next pod of one of its workloads.
-func (l Live) Object(ctx context.Context, id workload.ID) (Account, error) {
+func (l Live) Object(ctx context.Context, id drift.ID) (Account, error) {
 	w, err := l.Client.Workload(ctx, id)
 	if err != nil {
 		return Account{}, err
 	}
 	var a Account
-	if id.Kind == workload.Pod.Name {
+	if id.Kind == drift.KindPod.Name {
 		a, err = l.pod(ctx, w)
 	} else {
 		a, err = explain(ctx, l.Chain, subject{ID: id, object: w.Object, request: w.NextPod(l.Chain.Policy.Injector), disowns: w.Disowns, routed: true})
@@ -35,9 +33,9 @@ func (l Live) Object(ctx context.Context, id workload.ID) (Account, error) {
 }
 
 // pod reads the pod's workload too, so that it is judged as injector status judges it.
-func (l Live) pod(ctx context.Context, alone workload.Workload) (Account, error) {
+func (l Live) pod(ctx context.Context, alone drift.Workload) (Account, error) {
 	pod := alone.Pod
-	owner, err := l.Client.WorkloadOf(ctx, pod, alone.Space)
+	owner, err := l.Client.WorkloadOf(ctx, pod, alone.NamespaceData)
 	permission, lacking := cluster.Lacks(err)
 	if err != nil && !lacking {
 		return Account{}, err
@@ -50,7 +48,7 @@ func (l Live) pod(ctx context.Context, alone workload.Workload) (Account, error)
 	if err != nil || a.Denial != nil {
 		return a, err
 	}
-	judge, err := drift.Begin(ctx, l.Chain, owner)
+	judge, err := drift.NewJudge(ctx, l.Chain, owner)
 	if err != nil {
 		return a, err
 	}

@@ -6,9 +6,8 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/injector/injector/internal/admission"
+	"github.com/injector/injector/internal/drift"
 	"github.com/injector/injector/internal/podspec"
-	"github.com/injector/injector/internal/workload"
 	"github.com/injector/injector/pkg/inject"
 	"github.com/injector/injector/pkg/manifest"
 	"github.com/injector/injector/pkg/policy"
@@ -17,7 +16,7 @@ import (
 
 // Manifests explains objects with no cluster at hand.
 func Manifests(ctx context.Context, offline inject.Cluster, objects []*manifest.Object) ([]Account, error) {
-	chain := admission.Chain{Policy: policy.Policy{Injector: offline.Injector}}
+	chain := drift.Chain{Policy: policy.Policy{Injector: offline.Injector}}
 	return eachSubject(offline, objects, func(s subject) (Account, error) {
 		a, err := explain(ctx, chain, s)
 		given, known := offline.Namespaces[s.Namespace]
@@ -101,7 +100,7 @@ func subjectsOf(offline inject.Cluster, object *manifest.Object) ([]subject, err
 		}
 		target.Undo()
 		s := subject{object: whole, request: target.Request()}
-		s.ID = workload.ID{Namespace: s.request.Namespace.Name, Kind: object.Kind, Name: cmp.Or(object.Name, podspec.NameOf(whole))}
+		s.ID = drift.ID{Namespace: s.request.Namespace.Name, Kind: object.Kind, Name: cmp.Or(object.Name, podspec.NameOf(whole))}
 		if slices.Equal(target.Path, maker.Path) {
 			s.disowns = maker.Disowns
 		}

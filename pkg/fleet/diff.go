@@ -2,23 +2,28 @@ package fleet
 
 import (
 	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
 
 	"github.com/injector/injector/internal/cluster"
-	"github.com/injector/injector/internal/diff"
+	"github.com/injector/injector/internal/drift"
+	"github.com/injector/injector/pkg/policy"
 	"github.com/injector/injector/pkg/templates"
 )
 
 // Preview is what other templates would do to the next pod of every workload.
 type Preview struct {
-	Changes   []*Change `json:"changes"`
-	Denied    []Denied  `json:"denied"`
-	Unchanged int       `json:"unchanged"`
+	Changes   []*DiffGroup `json:"changes"`
+	Denied    []Denied     `json:"denied"`
+	Unchanged int          `json:"unchanged"`
 	// Warnings are what else to know before the change, such as what could not be checked.
 	Warnings []string `json:"warnings,omitempty"`
 }
 
-// Change is one difference, and the workloads that would have it.
-type Change struct {
+// DiffGroup is one difference, and the workloads that would have it.
+type DiffGroup struct {
 	Diff      []string `json:"diff"`
 	Count     int      `json:"count"`
 	Workloads []ID     `json:"workloads"`
@@ -27,29 +32,138 @@ type Change struct {
 // Denied is a workload that could make no pod.
 type Denied struct {
 	ID
-	// By is "injector" or "server".
+	// By is ByInjector or ByServer.
 	By     string `json:"by"`
 	Reason string `json:"reason"`
-	// Already means that the injector denies it with the installed templates too.
+	// Already means that it fails with the installed templates too.
 	Already bool `json:"already,omitempty"`
 }
 
-// Diff changes nothing. With dryRun it also asks the API server about each pod that would change.
-func (f Fleet) Diff(ctx context.Context, scope Scope, proposed *templates.Set, dryRun bool) (*Preview, error) {
-	if err := f.check(); err != nil {
-		return nil, err
-	}
-	p, err := diff.Run(ctx, f.cluster(), f.chain(), diff.Options{Scope: cluster.Scope(scope), Proposed: proposed, ServerDryRun: dryRun})
+// Who denies a pod.
+const (
+	ByInjector = "injector"
+	ByServer   = "server"
+)
+
+// DiffOptions say what to preview.
+type DiffOptions struct {
+	Scope Scope
+	// Proposed take the place of all installed templates.
+	Proposed *templates.Set
+	// ServerDryRun also asks the API server about each pod that would change.
+	ServerDryRun bool
+	// Images, if set, takes the place of the installed allow-list.
+	Images *policy.AllowList
+}
+
+// Diff previews a change of templates on the next pod of every workload. It changes nothing.
+func (f Fleet) Diff(ctx context.Context, o DiffOptions) (*Preview, error) {
+	client, installed, err := f.connect()
 	if err != nil {
 		return nil, err
 	}
-	return &Preview{Changes: convert(p.Changes, changeOf), Denied: convert(p.Denied, deniedOf), Unchanged: p.Unchanged, Warnings: p.Warnings}, nil
+	p := newPreviewer(installed, o.Proposed)
+	if o.Images != nil {
+		p.proposed.Policy.Images = *o.Images
+	}
+	var meanwhile *drift.Chain
+	if f.Staging != nil {
+		meanwhile = p.stage(f.Staging.Served.Stable)
+	}
+	visit := func(w drift.Workload) error {
+		if err := p.checkStable(ctx, meanwhile, w); err != nil {
+			return err
+		}
+		changed, err := p.add(ctx, w)
+		if err != nil || changed == nil || !o.ServerDryRun {
+			return err
+		}
+		return p.tryOnServer(ctx, client, w, *changed)
+	}
+	if err := client.Survey(ctx, o.Scope, cluster.Visitor{Workload: visit}); err != nil {
+		return nil, err
+	}
+	return p.conclude(), ctx.Err()
 }
 
-func changeOf(c *diff.Change) *Change {
-	return &Change{Diff: c.Diff, Count: c.Count, Workloads: convert(c.Workloads, idOf)}
+// A previewer groups workloads by their difference.
+type previewer struct {
+	Preview
+	installed, proposed drift.Chain
+	byDiff              map[string]*DiffGroup
+	// warned has, for each new warning, the workloads that get it although their pods stay the same.
+	warned map[string][]ID
 }
 
-func deniedOf(d diff.Denied) Denied {
-	return Denied{ID: ID(d.ID), By: d.By, Reason: d.Reason, Already: d.Already}
+func newPreviewer(installed drift.Chain, proposed *templates.Set) *previewer {
+	return &previewer{
+		Preview:   Preview{Changes: []*DiffGroup{}, Denied: []Denied{}},
+		installed: installed, proposed: installed.With(proposed),
+		byDiff: map[string]*DiffGroup{}, warned: map[string][]ID{},
+	}
+}
+
+// A pair is a workload's next pod with the installed templates and with the proposed ones.
+type podPair struct{ before, after drift.Next }
+
+// add returns the workload's two pods if they differ, and the second is not denied.
+func (p *previewer) add(ctx context.Context, w drift.Workload) (*podPair, error) {
+	before, err := drift.NextOf(ctx, p.installed, w)
+	if err != nil {
+		return nil, err
+	}
+	after, err := drift.NextOf(ctx, p.proposed, w)
+	if err != nil {
+		return nil, err
+	}
+	if after.Failure != "" {
+		p.Denied = append(p.Denied, Denied{ID: w.ID, By: ByInjector, Reason: after.Failure, Already: before.Failure != ""})
+		return nil, nil
+	}
+	lines := drift.DiffLines(drift.Differences(before.Pod, after.Pod, p.installed.Policy.Injector.StatusKey()), after.Own)
+	if before.Failure != "" {
+		lines = append(lines, "  (denied until now)")
+	}
+	warnings := onlyAfter(warningsOf(before), warningsOf(after))
+	if len(lines) == 0 {
+		p.Unchanged++
+		for _, warning := range warnings {
+			p.warned[warning] = append(p.warned[warning], w.ID)
+		}
+		return nil, nil
+	}
+	for _, warning := range warnings {
+		lines = append(lines, "  warning: "+warning)
+	}
+	for _, note := range onlyAfter(notesOf(before), notesOf(after)) {
+		lines = append(lines, "  note: "+note)
+	}
+	p.group(w.ID, lines)
+	return &podPair{before, after}, nil
+}
+
+func (p *previewer) group(id ID, lines []string) {
+	key := strings.Join(lines, "\n")
+	change := p.byDiff[key]
+	if change == nil {
+		change = &DiffGroup{Diff: lines}
+		p.byDiff[key] = change
+		p.Changes = append(p.Changes, change)
+	}
+	change.Workloads = append(change.Workloads, id)
+	change.Count++
+}
+
+func (p *previewer) conclude() *Preview {
+	slices.SortStableFunc(p.Changes, func(a, b *DiffGroup) int { return b.Count - a.Count })
+	slices.SortFunc(p.Denied, func(a, b Denied) int { return a.Compare(b.ID) })
+	for _, warning := range slices.Sorted(maps.Keys(p.warned)) {
+		ids := p.warned[warning]
+		whom := ids[0].String()
+		if len(ids) > 1 {
+			whom += fmt.Sprintf(" and %d more", len(ids)-1)
+		}
+		p.Warnings = append(p.Warnings, whom+" would not change: "+warning)
+	}
+	return &p.Preview
 }

@@ -1,69 +1,170 @@
 package fleet
 
 import (
+	"cmp"
 	"context"
+	"errors"
+	"fmt"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes"
 
-	"github.com/injector/injector/internal/admission"
 	"github.com/injector/injector/internal/cluster"
-	"github.com/injector/injector/internal/installation"
-	"github.com/injector/injector/pkg/policy"
+	"github.com/injector/injector/internal/drift"
+	"github.com/injector/injector/internal/settings"
+	"github.com/injector/injector/internal/source"
+	"github.com/injector/injector/pkg/inject"
+	"github.com/injector/injector/pkg/templates"
+)
+
+const (
+	// NameLabel is "injector" on the chart's objects.
+	NameLabel        = "app.kubernetes.io/name"
+	defaultNamespace = "injector"
 )
 
 // Installation is an injector as the cluster has it.
 type Installation struct {
 	Namespace string
-	// Policy has the server's settings. It has no templates until Load is called, or the caller sets some.
-	Policy     policy.Policy
+	// Configuration names its webhook configurations. It is "" if there is no mutating one.
+	Configuration string
+	Settings      settings.Settings
+	// Chain has no templates until Load is called.
+	Chain      drift.Chain
 	ConfigMaps []*corev1.ConfigMap
+	// Broken has the faults of the templates, once Load has been called.
+	Broken error
+	// Staging is nil without the controller.
+	Staging *Staging
+	// Others are the entries of the cluster's other mutating configurations.
+	Others []drift.Webhook
+	// Deployment is the server's. It is nil if there is none, or if Unread has why it was not read.
+	Deployment *appsv1.Deployment
+	Unread     Unread
 	// Notes say what could not be read, and what is assumed instead.
 	Notes []string
-
-	found installation.Installation
 }
 
-// Hints are what the caller knows of an installation. The rest is found out.
+// Unread has the errors of what the user may not read, and the commands can do without.
+type Unread struct{ Deployment, Validating error }
+
+// Hints are what the user says of an installation. The rest is found out.
 type Hints struct {
 	Namespace, Prefix, Label string
 }
 
 // Find reads an installation from its webhook configurations, its settings and its ConfigMaps.
-func Find(ctx context.Context, client kubernetes.Interface, hints Hints) (*Installation, error) {
-	if client == nil {
+func Find(ctx context.Context, clientset kubernetes.Interface, hints Hints) (*Installation, error) {
+	if clientset == nil {
 		return nil, errNoClient
 	}
-	found, err := installation.Find(ctx, cluster.Client{Interface: client}, installation.Hints(hints))
+	client := cluster.Client{Interface: clientset}
+	configurations, err := client.AdmissionregistrationV1().MutatingWebhookConfigurations().List(ctx, metav1.ListOptions{})
 	if err != nil {
+		return nil, cluster.Failed(err, "list", "mutatingwebhookconfigurations", "")
+	}
+	in := &Installation{Namespace: hints.Namespace}
+	if err := in.choose(configurations.Items, hints); err != nil {
 		return nil, err
 	}
-	return &Installation{Namespace: found.Namespace, Policy: found.Chain.Policy, ConfigMaps: found.ConfigMaps, Notes: found.Notes, found: *found}, nil
-}
-
-// Load gives the policy the templates in ConfigMaps. Its error has their faults, and the others are loaded all the same.
-// While an edit is staged, the policy has the stable revision, and a Fleet holds each workload against the one that it is due.
-func (in *Installation) Load() error {
-	current := in.current()
-	current.Load()
-	in.Policy, in.found = current.Chain.Policy, *current
-	return current.Broken
-}
-
-// current returns what was found, with the exported fields as the caller has set them since.
-func (in *Installation) current() *installation.Installation {
-	current := in.found
-	current.Namespace, current.Chain.Policy, current.ConfigMaps = in.Namespace, in.Policy, in.ConfigMaps
-	// Templates that the caller has set are for every workload, whatever is staged.
-	if set := in.Policy.Injector.Templates; set != in.found.Chain.Policy.Injector.Templates {
-		current.Chain = current.Chain.With(set)
+	if in.Namespace == "" {
+		in.Namespace = namespaceWithTemplates(ctx, client, cmp.Or(hints.Prefix, in.Settings.Prefix, inject.DefaultPrefix))
 	}
-	return &current
+	if err := in.readSettings(ctx, client, hints); err != nil {
+		return nil, err
+	}
+	if err := in.readTemplates(ctx, client); err != nil {
+		return nil, err
+	}
+	if err := in.readRecord(ctx, client); err != nil {
+		return nil, err
+	}
+	in.Chain.Accounts = (&cluster.Accounts{Client: client}).Get
+	if in.Configuration != "" {
+		return in, in.readValidating(ctx, client)
+	}
+	if len(in.ConfigMaps) == 0 {
+		return nil, fmt.Errorf("found no injector in the namespace %s; install the chart, or name another with --injector-namespace", in.Namespace)
+	}
+	in.Notes = append(in.Notes, "the injector has no MutatingWebhookConfiguration, so nothing is injected; the chart's default selectors are assumed")
+	return in, nil
 }
 
-// chain reads service accounts afresh for each call, since an Installation may be kept for long.
-func (f Fleet) chain() admission.Chain {
-	chain := f.current().Chain
-	chain.Accounts = (&cluster.Accounts{Client: f.cluster()}).Get
-	return chain
+// TemplatesSelector selects the ConfigMaps that hold templates.
+func TemplatesSelector(prefix string) string { return prefix + "/templates=true" }
+
+// namespaceWithTemplates guesses, so a failure is no error.
+func namespaceWithTemplates(ctx context.Context, client cluster.Client, prefix string) string {
+	found, err := client.LabelledConfigMaps(ctx, TemplatesSelector(prefix))
+	if err != nil || len(found) == 0 || found[0].Namespace != found[len(found)-1].Namespace {
+		return defaultNamespace
+	}
+	return found[0].Namespace
+}
+
+func (in *Installation) readTemplates(ctx context.Context, client cluster.Client) error {
+	found, err := client.CoreV1().ConfigMaps(in.Namespace).List(ctx, metav1.ListOptions{LabelSelector: TemplatesSelector(in.Settings.Prefix)})
+	if err != nil {
+		return cluster.Failed(err, "list", "configmaps", in.Namespace)
+	}
+	for i := range found.Items {
+		in.ConfigMaps = append(in.ConfigMaps, &found.Items[i])
+	}
+	return nil
+}
+
+func (in *Installation) readValidating(ctx context.Context, client cluster.Client) error {
+	c, err := client.AdmissionregistrationV1().ValidatingWebhookConfigurations().Get(ctx, in.Configuration, metav1.GetOptions{})
+	if err == nil {
+		in.Chain.Validating = drift.ValidatingEntries(c)
+	}
+	if err == nil || apierrors.IsNotFound(err) {
+		return nil
+	}
+	err = cluster.Failed(err, "get", "validatingwebhookconfigurations", "")
+	permission, lacking := cluster.Lacks(err)
+	if !lacking {
+		return err
+	}
+	in.Unread.Validating = err
+	in.Notes = append(in.Notes, "denials by validation may be missed, as this needs the permission to "+permission)
+	return nil
+}
+
+// Files returns the installed template files.
+func (in *Installation) Files() []templates.File { return source.InConfigMaps(in.ConfigMaps...) }
+
+// Load gives the chain the installed templates, as a replica would have them that started now.
+// Its error has their faults, and the other templates are loaded all the same.
+func (in *Installation) Load() error {
+	in.Chain.Policy.Injector.Templates, in.Broken = templates.Load(in.Files())
+	if in.Staging != nil {
+		in.stage()
+	}
+	return in.Broken
+}
+
+// Known returns an error unless the loaded templates tell what pods get. They do
+// beside a broken optional template, which matters only to the pods that it is for.
+func (in *Installation) Known() error {
+	if in.ServesFiles() {
+		return fmt.Errorf("the server reads its templates from the path %s and not from ConfigMaps, so what pods get is not known", in.Settings.TemplatesPath)
+	}
+	if in.Staging != nil && in.Staging.Served.Complete {
+		return nil
+	}
+	faults, _ := errors.AsType[templates.Errors](in.Broken)
+	if in.Broken == nil || (len(faults) > 0 && in.Chain.Policy.Injector.Templates.Confines(faults)) {
+		return nil
+	}
+	return fmt.Errorf("the installed templates do not load, so what pods get is not known:\n%w", in.Broken)
+}
+
+// ServesFiles reports whether the templates are files that only the server can see. Beside
+// labelled ConfigMaps, its files are taken to be those ConfigMaps as a volume.
+func (in *Installation) ServesFiles() bool {
+	return in.Settings.TemplatesPath != "" && len(in.ConfigMaps) == 0
 }

@@ -1,49 +1,42 @@
 package fleet
 
 import (
+	"cmp"
 	"context"
+	"errors"
+	"fmt"
+	"sync"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
+	"github.com/injector/injector/internal/cluster"
 	"github.com/injector/injector/internal/drift"
-	"github.com/injector/injector/internal/restart"
-	"github.com/injector/injector/internal/workload"
 )
 
-// Plan is what a rollout would do.
-type Plan struct {
-	// Restart starts with the workloads whose earlier restart has not finished.
-	Restart []*Workload `json:"restart"`
-	// Later are those beyond the limit.
-	Later     []*Workload `json:"later"`
-	CannotFix []*Workload `json:"cannotFix"`
-}
+// The defaults of a Rollout.
+const (
+	DefaultParallel = 2
+	DefaultTimeout  = 10 * time.Minute
+)
 
-// NewPlan chooses the workloads that are stale in one of the templates, or in any if none is named. A limit of 0 is none.
-func NewPlan(all []*Workload, templates []string, limit int) Plan {
-	reports := convert(all, (*Workload).report)
-	given := map[*drift.Report]*Workload{}
-	for i, report := range reports {
-		given[report] = all[i]
-	}
-	back := func(report *drift.Report) *Workload { return given[report] }
-	plan := restart.NewPlan(reports, templates, limit)
-	return Plan{Restart: convert(plan.Restart, back), Later: convert(plan.Later, back), CannotFix: convert(plan.CannotFix, back)}
-}
+// ErrNotRegistered means that a restarted pod would not be injected.
+var ErrNotRegistered = errors.New("the injector has no MutatingWebhookConfiguration, so a restart would leave pods uninjected")
 
 // Rollout restarts workloads as kubectl rollout restart does. It keeps no state
 // of its own, so it can be stopped at any time.
 type Rollout struct {
 	Fleet
-	// Parallel is 2 unless it is set.
+	// Parallel is how many workloads are worked on at a time.
 	Parallel int
-	// Timeout is for each workload, and 10 minutes unless it is set.
+	// Timeout is for each workload.
 	Timeout time.Duration
 	// Progress, if set, is called with each step of a workload, one call at a time.
-	Progress func(w *Workload, step string)
+	Progress func(id ID, step string)
 }
 
-// Outcome is how far a rollout came.
-type Outcome struct {
+// Summary is how far a rollout came.
+type Summary struct {
 	Done       []ID      `json:"done"`
 	Failed     []Failure `json:"failed"`
 	NotStarted []ID      `json:"notStarted"`
@@ -55,24 +48,96 @@ type Failure struct {
 	Reason string `json:"reason"`
 }
 
-// ErrNotRegistered means that a restarted pod would not be injected.
-var ErrNotRegistered = restart.ErrNotRegistered
+// Run sees the unfinished restarts to their end, and only then begins others.
+// After a failure it begins no more, and waits for those that it has begun. A
+// workload whose next pod is refused is left as it is, and does not stop the rest.
+func (r Rollout) Run(ctx context.Context, reports []*Report) (Summary, error) {
+	run := &rolloutRun{Rollout: r, summary: Summary{Done: []ID{}, Failed: []Failure{}, NotStarted: []ID{}}}
+	if r.Parallel < 0 || r.Timeout < 0 {
+		return run.summary, fmt.Errorf("a rollout's Parallel (%d) and Timeout (%s) must not be negative", r.Parallel, r.Timeout)
+	}
+	var err error
+	run.client, run.chain, err = r.connect()
+	if err != nil {
+		return run.summary, err
+	}
+	if len(run.chain.Mutating) == 0 {
+		return run.summary, ErrNotRegistered
+	}
+	run.Parallel = cmp.Or(r.Parallel, DefaultParallel)
+	run.Timeout = cmp.Or(r.Timeout, DefaultTimeout)
 
-// Run tries each workload's next pod as a dry run, and restarts it if that passes.
-// It starts no more after a restart has failed, and waits for those that it has started.
-func (r Rollout) Run(ctx context.Context, workloads []*Workload) (Outcome, error) {
-	if err := r.check(); err != nil {
-		return Outcome{}, err
-	}
-	rollout := restart.Rollout{Client: r.cluster(), Chain: r.chain(), Parallel: r.Parallel, Timeout: r.Timeout}
-	if r.Progress != nil {
-		byID := map[ID]*Workload{}
-		for _, w := range workloads {
-			byID[w.ID] = w
+	var unfinished, fresh []*Report
+	for _, report := range reports {
+		if report.Unfinished {
+			unfinished = append(unfinished, report)
+		} else {
+			fresh = append(fresh, report)
 		}
-		rollout.Progress = func(id workload.ID, step string) { r.Progress(byID[ID(id)], step) }
 	}
-	outcome, err := rollout.Run(ctx, convert(workloads, (*Workload).report))
-	failureOf := func(f restart.Failure) Failure { return Failure{ID: ID(f.ID), Reason: f.Reason} }
-	return Outcome{Done: convert(outcome.Done, idOf), Failed: convert(outcome.Failed, failureOf), NotStarted: convert(outcome.NotStarted, idOf)}, err
+	run.all(ctx, unfinished)
+	run.all(ctx, fresh)
+	return run.summary, nil
+}
+
+// A run is one call of Run.
+type rolloutRun struct {
+	Rollout
+	client cluster.Client
+	chain  drift.Chain
+
+	mu      sync.Mutex
+	summary Summary
+	stopped bool
+}
+
+func (r *rolloutRun) all(ctx context.Context, reports []*Report) {
+	var group errgroup.Group
+	group.SetLimit(r.Parallel)
+	for _, report := range reports {
+		group.Go(func() error {
+			if r.begins(ctx, report.ID) {
+				r.end(report, r.replace(ctx, report.ID))
+			}
+			return nil
+		})
+	}
+	_ = group.Wait() // The errors are in the summary.
+}
+
+func (r *rolloutRun) begins(ctx context.Context, id ID) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.stopped || ctx.Err() != nil {
+		r.summary.NotStarted = append(r.summary.NotStarted, id)
+		return false
+	}
+	return true
+}
+
+func (r *rolloutRun) end(report *Report, err error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if err == nil {
+		r.summary.Done = append(r.summary.Done, report.ID)
+		r.tell(report.ID, "done")
+		return
+	}
+	_, isHarmless := errors.AsType[leftAlone](err)
+	r.stopped = r.stopped || !isHarmless || report.Unfinished
+	r.summary.Failed = append(r.summary.Failed, Failure{ID: report.ID, Reason: err.Error()})
+	r.tell(report.ID, "stopped: "+err.Error())
+}
+
+func (r *rolloutRun) step(id ID, step string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.tell(id, step)
+}
+
+// tell needs the lock.
+func (r *rolloutRun) tell(id ID, step string) {
+	if r.Progress != nil {
+		r.Progress(id, step)
+	}
 }

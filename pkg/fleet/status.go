@@ -2,71 +2,97 @@ package fleet
 
 import (
 	"context"
+	"slices"
 
 	"github.com/injector/injector/internal/cluster"
 	"github.com/injector/injector/internal/drift"
-	"github.com/injector/injector/internal/status"
-	"github.com/injector/injector/internal/workload"
+	"github.com/injector/injector/internal/jsontree"
 )
 
-// State is how a workload's pods compare with what they would get now.
-type State string
-
-// The states. A workload has the last of these that any of its pods has.
-const (
-	Skipped  = State(drift.Skipped)
-	Current  = State(drift.Current)
-	Outdated = State(drift.Outdated)
-	Missing  = State(drift.Missing)
-	Failing  = State(drift.Failing)
-)
-
-// IsFinding reports whether a state calls for action.
-func (s State) IsFinding() bool { return drift.State(s).IsFinding() }
-
-// Workload is the status of a controller with its pods, or of a bare pod.
-type Workload struct {
-	ID
-	State  State  `json:"state"`
-	Reason string `json:"reason,omitempty"`
-	Pods   int    `json:"pods"`
-	// StalePods are those that are outdated or missing something, and StaleTemplates are the cause.
-	StalePods      int      `json:"stalePods"`
-	StaleTemplates []string `json:"staleTemplates,omitempty"`
-	// Templates are those that its pods have, or that its next pod would get.
-	Templates []string `json:"templates"`
-	// Obstacle says why a restart cannot bring it up to date.
-	Obstacle string `json:"obstacle,omitempty"`
-
-	judged drift.Report
-}
-
-// Status returns the scope's workloads, in order.
-func (f Fleet) Status(ctx context.Context, scope Scope) ([]*Workload, error) {
-	if err := f.check(); err != nil {
-		return nil, err
-	}
-	reports, err := status.Of(ctx, f.cluster(), f.chain(), cluster.Scope(scope))
+// Status returns the reports of a scope's workloads, in order.
+func (f Fleet) Status(ctx context.Context, scope Scope) ([]*Report, error) {
+	client, chain, err := f.connect()
 	if err != nil {
 		return nil, err
 	}
-	return convert(reports, workloadOf), nil
-}
-
-// IsRestarting reports whether a restart is under way that will replace all of a workload's stale pods.
-func (w *Workload) IsRestarting() bool { return w.report().IsRestarting() }
-
-func workloadOf(r *drift.Report) *Workload {
-	return &Workload{
-		ID: ID(r.ID), State: State(r.State), Reason: r.Reason, Pods: r.Pods, StalePods: r.StalePods,
-		StaleTemplates: r.StaleTemplates, Templates: r.Templates, Obstacle: r.Obstacle, judged: *r,
+	judges := map[ID]*drift.Judge{}
+	err = client.Survey(ctx, scope, cluster.Visitor{
+		Workload: func(w drift.Workload) (err error) {
+			judges[w.ID], err = drift.NewJudge(ctx, chain, w)
+			return err
+		},
+		Pod: func(owner ID, pod *jsontree.Node) error {
+			_, err := judges[owner].Add(ctx, pod)
+			return err
+		},
+	})
+	if err != nil {
+		return nil, err
 	}
+	unchecked, err := findRefusals(ctx, client, scope.Namespace, judges)
+	if err != nil {
+		return nil, err
+	}
+	reports := make([]*Report, 0, len(judges))
+	for _, judge := range judges {
+		report := judge.Report()
+		if unchecked != "" && judge.LacksPods() {
+			report.Problems = append(report.Problems, unchecked)
+		}
+		reports = append(reports, report)
+	}
+	slices.SortFunc(reports, func(a, b *Report) int { return a.Compare(b.ID) })
+	return reports, ctx.Err()
 }
 
-// report returns the judge's, with the fields that a plan goes by as the caller has set them since.
-func (w *Workload) report() *drift.Report {
-	r := w.judged
-	r.ID, r.State, r.Obstacle = workload.ID(w.ID), drift.State(w.State), w.Obstacle
-	r.StalePods, r.StaleTemplates = w.StalePods, w.StaleTemplates
-	return &r
+// findRefusals tells the judges of workloads that lack pods what their controllers
+// have said about that. Without the permission, it returns a note that says so.
+func findRefusals(ctx context.Context, client cluster.Client, namespace string, judges map[ID]*drift.Judge) (unchecked string, err error) {
+	var lacking []ID
+	for id, judge := range judges {
+		if judge.LacksPods() {
+			lacking = append(lacking, id)
+		}
+	}
+	if len(lacking) == 0 {
+		return "", nil
+	}
+	failures, err := client.FailedCreations(ctx, namespace)
+	if permission, denied := cluster.Lacks(err); denied {
+		return cluster.CouldNotCheck("why it lacks pods", permission), nil
+	}
+	for _, id := range lacking {
+		judges[id].Refused(failures[id])
+	}
+	return "", err
+}
+
+// FindAbsent adds to the reports' problems the ConfigMaps and Secrets that
+// their sidecars need and their namespaces lack. It asks once for each.
+func (f Fleet) FindAbsent(ctx context.Context, reports []*Report) error {
+	client, _, err := f.connect()
+	if err != nil {
+		return err
+	}
+	type object struct {
+		namespace string
+		drift.Reference
+	}
+	problems := map[object]string{}
+	for _, report := range reports {
+		for _, need := range report.Needs {
+			key := object{report.Namespace, need}
+			if _, asked := problems[key]; !asked {
+				problem, err := client.Absence(ctx, report.Namespace, need)
+				if err != nil {
+					return err
+				}
+				problems[key] = problem
+			}
+			if problems[key] != "" {
+				report.Problems = append(report.Problems, problems[key])
+			}
+		}
+	}
+	return nil
 }

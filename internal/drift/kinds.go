@@ -1,0 +1,55 @@
+package drift
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// Kind is a built-in kind of object that is, or runs, pods.
+type Kind struct {
+	Name, Group string
+	// Resource is its name in the API's paths, and Short is kubectl's abbreviation.
+	Resource, Short string
+}
+
+// The kinds.
+var (
+	KindPod                   = Kind{"Pod", "", "pods", "po"}
+	KindDeployment            = Kind{"Deployment", "apps", "deployments", "deploy"}
+	KindStatefulSet           = Kind{"StatefulSet", "apps", "statefulsets", "sts"}
+	KindDaemonSet             = Kind{"DaemonSet", "apps", "daemonsets", "ds"}
+	KindCronJob               = Kind{"CronJob", "batch", "cronjobs", "cj"}
+	KindReplicaSet            = Kind{"ReplicaSet", "apps", "replicasets", "rs"}
+	KindJob                   = Kind{"Job", "batch", "jobs", ""}
+	KindReplicationController = Kind{"ReplicationController", "", "replicationcontrollers", "rc"}
+)
+
+// ControllerKinds returns the kinds that run pods, each before those that it owns.
+func ControllerKinds() []Kind {
+	return []Kind{KindDeployment, KindStatefulSet, KindDaemonSet, KindCronJob, KindReplicaSet, KindJob, KindReplicationController}
+}
+
+// KindNamed returns the built-in controller of a name such as Deployment, or the zero Kind.
+func KindNamed(name string) Kind {
+	for _, kind := range ControllerKinds() {
+		if kind.Name == name {
+			return kind
+		}
+	}
+	return Kind{}
+}
+
+// ParseName reads a pod or workload that is named as for kubectl, such as deploy/web.
+func ParseName(text string) (Kind, string, error) {
+	word, name, _ := strings.Cut(text, "/")
+	word, _, _ = strings.Cut(strings.ToLower(word), ".")
+	isName := strings.Trim(name, ".") != "" && !strings.Contains(name, "/")
+	for _, kind := range append(ControllerKinds(), KindPod) {
+		spellings := []string{strings.ToLower(kind.Name), kind.Resource, kind.Short}
+		if isName && word != "" && slices.Contains(spellings, word) {
+			return kind, name, nil
+		}
+	}
+	return Kind{}, "", fmt.Errorf("%q is not a pod or workload; write one such as pod/NAME or deployment/NAME", text)
+}

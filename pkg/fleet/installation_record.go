@@ -1,0 +1,66 @@
+package fleet
+
+// With the controller, what pods get depends on its record as well as on the text.
+
+import (
+	"cmp"
+	"context"
+	"errors"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/injector/injector/internal/cluster"
+	"github.com/injector/injector/internal/staging"
+	"github.com/injector/injector/pkg/templates"
+)
+
+// Staging is the controller's side of an installation.
+type Staging struct {
+	// ConfigMap is nil if it has been deleted.
+	ConfigMap *corev1.ConfigMap
+	// Record is nil if Fault says why there is none.
+	Record *staging.Record
+	Fault  error
+	// Written and Served are set by Load. Without a record, Served is the text as it stands.
+	Written staging.Written
+	Served  *staging.Served
+}
+
+func (in *Installation) readRecord(ctx context.Context, client cluster.Client) error {
+	if !in.Settings.Controller {
+		return nil
+	}
+	name := staging.ConfigMapName(cmp.Or(in.Configuration, in.deploymentName()))
+	found, err := client.CoreV1().ConfigMaps(in.Namespace).List(ctx, metav1.ListOptions{FieldSelector: "metadata.name=" + name})
+	if err != nil {
+		return cluster.Failed(err, "list", "configmaps", in.Namespace)
+	}
+	in.Staging = &Staging{Fault: staging.ErrNoRecord}
+	if len(found.Items) > 0 {
+		in.Staging.ConfigMap = &found.Items[0]
+		in.Staging.Record, in.Staging.Fault = staging.Read(in.Staging.ConfigMap)
+	}
+	if in.Staging.Fault != nil {
+		in.Notes = append(in.Notes, "the templates are taken as they are written, although a replica may keep an earlier record, as "+in.Staging.Fault.Error())
+	}
+	return nil
+}
+
+// stage gives each workload of the chain the revision that it is due.
+func (in *Installation) stage() {
+	// A copy, since copies of an Installation share the one that was found.
+	s := new(*in.Staging)
+	in.Staging = s
+	faults, _ := errors.AsType[templates.Errors](in.Broken)
+	s.Written = staging.Written{Files: in.Files(), Set: in.Chain.Policy.Injector.Templates, Faults: faults}
+	var composer staging.Composer
+	served, err := composer.Compose(s.Written, s.Record)
+	if err != nil {
+		s.Record, s.Fault = nil, err
+		served, _ = composer.Compose(s.Written, nil) // Only a record can fail.
+	}
+	s.Served = served
+	in.Chain = in.Chain.With(served.Stable)
+	in.Chain.TemplatesFor, in.Chain.RevisionsOf = served.SetFor, served.RevisionsOf
+}
