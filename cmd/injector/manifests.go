@@ -30,6 +30,7 @@ func (o *manifestOptions) rewrite(cmd *cobra.Command, edit func([]*manifest.Obje
 	if len(o.paths) == 0 {
 		return usageErrorf("--filename names no file")
 	}
+	defer paceGarbageCollector()()
 	inputs, objects, err := source.Manifests(o.paths, cmd.InOrStdin())
 	if err != nil {
 		return err

@@ -15,6 +15,28 @@ import (
 	"github.com/injector/injector/internal/testbed/seeded"
 )
 
+func TestSameComparesValuesWhetherOpenOrNot(t *testing.T) {
+	texts := []string{`null`, `1`, `"1"`, `[]`, `{}`, `[1,{"a":2}]`, `[1,{"b":2}]`, `{"a":[1],"b":2}`, `{"b":2,"a":[1]}`, `{"a":[1]}`}
+	states := func(text string) []*jsontree.Node {
+		open, err := jsontree.ParseAll(text)
+		if err != nil {
+			t.Fatal(err)
+		}
+		return []*jsontree.Node{open, open.Copy(), open.Copy().Seal()}
+	}
+	for _, first := range texts {
+		for _, second := range texts {
+			for _, a := range states(first) {
+				for _, b := range states(second) {
+					if got := jsontree.Same(a, b); got != (first == second) {
+						t.Errorf("Same(%s, %s) is %t", first, second, got)
+					}
+				}
+			}
+		}
+	}
+}
+
 func parse(t *testing.T, text string) *jsontree.Node {
 	t.Helper()
 	node, err := jsontree.Parse([]byte(text), jsontree.Shape{"list": {}})

@@ -161,6 +161,23 @@ func SameText(a, b *Node) bool {
 	return a != nil && b != nil && a.raw == b.raw && a.isAsSpelt() && b.isAsSpelt()
 }
 
+// Same reports whether two values have the same JSON, with the members of a map in the same order.
+func Same(a, b *Node) bool {
+	switch {
+	case a.Kind() != b.Kind():
+		return false
+	case a.Kind() == KindNull:
+		return true
+	case a.flags&opened == 0 && b.flags&opened == 0:
+		return a.raw == b.raw
+	case a.flags&opened == 0:
+		return a.raw == b.encoded()
+	case b.flags&opened == 0:
+		return a.encoded() == b.raw
+	}
+	return slices.EqualFunc(a.kids, b.kids, func(x, y *Node) bool { return (a.kind == KindArray || x.key == y.key) && Same(x, y) })
+}
+
 // isAsSpelt is false for an edited value, and for one that was built and has the text of an empty one.
 func (n *Node) isAsSpelt() bool {
 	return n.flags&opened == 0 || ((len(n.raw) > len("{}") || len(n.kids) == 0) && !n.Edited())

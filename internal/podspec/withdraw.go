@@ -5,8 +5,6 @@
 package podspec
 
 import (
-	"bytes"
-
 	"github.com/injector/injector/internal/jsontree"
 )
 
@@ -15,9 +13,9 @@ import (
 // It may edit result. Nil stands for an absent value.
 func Withdraw(result, sent, written *jsontree.Node) *jsontree.Node {
 	switch {
-	case same(result, sent):
+	case jsontree.Same(result, sent):
 		return written
-	case same(sent, written) || result.Kind() != sent.Kind():
+	case jsontree.Same(sent, written) || result.Kind() != sent.Kind():
 		return result
 	case sent.Kind() == jsontree.KindObject:
 		return withdrawMembers(result, sent, written)
@@ -86,5 +84,3 @@ func itemAt(list *jsontree.Node, index int) *jsontree.Node {
 	}
 	return list.Items()[index]
 }
-
-func same(a, b *jsontree.Node) bool { return bytes.Equal(a.JSON(), b.JSON()) }

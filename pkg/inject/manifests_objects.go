@@ -58,7 +58,7 @@ func injectTargets(ctx context.Context, targets []Target) ([]Note, error) {
 		for _, warning := range result.Warnings {
 			notes = append(notes, target.Note(LevelWarning, warning))
 		}
-		applied := len(target.cluster.Injector.Status(target.written())) > 0 && result.Skipped == ""
+		applied := target.hasStatus() && result.Skipped == ""
 		switch {
 		case result.Denial != nil:
 			denials = append(denials, target.Note(LevelError, *result.Denial))

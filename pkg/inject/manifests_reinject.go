@@ -4,7 +4,6 @@
 package inject
 
 import (
-	"bytes"
 	"context"
 	"slices"
 
@@ -14,9 +13,11 @@ import (
 
 // reinject takes an older injection out of a target and injects it anew.
 func (t Target) reinject(ctx context.Context) Result {
-	injector, before := t.cluster.Injector, t.written().Copy()
+	injector := t.cluster.Injector
+	var before *jsontree.Node
 	var undone Undone
-	if !slices.Contains(injector.ExcludeNamespaces, t.cluster.namespaceOf(t.Object).Name) {
+	if t.hasStatus() && !slices.Contains(injector.ExcludeNamespaces, t.cluster.namespaceOf(t.Object).Name) {
+		before = t.written().Copy()
 		undone = t.Undo()
 	}
 	result, after := t.injected(ctx)
@@ -77,8 +78,7 @@ func (i Injector) hasSameTemplates(object *jsontree.Node, result Result) bool {
 
 // isSamePod leaves out the annotations, which have the status.
 func isSamePod(a, b *jsontree.Node) bool {
-	return bytes.Equal(a.Get("spec").JSON(), b.Get("spec").JSON()) &&
-		bytes.Equal(a.Get("metadata", "labels").JSON(), b.Get("metadata", "labels").JSON())
+	return jsontree.Same(a.Get("spec"), b.Get("spec")) && jsontree.Same(a.Get("metadata", "labels"), b.Get("metadata", "labels"))
 }
 
 func selectorProblem(workload *podspec.PodTemplate, pod *jsontree.Node) *Problem {

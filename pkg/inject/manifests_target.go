@@ -114,6 +114,10 @@ func pathText(path []string) string {
 // written returns the target's value, as a part of the object that the targets share.
 func (t Target) written() *jsontree.Node { return podspec.At(t.whole, t.Path) }
 
+func (t Target) hasStatus() bool {
+	return t.written().Get("metadata", "annotations", t.cluster.Injector.StatusKey()) != nil
+}
+
 // overwrite changes the target's value in place, since other targets and workloads point at it or into it.
 // For the object itself that is its metadata, unless it is a pod: nothing else of another kind is injected.
 func (t Target) overwrite(value *jsontree.Node) {

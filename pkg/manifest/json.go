@@ -102,17 +102,19 @@ func (r *jsonReader) node() (*Node, error) {
 
 func (r *jsonReader) entries(n *Node, closer jsontext.Kind) error {
 	for r.decoder.PeekKind() != closer {
+		e := entry{start: r.next() - r.base}
+		if n.kind == mapKind {
+			key, err := r.decoder.ReadToken()
+			if err != nil {
+				return err
+			}
+			e.key = key.String()
+		}
 		value, err := r.node()
 		if err != nil {
 			return err
 		}
-		e := entry{start: value.start, after: value.start, value: value}
-		if n.kind == mapKind {
-			if e.value, err = r.node(); err != nil {
-				return err
-			}
-			e.key, e.after = value.text, e.value.start
-		}
+		e.after, e.value = value.start, value
 		n.entries = append(n.entries, e)
 	}
 	n.resolve()

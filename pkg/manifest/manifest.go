@@ -48,7 +48,7 @@ func Parse(name string, data []byte) (*File, error) {
 	if bytes.HasPrefix(data, []byte(byteOrderMark)) {
 		original = byteOrderMark + text
 	}
-	text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)
+	text = strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\r", "\n")
 	number := 0
 	for line := range strings.Lines(text) {
 		number++
@@ -116,11 +116,11 @@ func (f *File) Changed() bool {
 
 // Text returns the file in its own format, with the changes to its objects.
 func (f *File) Text() string {
-	var out strings.Builder
-	for _, d := range f.documents {
-		out.WriteString(d.edited())
+	texts := make([]string, len(f.documents))
+	for i, d := range f.documents {
+		texts[i] = d.edited()
 	}
-	return out.String()
+	return strings.Join(texts, "")
 }
 
 // Original returns the text that was read, with its own line ends.

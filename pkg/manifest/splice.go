@@ -23,15 +23,22 @@ func (ed *editor) apply() (string, bool) {
 		return cmp.Or(cmp.Compare(a.start, b.start), cmp.Compare(a.end, b.end))
 	})
 	var out strings.Builder
+	size := len(ed.text)
+	for _, s := range ed.splices {
+		size += len(s.text)
+	}
+	out.Grow(size)
 	pos := 0
 	for _, s := range ed.splices {
 		if s.start < pos || s.end < s.start {
 			return "", false
 		}
-		out.WriteString(ed.text[pos:s.start] + s.text)
+		out.WriteString(ed.text[pos:s.start])
+		out.WriteString(s.text)
 		pos = s.end
 	}
-	return out.String() + ed.text[pos:], true
+	out.WriteString(ed.text[pos:])
+	return out.String(), true
 }
 
 // replace writes an entry's value anew, keeping its quotes and the comment

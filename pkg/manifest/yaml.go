@@ -68,14 +68,18 @@ type yamlReader struct {
 	cursor
 	linesBefore int
 	anchors     map[*yaml.Node]*Node
+	// lastKey is used again for each ordinary key, of which only the text is kept.
+	lastKey Node
 }
 
 func (r *yamlReader) errorf(y *yaml.Node, format string, args ...any) *Error {
 	return &Error{Line: r.linesBefore + y.Line, Cause: fmt.Sprintf(format, args...)}
 }
 
-func (r *yamlReader) node(y *yaml.Node) (*Node, *Error) {
-	n := &Node{spelling: spelling{line: r.linesBefore + y.Line, start: r.next(), anchor: y.Anchor}}
+func (r *yamlReader) node(y *yaml.Node) (*Node, *Error) { return r.readInto(new(Node), y) }
+
+func (r *yamlReader) readInto(n *Node, y *yaml.Node) (*Node, *Error) {
+	*n = Node{spelling: spelling{line: r.linesBefore + y.Line, start: r.next(), anchor: y.Anchor}}
 	r.skipProperties(y.Anchor, y.Style&yaml.TaggedStyle != 0)
 	var err *Error
 	switch y.Kind {
@@ -188,7 +192,11 @@ func (r *yamlReader) collection(n *Node, y *yaml.Node) *Error {
 
 func (r *yamlReader) key(e *entry, y *yaml.Node) *Error {
 	_ = r.take("? ") || r.take("?\n")
-	key, err := r.node(y)
+	room := &r.lastKey
+	if y.Kind != yaml.ScalarNode || y.Anchor != "" {
+		room = new(Node)
+	}
+	key, err := r.readInto(room, y)
 	if err != nil {
 		return err
 	}
