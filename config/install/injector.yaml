@@ -8,7 +8,7 @@ metadata:
   labels:
     app.kubernetes.io/name: injector
     app.kubernetes.io/instance: "injector"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 spec:
   maxUnavailable: 1
   unhealthyPodEvictionPolicy: AlwaysAllow
@@ -25,7 +25,7 @@ metadata:
   labels:
     app.kubernetes.io/name: injector
     app.kubernetes.io/instance: "injector"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 ---
 apiVersion: v1
 kind: ConfigMap
@@ -35,10 +35,10 @@ metadata:
   labels:
     app.kubernetes.io/name: injector
     app.kubernetes.io/instance: "injector"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
     sidecar.injector/templates: "true"
   annotations:
-    sidecar.injector/release: "0.1.0"
+    sidecar.injector/release: "0.2.0"
 ---
 apiVersion: v1
 kind: ConfigMap
@@ -48,7 +48,7 @@ metadata:
   labels:
     app.kubernetes.io/name: injector
     app.kubernetes.io/instance: "injector"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -57,7 +57,7 @@ metadata:
   labels:
     app.kubernetes.io/name: injector
     app.kubernetes.io/instance: "injector"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 rules:
 - apiGroups: [""]
   resources: [namespaces, serviceaccounts]
@@ -77,7 +77,7 @@ metadata:
   labels:
     app.kubernetes.io/name: injector
     app.kubernetes.io/instance: "injector"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 rules:
 - apiGroups: [""]
   resources: [namespaces]
@@ -93,7 +93,7 @@ metadata:
   labels:
     app.kubernetes.io/name: injector
     app.kubernetes.io/instance: "injector"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: injector}
 subjects:
 - {kind: ServiceAccount, name: injector, namespace: "injector"}
@@ -106,7 +106,7 @@ metadata:
   labels:
     app.kubernetes.io/name: injector
     app.kubernetes.io/instance: "injector"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 rules:
 - apiGroups: [""]
   resources: [configmaps]
@@ -131,7 +131,7 @@ metadata:
   labels:
     app.kubernetes.io/name: injector
     app.kubernetes.io/instance: "injector"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 rules:
 - apiGroups: [""]
   resources: [configmaps]
@@ -148,7 +148,7 @@ metadata:
   labels:
     app.kubernetes.io/name: injector
     app.kubernetes.io/instance: "injector"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: injector}
 subjects:
 - {kind: ServiceAccount, name: injector, namespace: "injector"}
@@ -161,7 +161,7 @@ metadata:
   labels:
     app.kubernetes.io/name: injector
     app.kubernetes.io/instance: "injector"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 spec:
   selector:
     app.kubernetes.io/name: injector
@@ -178,7 +178,7 @@ metadata:
   labels:
     app.kubernetes.io/name: injector
     app.kubernetes.io/instance: "injector"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 spec:
   replicas: 2
   strategy:
@@ -195,7 +195,7 @@ spec:
       labels:
         app.kubernetes.io/instance: injector
         app.kubernetes.io/name: injector
-        app.kubernetes.io/version: 0.1.0
+        app.kubernetes.io/version: 0.2.0
     spec:
       serviceAccountName: injector
       enableServiceLinks: false
@@ -223,7 +223,7 @@ spec:
           type: RuntimeDefault
       containers:
       - name: injector
-        image: "injector:0.1.0"
+        image: "injector:0.2.0"
         imagePullPolicy: IfNotPresent
         args:
         - "serve"
@@ -241,7 +241,7 @@ spec:
         - "--log-level=info"
         - "--log-format=json"
         env:
-        - {name: INJECTOR_RELEASE, value: "0.1.0"}
+        - {name: INJECTOR_RELEASE, value: "0.2.0"}
         - name: GOMEMLIMIT
           value: 204MiB
         ports:
@@ -277,7 +277,7 @@ metadata:
   labels:
     app.kubernetes.io/name: injector
     app.kubernetes.io/instance: "injector"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
   annotations:
     admissions.enforcer/disabled: "true"
 webhooks:
@@ -382,7 +382,7 @@ metadata:
   labels:
     app.kubernetes.io/name: injector
     app.kubernetes.io/instance: "injector"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
   annotations:
     admissions.enforcer/disabled: "true"
 webhooks:
