@@ -2,11 +2,14 @@ package certs
 
 import (
 	"errors"
+	"os"
 	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/rogpeppe/go-internal/txtar"
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/yaml"
 )
 
 // fixture returns the data of a Secret that format 1 wrote in mid-rotation.
@@ -41,6 +44,28 @@ func TestFormatOneIsReadAndWrittenUnchanged(t *testing.T) {
 	}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)
+	}
+}
+
+func TestASecretOfTheFirstReleaseStillSigns(t *testing.T) {
+	text, err := os.ReadFile("testdata/format-1-secret.yaml")
+	if err != nil {
+		t.Fatal(err)
+	}
+	var secret corev1.Secret
+	if err := yaml.UnmarshalStrict(text, &secret); err != nil {
+		t.Fatal(err)
+	}
+	s, err := decodeState(secret.Data)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if _, err := s.current.issue("injector.injector.svc"); err != nil {
+		t.Error(err)
+	}
+	written, err := encodeState(s)
+	if diff := cmp.Diff(secret.Data, written); err != nil || diff != "" {
+		t.Errorf("written again, it gives %v (-stored +written):\n%s", err, diff)
 	}
 }
 

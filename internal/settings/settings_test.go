@@ -15,7 +15,7 @@ func holding(text string) *corev1.ConfigMap {
 }
 
 func TestDocumentedSettingsAreReadAndWritten(t *testing.T) {
-	page, err := os.ReadFile("../../../docs/server.md")
+	page, err := os.ReadFile("../../docs/server.md")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -36,6 +36,22 @@ func TestDocumentedSettingsAreReadAndWritten(t *testing.T) {
 		if diff := cmp.Diff(&want, got); err != nil || diff != "" {
 			t.Errorf("%s gives %v (-want +got):\n%s", text, err, diff)
 		}
+	}
+}
+
+// The fixture is what version 0.1.0 published.
+func TestFormatOneIsReadWhole(t *testing.T) {
+	stored, err := os.ReadFile("testdata/format-1.json")
+	if err != nil {
+		t.Fatal(err)
+	}
+	read, err := Read(holding(string(stored)))
+	if err != nil {
+		t.Fatal(err)
+	}
+	written, err := read.Text()
+	if diff := cmp.Diff(string(stored), written); err != nil || diff != "" {
+		t.Errorf("written again, it gives %v (-stored +written):\n%s", err, diff)
 	}
 }
 
