@@ -24,18 +24,18 @@ const (
 // it serves the new pair, once that is whole.
 type Folder struct {
 	watcher      *certwatcher.CertWatcher
-	installation *Registration
+	registration *Registration
 	published    atomic.Pointer[[]configuration]
 }
 
-// NewFolder reads the certificate in dir. With an installation, it is ready
+// NewFolder reads the certificate in dir. With a registration, it is ready
 // only while the bundles published there trust it.
-func NewFolder(dir string, installation *Registration) (*Folder, error) {
+func NewFolder(dir string, registration *Registration) (*Folder, error) {
 	watcher, err := certwatcher.New(filepath.Join(dir, corev1.TLSCertKey), filepath.Join(dir, corev1.TLSPrivateKeyKey))
 	if err != nil {
 		return nil, fmt.Errorf("read the certificate in %s: %w", dir, err)
 	}
-	return &Folder{watcher: watcher.WithWatchInterval(filesInterval), installation: installation}, nil
+	return &Folder{watcher: watcher.WithWatchInterval(filesInterval), registration: registration}, nil
 }
 
 // GetCertificate is for tls.Config.
@@ -46,21 +46,21 @@ func (f *Folder) GetCertificate(hello *tls.ClientHelloInfo) (*tls.Certificate, e
 // Ready returns nil, or why the API server would refuse the certificate.
 func (f *Folder) Ready() error {
 	served, err := f.GetCertificate(nil)
-	if err := unexpired(served, err); err != nil || f.installation == nil {
+	if err := unexpired(served, err); err != nil || f.registration == nil {
 		return err
 	}
 	published := f.published.Load()
 	if published == nil {
 		return errors.New("the webhook configurations have not been read yet")
 	}
-	return f.installation.verify(*published, served)
+	return f.registration.verify(*published, served)
 }
 
 // Start follows the files and the published bundles until ctx ends.
 func (f *Folder) Start(ctx context.Context) error {
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return f.watcher.Start(ctx) })
-	for f.installation != nil && ctx.Err() == nil {
+	for f.registration != nil && ctx.Err() == nil {
 		f.readBundles(ctx)
 		pause := bundlesInterval
 		if f.Ready() != nil {
@@ -79,7 +79,7 @@ func (f *Folder) Start(ctx context.Context) error {
 func (f *Folder) readBundles(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(ctx, apiTimeout)
 	defer cancel()
-	published, err := f.installation.configurations(ctx)
+	published, err := f.registration.configurations(ctx)
 	if err == nil || apierrors.IsForbidden(err) {
 		f.published.Store(&published)
 	}

@@ -28,7 +28,7 @@ type Registration struct {
 	Configuration string
 }
 
-func (in Registration) host() string { return in.Service + "." + in.Namespace + ".svc" }
+func (r Registration) host() string { return r.Service + "." + r.Namespace + ".svc" }
 
 // A configuration is what the mutating and the validating kind have in common.
 type configuration struct {
@@ -39,16 +39,16 @@ type configuration struct {
 }
 
 // configurations reads those that exist.
-func (in Registration) configurations(ctx context.Context) ([]configuration, error) {
-	api := in.Client.AdmissionregistrationV1()
-	mutating, mutatingErr := readConfiguration(ctx, api.MutatingWebhookConfigurations(), "MutatingWebhookConfiguration", in.Configuration,
+func (r Registration) configurations(ctx context.Context) ([]configuration, error) {
+	api := r.Client.AdmissionregistrationV1()
+	mutating, mutatingErr := readConfiguration(ctx, api.MutatingWebhookConfigurations(), "MutatingWebhookConfiguration", r.Configuration,
 		func(c *admissionv1.MutatingWebhookConfiguration) (clients []admissionv1.WebhookClientConfig) {
 			for _, webhook := range c.Webhooks {
 				clients = append(clients, webhook.ClientConfig)
 			}
 			return clients
 		})
-	validating, validatingErr := readConfiguration(ctx, api.ValidatingWebhookConfigurations(), "ValidatingWebhookConfiguration", in.Configuration,
+	validating, validatingErr := readConfiguration(ctx, api.ValidatingWebhookConfigurations(), "ValidatingWebhookConfiguration", r.Configuration,
 		func(c *admissionv1.ValidatingWebhookConfiguration) (clients []admissionv1.WebhookClientConfig) {
 			for _, webhook := range c.Webhooks {
 				clients = append(clients, webhook.ClientConfig)
@@ -83,22 +83,22 @@ func readConfiguration[T metav1.Object](
 	}}, nil
 }
 
-func (in Registration) callsService(client admissionv1.WebhookClientConfig) bool {
-	return client.Service != nil && client.Service.Namespace == in.Namespace && client.Service.Name == in.Service
+func (r Registration) callsService(client admissionv1.WebhookClientConfig) bool {
+	return client.Service != nil && client.Service.Namespace == r.Namespace && client.Service.Name == r.Service
 }
 
 // owns is false for a webhook that calls another Service, so that a wrong name
 // cannot break another installation.
-func (in Registration) owns(client admissionv1.WebhookClientConfig) bool {
-	return client.URL != nil || in.callsService(client)
+func (r Registration) owns(client admissionv1.WebhookClientConfig) bool {
+	return client.URL != nil || r.callsService(client)
 }
 
 // published returns the certificates in our webhooks' bundles.
-func (in Registration) published(configurations []configuration) []*x509.Certificate {
+func (r Registration) published(configurations []configuration) []*x509.Certificate {
 	var certs []*x509.Certificate
 	for _, c := range configurations {
 		for _, client := range c.clients {
-			if in.owns(client) {
+			if r.owns(client) {
 				certs = append(certs, decodeCerts(client.CABundle)...)
 			}
 		}
@@ -108,17 +108,17 @@ func (in Registration) published(configurations []configuration) []*x509.Certifi
 
 // publish sets the caBundle of our webhooks in c, and nothing else. It fails
 // with a conflict if c has changed since it was read.
-func (in Registration) publish(ctx context.Context, c configuration, bundle []byte) (written bool, err error) {
+func (r Registration) publish(ctx context.Context, c configuration, bundle []byte) (written bool, err error) {
 	operations := []jsonpatch.Operation{jsonpatch.NewOperation("replace", "/metadata/resourceVersion", c.version)}
 	owned := len(c.clients) == 0
 	for i, client := range c.clients {
-		owned = owned || in.owns(client)
-		if in.owns(client) && !bytes.Equal(client.CABundle, bundle) {
+		owned = owned || r.owns(client)
+		if r.owns(client) && !bytes.Equal(client.CABundle, bundle) {
 			operations = append(operations, jsonpatch.NewOperation("add", fmt.Sprintf("/webhooks/%d/clientConfig/caBundle", i), bundle))
 		}
 	}
 	if !owned {
-		return false, fmt.Errorf("no webhook in %s calls Service %s/%s; check --webhook-configuration and --service", c.title, in.Namespace, in.Service)
+		return false, fmt.Errorf("no webhook in %s calls Service %s/%s; check --webhook-configuration and --service", c.title, r.Namespace, r.Service)
 	}
 	if len(operations) == 1 {
 		return false, nil
@@ -134,7 +134,7 @@ func (in Registration) publish(ctx context.Context, c configuration, bundle []by
 }
 
 // verify checks served as the API server would on a call to the Service.
-func (in Registration) verify(configurations []configuration, served *tls.Certificate) error {
+func (r Registration) verify(configurations []configuration, served *tls.Certificate) error {
 	intermediates := x509.NewCertPool()
 	for _, der := range served.Certificate[1:] {
 		if cert, err := x509.ParseCertificate(der); err == nil {
@@ -143,10 +143,10 @@ func (in Registration) verify(configurations []configuration, served *tls.Certif
 	}
 	for _, c := range configurations {
 		for _, client := range c.clients {
-			if !in.callsService(client) {
+			if !r.callsService(client) {
 				continue
 			}
-			options := x509.VerifyOptions{DNSName: in.host(), Intermediates: intermediates}
+			options := x509.VerifyOptions{DNSName: r.host(), Intermediates: intermediates}
 			if len(client.CABundle) > 0 {
 				options.Roots = x509.NewCertPool()
 				options.Roots.AppendCertsFromPEM(client.CABundle)

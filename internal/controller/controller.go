@@ -18,6 +18,7 @@ import (
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 
 	"github.com/injector/injector/internal/cluster"
+	"github.com/injector/injector/internal/server"
 	"github.com/injector/injector/internal/staging"
 )
 
@@ -54,14 +55,31 @@ func Run(ctx context.Context, config Config, log *slog.Logger) error {
 	p.record = newKeeper(client.CoreV1().ConfigMaps(config.Namespace), config, log)
 	p.unready.Store(new(errors.New("starting")))
 
+	registry := server.NewRegistry()
+	registry.MustRegister(p.metrics, p.metrics.restarts)
+	endpoints, err := server.Endpoints{HealthListen: config.HealthListen, MetricsListen: config.MetricsListen, Ready: p.ready, Metrics: registry}.Listen()
+	if err != nil {
+		return err
+	}
+
+	// The endpoints are not the manager's to run, since probes must be answered between two managers.
 	group, ctx := errgroup.WithContext(ctx)
-	group.Go(func() error { return listen(ctx, "health-listen", config.HealthListen, p.healthRoutes()) })
-	group.Go(func() error { return listen(ctx, "metrics-listen", config.MetricsListen, p.metrics.routes()) })
+	for _, endpoint := range endpoints {
+		group.Go(func() error { return endpoint.Start(ctx) })
+	}
 	group.Go(func() error {
 		p.keepManaging(ctx)
 		return nil
 	})
 	return group.Wait()
+}
+
+// ready counts a controller that stands by as ready, or an update of its Deployment would never end.
+func (p *process) ready() error {
+	if why := p.unready.Load(); why != nil {
+		return *why
+	}
+	return nil
 }
 
 // keepManaging starts over when the lease is lost, as in an outage of the API server.

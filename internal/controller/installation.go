@@ -91,7 +91,7 @@ func (s *installationSource) read(ctx context.Context) (installation, error) {
 	versions := []string{fmt.Sprint("webhooks ", mutating.UID, mutating.Generation, validating.UID, validating.Generation, *published)}
 	var labelled []*corev1.ConfigMap
 	for i, configMap := range configMaps.Items {
-		if configMap.Labels[published.Prefix+"/templates"] == "true" {
+		if configMap.Labels[source.TemplatesLabel(published.Prefix)] == "true" {
 			labelled = append(labelled, &configMaps.Items[i])
 			versions = append(versions, configMap.Name+"@"+configMap.ResourceVersion)
 		}

@@ -1,12 +1,9 @@
 package controller
 
 import (
-	"net/http"
 	"sync"
 
 	"github.com/prometheus/client_golang/prometheus"
-	"github.com/prometheus/client_golang/prometheus/collectors"
-	"github.com/prometheus/client_golang/prometheus/promhttp"
 
 	"github.com/injector/injector/internal/drift"
 	"github.com/injector/injector/internal/staging"
@@ -33,14 +30,6 @@ func newMetrics() *metrics {
 			Name: "injector_restarts_total", Help: "Restarts of workloads that have ended.",
 		}, []string{"template", "result"}),
 	}
-}
-
-func (m *metrics) routes() http.Handler {
-	registry := prometheus.NewRegistry()
-	registry.MustRegister(m, m.restarts, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
-	mux := http.NewServeMux()
-	mux.Handle("GET /metrics", promhttp.HandlerFor(registry, promhttp.HandlerOpts{DisableCompression: true}))
-	return mux
 }
 
 func (m *metrics) setWorking(working bool) {

@@ -81,8 +81,6 @@ func (c Config) settings() settings.Settings {
 	return published
 }
 
-func (c Config) templatesLabel() string { return c.Prefix + "/templates" }
-
 // hasPort is false for port 0, which no Service could point at.
 func hasPort(address string) bool {
 	_, digits, err := net.SplitHostPort(address)

@@ -3,14 +3,13 @@ package server
 import (
 	"errors"
 	"fmt"
-	"net/http"
 	"sync/atomic"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 )
 
-// health answers the kubelet's probes.
+// health is whether a replica should get reviews.
 type health struct {
 	followers []namedFollower
 	draining  atomic.Bool
@@ -39,19 +38,4 @@ func (h *health) ready() error {
 		}
 	}
 	return reasons
-}
-
-func (h *health) routes() http.Handler {
-	mux := http.NewServeMux()
-	// A restart cures none of the reasons for being unready, and would lose the
-	// last good templates.
-	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
-	mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, _ *http.Request) {
-		if err := h.ready(); err != nil {
-			http.Error(w, err.Error(), http.StatusServiceUnavailable)
-			return
-		}
-		fmt.Fprintln(w, "ok")
-	})
-	return mux
 }

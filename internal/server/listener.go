@@ -60,18 +60,3 @@ func newAdmissionServer(address string, handler *webhook.Handler, certificate ce
 	})
 	return &manager.Server{Name: "listen", Server: server, Listener: secure}, nil
 }
-
-// addPlainServer has the manager serve routes over HTTP, at the address that a flag gave.
-func addPlainServer(mgr manager.Manager, flag, address string, routes http.Handler) error {
-	listener, err := net.Listen("tcp", address)
-	if err != nil {
-		return fmt.Errorf("--%s: %w", flag, err)
-	}
-	return mgr.Add(&manager.Server{
-		Name: flag, Listener: listener,
-		Server: &http.Server{
-			Handler: routes, MaxHeaderBytes: maxHeaderBytes,
-			ReadTimeout: 10 * time.Second, WriteTimeout: 30 * time.Second, IdleTimeout: 90 * time.Second,
-		},
-	})
-}

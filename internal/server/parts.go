@@ -16,10 +16,12 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/client-go/tools/record"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
 
 	"github.com/injector/injector/internal/certs"
 	"github.com/injector/injector/internal/source"
 	"github.com/injector/injector/internal/staging"
+	"github.com/injector/injector/internal/watch"
 	"github.com/injector/injector/internal/webhook"
 	"github.com/injector/injector/pkg/inject"
 	"github.com/injector/injector/pkg/templates"
@@ -56,28 +58,24 @@ type parts struct {
 	namespace   string
 	templates   templateSource
 	revisions   webhook.Revisions // nil without the controller
-	namespaces  webhook.Namespaces
-	accounts    webhook.ServiceAccounts
+	lookup      webhook.Lookup
 	certificate certificateSource
-	watches     watches
+	// caches are what the server follows beside its templates and certificate.
+	caches  []namedFollower
+	watches watches
 	// filesWith returns the template files as they would be if a ConfigMap were stored.
 	filesWith func(proposed *corev1.ConfigMap) []templates.File
 	close     func()
 }
 
 func (p *parts) followers() []namedFollower {
-	all := []namedFollower{{p.templates, "templates"}, {p.certificate, "certificate"}}
-	if staged, ok := p.revisions.(follower); ok {
-		all = append(all, namedFollower{staged, "record"})
-	}
-	if namespaces, ok := p.namespaces.(follower); ok {
-		all = append(all, namedFollower{namespaces, "namespaces"})
-	}
-	if accounts, ok := p.accounts.(follower); ok {
-		all = append(all, namedFollower{accounts, "service accounts"})
-	}
-	return all
+	return append([]namedFollower{{p.templates, "templates"}, {p.certificate, "certificate"}}, p.caches...)
 }
+
+// neverAwaited is a follower that readiness does not wait for.
+type neverAwaited struct{ manager.Runnable }
+
+func (neverAwaited) Ready() error { return nil }
 
 func newParts(config Config, log *slog.Logger, metrics prometheus.Registerer) (*parts, error) {
 	build := partsInCluster
@@ -109,7 +107,7 @@ func partsWithoutCluster(config Config, observers loadObservers) (*parts, error)
 	built := &parts{
 		cluster: new(rest.Config), namespace: config.Namespace,
 		templates: path, filesWith: ownFiles, close: func() {},
-		namespaces: webhook.FixedNamespaces(given.Namespaces), accounts: fixedAccounts(given.ServiceAccounts),
+		lookup: watch.FixedLookup{Namespaces: given.Namespaces, Accounts: given.ServiceAccounts},
 	}
 	if config.CertDir != "" {
 		built.certificate, err = certs.NewFolder(config.CertDir, nil)
@@ -141,12 +139,13 @@ func partsInCluster(config Config, observers loadObservers) (*parts, error) {
 	}
 	broadcaster := record.NewBroadcaster()
 	broadcaster.StartRecordingToSink(&corev1client.EventSinkImpl{Interface: client.CoreV1().Events("")})
-	namespaces := webhook.NewClusterNamespaces(metadataClient)
-	accounts := newClusterAccounts(metadataClient)
+	lookup := watch.NewLookup(metadataClient)
 	built := &parts{
 		cluster: cluster, client: client, namespace: namespace, certificate: certificate,
-		namespaces: namespaces, accounts: accounts,
-		watches: watches{"namespaces": namespaces, "serviceaccounts": accounts},
+		lookup: lookup,
+		// Waiting for the accounts would take every replica out of service at once, when a template first reads one.
+		caches:  []namedFollower{{lookup.Namespaces, "namespaces"}, {neverAwaited{lookup.Accounts}, "service accounts"}},
+		watches: watches{"namespaces": lookup.Namespaces, "serviceaccounts": lookup.Accounts},
 		events:  broadcaster.NewRecorder(scheme.Scheme, corev1.EventSource{Component: "injector"}),
 		close:   broadcaster.Shutdown,
 	}
@@ -154,7 +153,7 @@ func partsInCluster(config Config, observers loadObservers) (*parts, error) {
 	loaded := observers.Loaded
 	observers.Loaded = func(set *templates.Set) {
 		loaded(set)
-		accounts.Follow(set.ReadsServiceAccount())
+		lookup.Accounts.Follow(set.ReadsServiceAccount())
 	}
 	if config.Templates != "" {
 		built.templates = newPathTemplates(config.Templates, observers)
@@ -165,15 +164,16 @@ func partsInCluster(config Config, observers loadObservers) (*parts, error) {
 	if config.Controller {
 		// Any revision may read the accounts, and not only the text.
 		staged = newRecordFollower(client.CoreV1().ConfigMaps(namespace), staging.ConfigMapName(config.Configuration), observers.Log,
-			func(served *staging.Served) { accounts.Follow(served.ReadsServiceAccount()) })
+			func(served *staging.Served) { lookup.Accounts.Follow(served.ReadsServiceAccount()) })
 		observers.Loaded, observers.Read = loaded, staged.Read
 	}
-	configMaps := newConfigMapTemplates(client, namespace, config.templatesLabel(), built.events, observers)
+	configMaps := newConfigMapTemplates(client, namespace, source.TemplatesLabel(config.Prefix), built.events, observers)
 	built.templates = configMaps
 	built.filesWith = configMaps.FilesWith
 	built.watches["configmaps"] = configMaps
 	if staged != nil {
 		built.templates, built.revisions = stagedSource{configMaps, staged}, staged
+		built.caches = append(built.caches, namedFollower{staged, "record"})
 	}
 	return built, nil
 }
@@ -201,12 +201,12 @@ func FindCluster(kubeconfig, namespace, version string) (*rest.Config, string, e
 	return cluster, namespace, err
 }
 
-func clusterCertificate(config Config, installation certs.Registration, log *slog.Logger) (certificateSource, error) {
+func clusterCertificate(config Config, registration certs.Registration, log *slog.Logger) (certificateSource, error) {
 	if config.CertDir != "" {
-		return certs.NewFolder(config.CertDir, &installation)
+		return certs.NewFolder(config.CertDir, &registration)
 	}
 	return &certs.Managed{
-		Registration: installation, Secret: config.CASecret, RotateAnnotation: config.Prefix + "/rotate",
+		Registration: registration, Secret: config.CASecret, RotateAnnotation: config.Prefix + "/rotate",
 		Lifetime: config.CALifetime, Overlap: config.CAOverlap, Log: log,
 	}, nil
 }

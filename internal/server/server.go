@@ -7,14 +7,10 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"net/http"
 	"os"
 	"slices"
 	"time"
 
-	"github.com/prometheus/client_golang/prometheus"
-	"github.com/prometheus/client_golang/prometheus/collectors"
-	"github.com/prometheus/client_golang/prometheus/promhttp"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 
@@ -24,8 +20,7 @@ import (
 // Run serves until ctx ends, a signal arrives or something fails for good.
 // The config must have passed its Check.
 func Run(ctx context.Context, config Config, signals <-chan os.Signal, log *slog.Logger) error {
-	registry := prometheus.NewRegistry()
-	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	registry := NewRegistry()
 	parts, err := newParts(config, log, registry)
 	if err != nil {
 		return err
@@ -40,9 +35,9 @@ func Run(ctx context.Context, config Config, signals <-chan os.Signal, log *slog
 		return err
 	}
 	handler := webhook.New(webhook.Options{
-		Policy: policy, Source: parts.templates, Revisions: parts.revisions, Namespaces: parts.namespaces, ServiceAccounts: parts.accounts,
-		TemplatesLabel: config.templatesLabel(), MaxInflightBytes: config.MaxInflightBytes,
-		Lint: linter(parts.filesWith), Release: config.Release, Stale: parts.watches.stale,
+		Policy: policy, Source: parts.templates, Revisions: parts.revisions, Lookup: parts.lookup,
+		MaxInflightBytes: config.MaxInflightBytes,
+		Lint:             linter(parts.filesWith), Release: config.Release, Stale: parts.watches.stale,
 		Log: log, Metrics: registry, Events: parts.events,
 	})
 	admission, err := newAdmissionServer(config.Listen, handler, parts.certificate)
@@ -50,19 +45,19 @@ func Run(ctx context.Context, config Config, signals <-chan os.Signal, log *slog
 		return err
 	}
 	health := newHealth(parts.followers(), registry)
-	metrics := http.NewServeMux()
-	metrics.Handle("GET /metrics", promhttp.HandlerFor(registry, promhttp.HandlerOpts{DisableCompression: true}))
+	endpoints, err := Endpoints{config.HealthListen, config.MetricsListen, health.ready, registry}.Listen()
+	if err != nil {
+		return err
+	}
 
 	// The manager's own endpoints stay off: its /readyz withholds the reasons.
 	mgr, err := manager.New(parts.cluster, manager.Options{Metrics: metricsserver.Options{BindAddress: "0"}})
 	if err != nil {
 		return fmt.Errorf("set up the manager: %w", err)
 	}
-	err = errors.Join(
-		mgr.Add(admission),
-		addPlainServer(mgr, "health-listen", config.HealthListen, health.routes()),
-		addPlainServer(mgr, "metrics-listen", config.MetricsListen, metrics),
-	)
+	for _, listener := range append(endpoints, admission) {
+		err = errors.Join(err, mgr.Add(listener))
+	}
 	for _, part := range parts.followers() {
 		err = errors.Join(err, mgr.Add(part))
 	}

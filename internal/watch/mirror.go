@@ -1,4 +1,5 @@
-// Package watch keeps a local copy of some API objects through a watch.
+// Package watch keeps local copies of API objects through watches: a Mirror of
+// whole objects, and the Lookup of namespaces and service accounts.
 //
 // Unlike an informer, a mirror says why it is not filled yet, and reconnects
 // within seconds of an outage rather than within a minute.

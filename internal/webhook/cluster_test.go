@@ -17,6 +17,7 @@ import (
 	"k8s.io/client-go/tools/record"
 
 	"github.com/injector/injector/internal/testbed/controlplane"
+	"github.com/injector/injector/internal/watch"
 )
 
 const (
@@ -82,14 +83,14 @@ func testEvents(t *testing.T, plane *controlplane.ControlPlane) {
 }
 
 func testNamespaces(t *testing.T, plane *controlplane.ControlPlane) {
-	rigWith := func(namespaces Namespaces) *rig {
-		return newRig(t, sidecar, func(o *Options) { o.Namespaces = namespaces })
+	rigWith := func(lookup Lookup) *rig {
+		return newRig(t, sidecar, func(o *Options) { o.Lookup = lookup })
 	}
 	client := metadata.NewForConfigOrDie(plane.Config)
-	watched := NewClusterNamespaces(client)
-	go func() { _ = watched.Start(t.Context()) }()
-	cached, missed := rigWith(watched), rigWith(NewClusterNamespaces(client))
-	cached.await("<nil>", func() string { return fmt.Sprint(watched.Ready()) })
+	watched := watch.NewLookup(client)
+	go func() { _ = watched.Namespaces.Start(t.Context()) }()
+	cached, missed := rigWith(watched), rigWith(watch.NewLookup(client))
+	cached.await("<nil>", func() string { return fmt.Sprint(watched.Namespaces.Ready()) })
 
 	missed.wantIn(string(missed.patched(podWith(""))), `"args":["debug"]`)
 	gone := podWith("")

@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/injector/injector/internal/jsontree"
+	"github.com/injector/injector/internal/source"
 	"github.com/injector/injector/pkg/inject"
 )
 
@@ -27,7 +28,7 @@ const (
 )
 
 func (h *Handler) templatesLabel(configMap *jsontree.Node) string {
-	return configMap.Get("metadata", "labels", h.options.TemplatesLabel).Str()
+	return configMap.Get("metadata", "labels", source.TemplatesLabel(h.options.Policy.Injector.Prefix)).Str()
 }
 
 func (h *Handler) holdsTemplates(configMap *jsontree.Node) bool {

@@ -1,9 +1,7 @@
 package webhook
 
 import (
-	"context"
 	"strings"
-	"sync"
 	"time"
 )
 
@@ -25,39 +23,4 @@ func timeAllowed(query string) time.Duration {
 		}
 	}
 	return timeout - timeout/5
-}
-
-// A deadline is context.WithDeadline with a timer only if someone waits on it, which few reviews do.
-type deadline struct {
-	context.Context
-	at time.Time
-
-	once   sync.Once
-	done   <-chan struct{}
-	cancel context.CancelFunc
-}
-
-func (d *deadline) Deadline() (time.Time, bool) { return d.at, true }
-
-func (d *deadline) Err() error {
-	if time.Until(d.at) <= 0 {
-		return context.DeadlineExceeded
-	}
-	return nil
-}
-
-func (d *deadline) Done() <-chan struct{} {
-	d.once.Do(func() {
-		done := make(chan struct{})
-		timer := time.AfterFunc(time.Until(d.at), func() { close(done) })
-		d.done, d.cancel = done, func() { timer.Stop() }
-	})
-	return d.done
-}
-
-func (d *deadline) stop() {
-	d.once.Do(func() {}) // After this, Done starts no timer.
-	if d.cancel != nil {
-		d.cancel()
-	}
 }

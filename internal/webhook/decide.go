@@ -30,15 +30,15 @@ func (h *Handler) mutate(ctx context.Context, r *review) (answer, *refusal) {
 		return answer{}, refused
 	}
 	result := current.Injector.Inject(ctx, r.Request)
-	v := answer{skipped: result.Skipped, warnings: result.Warnings, decisions: result.Decisions, patch: result.Patch}
+	a := answer{skipped: result.Skipped, warnings: result.Warnings, decisions: result.Decisions, patch: result.Patch}
 	if result.Denial != nil {
-		v.denials = []inject.Problem{*result.Denial}
+		a.denials = []inject.Problem{*result.Denial}
 	}
 	if r.dryRun {
 		// Whoever tries a pod out, such as injector doctor, wants to know. Other pods would be flooded.
-		v.warnings = append(v.warnings, h.staleness()...)
+		a.warnings = append(a.warnings, h.staleness()...)
 	}
-	return v, nil
+	return a, nil
 }
 
 func (h *Handler) validate(ctx context.Context, r *review) (answer, *refusal) {
@@ -96,7 +96,7 @@ func (h *Handler) lookUpNamespace(ctx context.Context, r *review) *refusal {
 		r.Namespace.Labels = r.Object.Get("metadata", "labels").Strings()
 		r.Namespace.Annotations = r.Object.Get("metadata", "annotations").Strings()
 	case r.Namespace.Name != "":
-		namespace, err := h.options.Namespaces.Get(ctx, r.Namespace.Name)
+		namespace, err := h.options.Lookup.Namespace(ctx, r.Namespace.Name)
 		if err != nil {
 			return &refusal{http.StatusServiceUnavailable, "namespace-unavailable", err.Error()}
 		}
@@ -107,10 +107,10 @@ func (h *Handler) lookUpNamespace(ctx context.Context, r *review) *refusal {
 
 func (h *Handler) lookUpAccount(ctx context.Context, r *review, injector inject.Injector) *refusal {
 	name, needed := injector.NeedsAccount(r.Request)
-	if !needed || h.options.ServiceAccounts == nil {
+	if !needed {
 		return nil
 	}
-	account, err := h.options.ServiceAccounts.Get(ctx, r.Namespace.Name, name)
+	account, err := h.options.Lookup.ServiceAccount(ctx, r.Namespace.Name, name)
 	if err != nil {
 		return &refusal{http.StatusServiceUnavailable, "account-unavailable", err.Error()}
 	}

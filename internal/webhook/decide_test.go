@@ -3,40 +3,16 @@ package webhook
 import (
 	"context"
 	"errors"
-	"net/http"
 	"strings"
 	"testing"
 
 	admissionv1 "k8s.io/api/admission/v1"
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/injector/injector/internal/watch"
 	"github.com/injector/injector/pkg/inject"
-	"github.com/injector/injector/pkg/policy"
 	"github.com/injector/injector/pkg/templates"
 )
-
-func TestTemplatesAreAllThatAHandlerNeeds(t *testing.T) {
-	set := newRig(t, sidecar).Templates()
-	r := newRig(t, "", func(o *Options) { *o = Options{Policy: policy.Policy{Injector: inject.Injector{Templates: set}}} })
-	r.wantIn(string(r.patched(podWith(""))), `"name":"logs"`, "sidecar.injector/status")
-	if got := r.admit("/mutate", podWith(badLevel)); got.Allowed {
-		t.Errorf("a wrong parameter gives %v", got)
-	}
-}
-
-func TestZeroValuesSayWhatTheyLack(t *testing.T) {
-	for name, handler := range map[string]*Handler{"Options": New(Options{}), "Handler": new(Handler)} {
-		r := &rig{TB: t}
-		handler.Register(&r.mux)
-		if got := r.post("/mutate", r.encode(podWith(""))); got.Code != http.StatusServiceUnavailable {
-			t.Errorf("the zero %s gives HTTP %d", name, got.Code)
-		}
-	}
-	var namespaces ClusterNamespaces
-	if _, err := namespaces.Get(t.Context(), "shop"); err == nil || namespaces.Ready() == nil || namespaces.Start(t.Context()) == nil {
-		t.Error("the zero ClusterNamespaces works")
-	}
-}
 
 // twoRevisions gives every request the first set, and takes the second too.
 type twoRevisions [2]*templates.Set
@@ -61,25 +37,21 @@ func TestValidationTakesEitherRevision(t *testing.T) {
 	}
 }
 
-// accountsFunc is a ServiceAccounts.
-type accountsFunc func(namespace, name string) (templates.ServiceAccount, error)
+// noAccounts is a Lookup whose API server does not answer for accounts.
+type noAccounts struct{ watch.FixedLookup }
 
-func (f accountsFunc) Get(_ context.Context, namespace, name string) (templates.ServiceAccount, error) {
-	return f(namespace, name)
+func (noAccounts) ServiceAccount(context.Context, string, string) (templates.ServiceAccount, error) {
+	return templates.ServiceAccount{}, errors.New("no answer")
 }
 
 func TestAccountIsLookedUpOnlyForATemplateThatReadsIt(t *testing.T) {
 	const reads = `template: 'metadata: {labels: {role: "{{ .ServiceAccount.labels.role }}"}}'`
 	known := func(o *Options) {
-		o.ServiceAccounts = accountsFunc(func(namespace, name string) (templates.ServiceAccount, error) {
-			return templates.ServiceAccount{Name: name, Labels: map[string]string{"role": namespace + "-" + name}}, nil
-		})
+		o.Lookup = watch.FixedLookup{Accounts: map[string]templates.ServiceAccount{
+			"shop/default": {Name: "default", Labels: map[string]string{"role": "shop-default"}},
+		}}
 	}
-	away := func(o *Options) {
-		o.ServiceAccounts = accountsFunc(func(_, _ string) (templates.ServiceAccount, error) {
-			return templates.ServiceAccount{}, errors.New("no answer")
-		})
-	}
+	away := func(o *Options) { o.Lookup = noAccounts{} }
 	r := newRig(t, "required: true\n"+reads, known)
 	request := podWith("")
 	request.Object.Raw = r.patched(request)
@@ -96,7 +68,7 @@ func TestAccountIsLookedUpOnlyForATemplateThatReadsIt(t *testing.T) {
 }
 
 func templatesConfigMap(name, label, release string) *admissionv1.AdmissionRequest {
-	return creation("ConfigMap", `"metadata":{"name":"`+name+`","labels":{"example.com/templates":"`+label+`"},`+
+	return creation("ConfigMap", `"metadata":{"name":"`+name+`","labels":{"sidecar.injector/templates":"`+label+`"},`+
 		`"annotations":{"sidecar.injector/release":"`+release+`"}}`)
 }
 

@@ -42,8 +42,8 @@ func newEvents(recorder record.EventRecorder, dropped prometheus.Counter) *event
 
 // post puts the warnings on the object's owner. Whoever creates an object with
 // no owner sees its warnings, so it gets an Event only for a failed template.
-func (e *events) post(r *review, v *answer) {
-	if e.recorder == nil || r.dryRun || len(v.warnings) == 0 || len(v.denials) > 0 {
+func (e *events) post(r *review, a *answer) {
+	if e.recorder == nil || r.dryRun || len(a.warnings) == 0 || len(a.denials) > 0 {
 		return
 	}
 	metadata := r.Object.Get("metadata")
@@ -55,15 +55,15 @@ func (e *events) post(r *review, v *answer) {
 	} else {
 		on = reference(r, r.Object, r.name(), metadata.Get("uid").Str())
 	}
-	for _, warning := range v.warnings {
-		if at >= 0 || v.failed(warning.Template) {
+	for _, warning := range a.warnings {
+		if at >= 0 || a.failed(warning.Template) {
 			e.send(event{on, summary(warning)})
 		}
 	}
 }
 
-func (v *answer) failed(template string) bool {
-	return slices.ContainsFunc(v.decisions, func(d inject.Decision) bool {
+func (a *answer) failed(template string) bool {
+	return slices.ContainsFunc(a.decisions, func(d inject.Decision) bool {
 		return d.Template == template && d.Outcome == inject.OutcomeFailed
 	})
 }

@@ -36,18 +36,14 @@ type Revisions interface {
 	For(ctx context.Context, injector inject.Injector, req inject.Request) (given, alsoValid *templates.Set)
 }
 
-// Namespaces looks up a namespace's labels and annotations.
-type Namespaces interface {
-	Get(ctx context.Context, name string) (templates.Namespace, error)
+// Lookup finds the labels and annotations of what a review only names.
+// An object that does not exist is no error: it has only its name.
+type Lookup interface {
+	Namespace(ctx context.Context, name string) (templates.Namespace, error)
+	ServiceAccount(ctx context.Context, namespace, name string) (templates.ServiceAccount, error)
 }
 
-// ServiceAccounts looks up a service account's labels and annotations.
-type ServiceAccounts interface {
-	// Get returns only the name for an account that does not exist.
-	Get(ctx context.Context, namespace, name string) (templates.ServiceAccount, error)
-}
-
-// Handler serves /mutate and /validate. New makes one.
+// Handler serves /mutate and /validate.
 type Handler struct {
 	options    Options
 	shape      jsontree.Shape
@@ -62,7 +58,6 @@ type Handler struct {
 
 // New returns a Handler and registers its metrics.
 func New(options Options) *Handler {
-	options = options.withDefaults()
 	metrics := newMetrics(options.Metrics)
 	h := &Handler{
 		options: options,
@@ -79,9 +74,6 @@ func New(options Options) *Handler {
 
 // Register adds the routes to mux.
 func (h *Handler) Register(mux *http.ServeMux) {
-	if h.metrics == nil {
-		h = New(Options{}) // The zero Handler has no templates, and says so.
-	}
 	mux.Handle("POST /mutate", h.route("mutate", h.mutate, inject.ReasonUnknownTemplate, inject.ReasonParameter, inject.ReasonRender, inject.ReasonInvalid))
 	mux.Handle("POST /validate", h.route("validate", h.validate, inject.ReasonRequired, policy.ReasonImage))
 }
@@ -93,7 +85,7 @@ func (h *Handler) Drain() { h.draining.Store(true) }
 // A decider judges a review.
 type decider func(ctx context.Context, review *review) (answer, *refusal)
 
-// A refusal is an HTTP error in place of a verdict, which leaves the outcome to
+// A refusal is an HTTP error in place of an answer, which leaves the outcome to
 // the webhook's failurePolicy.
 type refusal struct {
 	status          int
@@ -109,8 +101,8 @@ func (h *Handler) route(name string, decide decider, usualDenials ...inject.Reas
 			w.Header().Set("Connection", "close")
 		}
 		// The request's own context ends at shutdown, when its answer still counts.
-		ctx := &deadline{Context: context.Background(), at: start.Add(timeAllowed(r.URL.RawQuery))}
-		defer ctx.stop()
+		ctx, cancel := context.WithDeadline(context.Background(), start.Add(timeAllowed(r.URL.RawQuery)))
+		defer cancel()
 		if refused := h.serve(ctx, w, r, name, decide); refused != nil {
 			h.metrics.requests.WithLabelValues(name, outcomeError, refused.reason).Inc()
 			h.options.Log.Warn("gave no verdict", "route", name, "status", refused.status, "reason", refused.reason, "error", refused.message)
@@ -120,54 +112,55 @@ func (h *Handler) route(name string, decide decider, usualDenials ...inject.Reas
 	}
 }
 
-// serve writes a verdict, or returns why there is none.
-func (h *Handler) serve(ctx *deadline, w http.ResponseWriter, r *http.Request, route string, decide decider) (refused *refusal) {
+// serve writes the answer, or returns why there is none.
+func (h *Handler) serve(ctx context.Context, w http.ResponseWriter, r *http.Request, route string, decide decider) (refused *refusal) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			h.options.Log.Error("panic", "route", route, "cause", describePanic(cause), "stack", string(debug.Stack()))
 			refused = &refusal{http.StatusInternalServerError, "panic", "internal error; see the injector's log"}
 		}
 	}()
+	deadline, _ := ctx.Deadline()
 	// Only a ResponseWriter without a connection has no deadlines.
-	_ = http.NewResponseController(w).SetReadDeadline(ctx.at)
+	_ = http.NewResponseController(w).SetReadDeadline(deadline)
 	body, refused := admitBody(ctx, h.bodies, r.ContentLength)
 	if refused != nil {
 		return refused
 	}
-	room := h.workspaceFor(body)
-	defer h.recycle(room)
-	if refused := readBody(&room.buffer, r); refused != nil {
+	space := h.workspaceFor(body)
+	defer h.recycle(space)
+	if refused := readBody(&space.buffer, r); refused != nil {
 		return refused
 	}
-	review, verdict, refused := h.decideWithin(ctx, room, decide)
+	review, found, refused := h.decideWithin(ctx, space, decide)
 	if refused != nil {
 		return refused
 	}
-	h.report(ctx, route, review, &verdict)
-	respond(w, &room.buffer, review.uid, &verdict, ctx.at)
+	h.report(ctx, route, review, &found)
+	respond(w, &space.buffer, review.uid, &found, deadline)
 	return nil
 }
 
-// decideWithin decides the review in a room's buffer, within the budget for work.
+// decideWithin decides the review in a workspace's buffer, within the budget for work.
 // It starts again, twice at most, if the review outgrows its claim.
-func (h *Handler) decideWithin(ctx context.Context, room *workspace, decide decider) (*review, answer, *refusal) {
-	parsing, refused := estimate(room.buffer.Bytes())
+func (h *Handler) decideWithin(ctx context.Context, space *workspace, decide decider) (*review, answer, *refusal) {
+	parsing, refused := estimate(space.buffer.Bytes())
 	if refused != nil {
 		return nil, answer{}, refused
 	}
-	room.work.parsing = parsing
-	for h.awaitWork(ctx, room) {
-		review, err := readReview(&room.nodes, room.buffer.Bytes(), h.shape)
+	space.work.parsing = parsing
+	for h.awaitWork(ctx, space) {
+		review, err := readReview(&space.nodes, space.buffer.Bytes(), h.shape)
 		if err != nil {
 			return nil, answer{}, &refusal{http.StatusBadRequest, "not-a-review", err.Error()}
 		}
-		review.Reserve = room.reserve
+		review.Reserve = space.reserve
 		found, refused := decide(ctx, review)
-		if room.work.short {
+		if space.work.short {
 			continue
 		}
 		// No template is to blame for a deadline that was spent in a queue.
-		if room.hasWaited() && ctx.Err() != nil {
+		if space.hasWaited() && ctx.Err() != nil {
 			break
 		}
 		return review, found, refused

@@ -14,8 +14,10 @@ import (
 	authenticationv1 "k8s.io/api/authentication/v1"
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/injector/injector/internal/watch"
 	"github.com/injector/injector/pkg/inject"
 	"github.com/injector/injector/pkg/policy"
+	"github.com/injector/injector/pkg/templates"
 )
 
 // patched returns the object of a request as /mutate leaves it.
@@ -30,7 +32,9 @@ func (r *rig) patched(request *admissionv1.AdmissionRequest) []byte {
 
 func TestInjectsOnceAndCounts(t *testing.T) {
 	r := newRig(t, sidecar, func(o *Options) {
-		o.Namespaces = FixedNamespaces{"shop": {Name: "shop", Annotations: map[string]string{"sidecar.injector/logs.level": "debug"}}}
+		o.Lookup = watch.FixedLookup{Namespaces: map[string]templates.Namespace{
+			"shop": {Name: "shop", Annotations: map[string]string{"sidecar.injector/logs.level": "debug"}},
+		}}
 	})
 	request := podWith(`"generateName":"web-"`)
 	request.Object.Raw = r.patched(request)
@@ -131,8 +135,8 @@ func TestMetricsHaveOnlyTemplatesInUse(t *testing.T) {
 }
 
 func TestWarningsAreOneLine(t *testing.T) {
-	answer := appendResponse(nil, "u", &answer{warnings: []inject.Problem{{Message: "a\r\nb\x00\xff"}, {Message: "c"}}})
-	got := newRig(t, "").decode(strings.NewReader(string(answer)), "u").Warnings
+	found := answer{warnings: []inject.Problem{{Message: "a\r\nb\x00\xff"}, {Message: "c"}}}
+	got := found.response("u").Warnings
 	if len(got) != 2 || got[0] != "a  b \uFFFD" {
 		t.Errorf("got %q", got)
 	}
@@ -172,7 +176,7 @@ func TestTemplateConfigMapsAreCheckedEvenWhenUnready(t *testing.T) {
 		}
 		return errors.New(proposed.Namespace + ": " + proposed.Data["a.yaml"])
 	}
-	labelled := creation("ConfigMap", `"metadata":{"labels":{"example.com/templates":"true"}},"data":{"a.yaml":"text"}`)
+	labelled := creation("ConfigMap", `"metadata":{"labels":{"sidecar.injector/templates":"true"}},"data":{"a.yaml":"text"}`)
 	plain := creation("ConfigMap", `"data":{"a.yaml":"text"}`)
 	r.wantIn(r.admit("/validate", labelled).Result.String(), "shop: text")
 
@@ -184,7 +188,7 @@ func TestTemplateConfigMapsAreCheckedEvenWhenUnready(t *testing.T) {
 	if update(plain, labelled) || !update(labelled, labelled) || !update(labelled, plain) {
 		t.Error("the old object must count only if it is labelled, and removing the label must pass")
 	}
-	malformed := creation("ConfigMap", `"metadata":{"labels":{"example.com/templates":"true"}},"data":[]`)
+	malformed := creation("ConfigMap", `"metadata":{"labels":{"sidecar.injector/templates":"true"}},"data":[]`)
 	if got := r.admit("/validate", malformed); got.Allowed || got.Result.Code != http.StatusBadRequest {
 		t.Errorf("got %v", got)
 	}
@@ -202,7 +206,7 @@ func TestNoVerdictBeforeTemplatesLoad(t *testing.T) {
 func TestPanicIsAnsweredAndReleasesItsShare(t *testing.T) {
 	r := newRig(t, sidecar)
 	r.check = func(*corev1.ConfigMap, *corev1.ConfigMap) error { panic("hunter2") }
-	if got := r.post("/validate", r.encode(creation("ConfigMap", `"metadata":{"labels":{"example.com/templates":"true"}}`))); got.Code != http.StatusInternalServerError {
+	if got := r.post("/validate", r.encode(creation("ConfigMap", `"metadata":{"labels":{"sidecar.injector/templates":"true"}}`))); got.Code != http.StatusInternalServerError {
 		t.Errorf("got HTTP %d", got.Code)
 	}
 	r.wantIn(r.scrape(), `reason="panic"`, "injector_inflight_bytes 0\n")

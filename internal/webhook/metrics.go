@@ -76,12 +76,12 @@ func (m *metrics) follow(set *templates.Set) {
 	}
 }
 
-func (m *metrics) count(route, outcome, reason string, v *answer) {
+func (m *metrics) count(route, outcome, reason string, a *answer) {
 	m.requests.WithLabelValues(route, outcome, reason).Inc()
-	for _, decision := range v.decisions {
+	for _, decision := range a.decisions {
 		m.decisions.WithLabelValues(m.known(decision.Template), string(decision.Outcome), string(decision.Reason)).Inc()
 	}
-	for _, warning := range v.warnings {
+	for _, warning := range a.warnings {
 		m.warnings.WithLabelValues(m.known(warning.Template), string(warning.Reason)).Inc()
 	}
 }

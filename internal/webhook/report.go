@@ -12,14 +12,14 @@ import (
 // maxText bounds a name or message in a log line or Event.
 const maxText = 1000
 
-// report counts and logs a verdict, and posts its warnings as Events.
-func (h *Handler) report(ctx context.Context, route string, r *review, v *answer) {
-	outcome, reason := v.outcome()
-	h.metrics.count(route, outcome, string(reason), v)
-	h.events.post(r, v)
+// report counts and logs an answer, and posts its warnings as Events.
+func (h *Handler) report(ctx context.Context, route string, r *review, a *answer) {
+	outcome, reason := a.outcome()
+	h.metrics.count(route, outcome, string(reason), a)
+	h.events.post(r, a)
 
 	level := slog.LevelDebug
-	if len(v.denials)+len(v.warnings) > 0 {
+	if len(a.denials)+len(a.warnings) > 0 {
 		level = slog.LevelInfo
 	}
 	if !h.options.Log.Enabled(ctx, level) {
@@ -30,7 +30,7 @@ func (h *Handler) report(ctx context.Context, route string, r *review, v *answer
 		slog.String("uid", clip(r.uid)), slog.String("kind", clip(r.Kind)),
 		slog.String("namespace", clip(r.Namespace.Name)), slog.String("name", clip(r.name())), slog.Bool("dryRun", r.dryRun),
 	}
-	for _, list := range [...][2]string{{"applied", v.applied()}, {"denials", summary(v.denials...)}, {"warnings", summary(v.warnings...)}} {
+	for _, list := range [...][2]string{{"applied", a.applied()}, {"denials", summary(a.denials...)}, {"warnings", summary(a.warnings...)}} {
 		if list[1] != "" {
 			attributes = append(attributes, slog.String(list[0], list[1]))
 		}
@@ -38,21 +38,21 @@ func (h *Handler) report(ctx context.Context, route string, r *review, v *answer
 	h.options.Log.LogAttrs(ctx, level, "review", attributes...)
 }
 
-func (v *answer) outcome() (string, inject.Reason) {
+func (a *answer) outcome() (string, inject.Reason) {
 	switch {
-	case len(v.denials) > 0:
-		return outcomeDenied, v.denials[0].Reason
-	case len(v.patch) > 0:
+	case len(a.denials) > 0:
+		return outcomeDenied, a.denials[0].Reason
+	case len(a.patch) > 0:
 		return outcomePatched, ""
-	case v.skipped != "":
-		return outcomeSkipped, v.skipped
+	case a.skipped != "":
+		return outcomeSkipped, a.skipped
 	}
 	return outcomeAllowed, ""
 }
 
-func (v *answer) applied() string {
+func (a *answer) applied() string {
 	var names []string
-	for _, decision := range v.decisions {
+	for _, decision := range a.decisions {
 		if decision.Outcome == inject.OutcomeApplied {
 			names = append(names, decision.Template)
 		}

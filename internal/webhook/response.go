@@ -2,7 +2,7 @@ package webhook
 
 import (
 	"bytes"
-	"encoding/base64"
+	"encoding/json"
 	"io"
 	"net/http"
 	"strconv"
@@ -10,11 +10,14 @@ import (
 	"time"
 	"unicode"
 
-	"github.com/injector/injector/internal/jsontree"
+	admissionv1 "k8s.io/api/admission/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
 	"github.com/injector/injector/pkg/inject"
 )
 
-// A verdict is what a route decided.
+// An answer is what a route decided.
 type answer struct {
 	skipped           inject.Reason
 	denials, warnings []inject.Problem
@@ -29,51 +32,48 @@ const (
 	writeGrace = 2 * time.Second
 )
 
-// respond writes the answer to a review, using buffer for room.
-func respond(w http.ResponseWriter, buffer *bytes.Buffer, uid string, v *answer, deadline time.Time) {
+// respond writes the answer to a review, with buffer as its scratch memory.
+func respond(w http.ResponseWriter, buffer *bytes.Buffer, uid string, a *answer, deadline time.Time) {
+	review := admissionv1.AdmissionReview{
+		TypeMeta: metav1.TypeMeta{APIVersion: reviewVersion, Kind: "AdmissionReview"},
+		Response: a.response(uid),
+	}
 	buffer.Reset()
-	buffer.Grow(base64.StdEncoding.EncodedLen(len(v.patch)) + bytes.MinRead)
-	answer := appendResponse(buffer.AvailableBuffer(), uid, v)
-	if len(answer) > smallAnswer {
+	_ = json.NewEncoder(buffer).Encode(&review) // Neither these types nor a buffer can fail.
+	if buffer.Len() > smallAnswer {
 		// A caller that does not read would keep its share of the budgets for ever.
 		_ = http.NewResponseController(w).SetWriteDeadline(deadline.Add(writeGrace))
 	}
-	write(w, http.StatusOK, "application/json", answer)
+	write(w, http.StatusOK, "application/json", buffer.Bytes())
 }
 
-func appendResponse(out []byte, uid string, v *answer) []byte {
-	out = append(out, `{"apiVersion":"`+reviewVersion+`","kind":"AdmissionReview","response":{"uid":`...)
-	out = jsontree.AppendString(out, uid)
+func (a *answer) response(uid string) *admissionv1.AdmissionResponse {
+	response := &admissionv1.AdmissionResponse{UID: types.UID(uid), Allowed: len(a.denials) == 0}
 	switch {
-	case len(v.denials) > 0:
-		out = appendStatus(append(out, `,"allowed":false,"status":`...), v.denials)
-	case len(v.patch) > 0:
-		out = append(out, `,"allowed":true,"patchType":"JSONPatch","patch":"`...)
-		out = append(base64.StdEncoding.AppendEncode(out, v.patch), '"')
-	default:
-		out = append(out, `,"allowed":true`...)
+	case len(a.denials) > 0:
+		response.Result = denialStatus(a.denials)
+	case len(a.patch) > 0:
+		response.Patch, response.PatchType = a.patch, new(admissionv1.PatchTypeJSONPatch)
 	}
-	if len(v.warnings) > 0 {
-		out = append(out, `,"warnings":[`...)
-		for _, warning := range v.warnings {
-			out = append(jsontree.AppendString(out, oneLine(warning.String())), ',')
-		}
-		out[len(out)-1] = ']'
+	for _, warning := range a.warnings {
+		response.Warnings = append(response.Warnings, oneLine(warning.String()))
 	}
-	return append(out, "}}"...)
+	return response
 }
 
-func appendStatus(out []byte, denials []inject.Problem) []byte {
-	if denials[0].Reason == inject.ReasonMalformed {
-		out = append(out, `{"status":"Failure","code":400,"reason":"BadRequest","message":`...)
-	} else {
-		out = append(out, `{"status":"Failure","code":403,"reason":"Forbidden","message":`...)
-	}
+func denialStatus(denials []inject.Problem) *metav1.Status {
 	messages := make([]string, len(denials))
 	for i, denial := range denials {
 		messages[i] = denial.String()
 	}
-	return append(jsontree.AppendString(out, strings.Join(messages, "; ")), '}')
+	status := &metav1.Status{
+		Status: metav1.StatusFailure, Code: http.StatusForbidden, Reason: metav1.StatusReasonForbidden,
+		Message: strings.Join(messages, "; "),
+	}
+	if denials[0].Reason == inject.ReasonMalformed {
+		status.Code, status.Reason = http.StatusBadRequest, metav1.StatusReasonBadRequest
+	}
+	return status
 }
 
 // oneLine replaces control characters, for which the API server drops a warning.

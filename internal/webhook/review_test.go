@@ -55,7 +55,7 @@ func FuzzReview(f *testing.F) {
 	update.Operation, update.OldObject = "UPDATE", update.Object
 	f.Add(r.encode(update))
 	f.Add(r.encode(creation("Namespace", `"metadata":{"labels":{"a":"b"}}`)))
-	f.Add(r.encode(creation("ConfigMap", `"metadata":{"labels":{"example.com/templates":"true"}},"data":{"a":"b"}`)))
+	f.Add(r.encode(creation("ConfigMap", `"metadata":{"labels":{"sidecar.injector/templates":"true"}},"data":{"a":"b"}`)))
 
 	f.Fuzz(func(t *testing.T, body []byte) {
 		checker := &rig{TB: t}

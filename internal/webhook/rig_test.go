@@ -21,10 +21,13 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 
+	"github.com/injector/injector/internal/watch"
 	"github.com/injector/injector/pkg/inject"
 	"github.com/injector/injector/pkg/policy"
 	"github.com/injector/injector/pkg/templates"
 )
+
+const rigInflightBytes = 16 << 20
 
 const sidecar = `
 params:
@@ -67,7 +70,7 @@ func newRig(tb testing.TB, text string, edits ...func(*Options)) *rig {
 	}
 	options := Options{
 		Policy: policy.Policy{Injector: inject.Injector{Prefix: inject.DefaultPrefix, Label: inject.DefaultLabel, ExcludeNamespaces: []string{"kube-system"}}},
-		Source: &r.fixedSource, Namespaces: FixedNamespaces{}, TemplatesLabel: "example.com/templates", MaxInflightBytes: 16 << 20,
+		Source: &r.fixedSource, Lookup: watch.FixedLookup{}, MaxInflightBytes: rigInflightBytes,
 		Log: slog.New(slog.NewJSONHandler(r, &slog.HandlerOptions{Level: slog.LevelDebug})), Metrics: r.registry,
 	}
 	for _, edit := range edits {

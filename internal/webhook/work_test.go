@@ -37,7 +37,7 @@ func TestGrowingReviewsAllFinishWithinTheBudget(t *testing.T) {
 	var total atomic.Int64
 	r.reserving(func(bytes int) {
 		defer total.Add(-int64(bytes))
-		if now := total.Add(int64(bytes)); now*perReservedByte > defaultInflightBytes*workPerInflightByte {
+		if now := total.Add(int64(bytes)); now*perReservedByte > rigInflightBytes*workPerInflightByte {
 			t.Errorf("%d bytes are reserved at once", now)
 		}
 		r.scrape() // Others get a turn meanwhile.

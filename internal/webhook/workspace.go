@@ -13,7 +13,7 @@ const (
 	maxSlack = 4
 )
 
-// A room is the memory that one review has, and the next can use again.
+// A workspace is the memory that one review has, and the next can use again.
 type workspace struct {
 	buffer bytes.Buffer
 	nodes  jsontree.Arena
@@ -25,40 +25,40 @@ type workspace struct {
 
 // workspaceFor returns one that holds the share for a body.
 func (h *Handler) workspaceFor(body share) *workspace {
-	r, pooled := h.workspaces.Get().(*workspace)
+	w, pooled := h.workspaces.Get().(*workspace)
 	if !pooled {
-		r = new(workspace)
-		r.reserve = r.work.reserve
+		w = new(workspace)
+		w.reserve = w.work.reserve
 	}
-	if int64(r.buffer.Cap()) > maxSlack*body.size {
-		r.buffer = bytes.Buffer{}
+	if int64(w.buffer.Cap()) > maxSlack*body.size {
+		w.buffer = bytes.Buffer{}
 	}
-	r.body, r.work = body, workClaim{budget: h.work}
-	return r
+	w.body, w.work = body, workClaim{budget: h.work}
+	return w
 }
 
-func (h *Handler) recycle(r *workspace) {
-	r.work.share.release()
-	r.body.release()
-	if r.buffer.Cap() <= maxPooled {
-		r.buffer.Reset()
-		r.nodes.Clear()
-		h.workspaces.Put(r)
+func (h *Handler) recycle(w *workspace) {
+	w.work.share.release()
+	w.body.release()
+	if w.buffer.Cap() <= maxPooled {
+		w.buffer.Reset()
+		w.nodes.Clear()
+		h.workspaces.Put(w)
 	}
 }
 
-func (r *workspace) hasWaited() bool { return r.body.waited || r.work.share.waited }
+func (w *workspace) hasWaited() bool { return w.body.waited || w.work.share.waited }
 
-// awaitWork waits until the review in a room may be attempted, for the first time or again.
-func (h *Handler) awaitWork(ctx context.Context, r *workspace) (ok bool) {
-	r.nodes.Clear()
-	lane, size := r.work.restart()
+// awaitWork waits until the review in a workspace may be attempted, for the first time or again.
+func (h *Handler) awaitWork(ctx context.Context, w *workspace) (ok bool) {
+	w.nodes.Clear()
+	lane, size := w.work.restart()
 	// Small bodies that waited for large work would fill the lane of ordinary
 	// pods. So they wait among the large bodies, or not at all.
-	if lane == &h.work.large && !r.body.resize(&h.bodies.large, r.body.size) {
-		r.work.share, ok = lane.take(size)
+	if lane == &h.work.large && !w.body.resize(&h.bodies.large, w.body.size) {
+		w.work.share, ok = lane.take(size)
 	} else {
-		r.work.share, ok = lane.await(ctx, size)
+		w.work.share, ok = lane.await(ctx, size)
 	}
 	return ok
 }
