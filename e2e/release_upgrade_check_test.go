@@ -1,16 +1,13 @@
 package e2e
 
 import (
-	"slices"
 	"strings"
 	"testing"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/injector/injector/internal/testbed/process"
 	"github.com/injector/injector/internal/testbed/programs"
-	"github.com/injector/injector/internal/testbed/released"
 )
 
 // auditFlag sets the template audit, with a line before its body.
@@ -71,43 +68,6 @@ func TestRefusedUpgradeChangesNothing(t *testing.T) {
 		same(t, "enforces", r.enforces(t), false)
 		same(t, "copies left", r.kubectl(t, "-n", r.Namespace, "get", "configmaps", "-l", r.prefix+"/templates=check", "-o=name"), "")
 	})
-}
-
-// The last release's replicas know nothing of the check.
-func TestRefusedUpgradeFromTheLastReleaseKeepsEnforcement(t *testing.T) {
-	t.Parallel()
-	c, name := sharedCluster(t), uniqueName("injector")
-	r := c.newRelease(t, name)
-	current := r.Chart
-	r.Chart, r.label = released.Chart(t), name
-	r.flags = []string{patientWebhooks, "--set=label=" + name, auditFlag(t, "required: true")}
-	must(t, r.upgrade(t))
-	t.Cleanup(func() { c.helm(t, "uninstall", name, "--namespace="+name) })
-	r.apps = c.newNamespace(t, map[string]string{name: "enabled"})
-
-	args, env, err := r.Container(t.Context())
-	must(t, err)
-	listen := reservePort(t)
-	replica, err := process.Start(released.Binary(t), slices.Concat(args, []string{
-		"--listen=" + listen.Addr(), "--health-listen=" + reservePort(t).Addr(), "--metrics-listen=" + reservePort(t).Addr(),
-	}), env)
-	must(t, err)
-	t.Cleanup(replica.Kill)
-	r.service.add(listen.Addr())
-	r.awaitServing(t)
-
-	r.Chart = current
-	for range 2 {
-		must(t, refused(r.upgrade(t, auditFlag(t, "requierd: true")), "audit.yaml:1"))
-		same(t, "enforces after a refusal", r.enforces(t), true)
-		r.awaitAuditOfAPodThatOptsOut(t)
-		r.awaitServing(t)
-	}
-	notes, err := r.Apply(t.Context(), slices.Concat(r.flags, []string{auditFlag(t, "required: false")})...)
-	must(t, err)
-	must(t, contains(notes, "Upgrade once more"))
-	must(t, r.upgrade(t, auditFlag(t, "required: false")))
-	same(t, "enforces after one more upgrade", r.enforces(t), false)
 }
 
 // kubectl stands in for AKS's enforcer, which edits the configurations that lack the annotation.

@@ -34,7 +34,7 @@ namespace: {{ .Release.Namespace | quote }}
 Helm changes them at once, while a revision that is required may be served for much longer.
 */}}
 {{- define "injector.enforcing" -}}
-{{- if or (.Values.controller).enabled (include "injector.required" .) (include "injector.heldBack" .) }}true{{ end -}}
+{{- if or (.Values.controller).enabled (include "injector.required" .) }}true{{ end -}}
 {{- end -}}
 
 {{/* The names of the release's templates that have rollout, as a JSON list. */}}

@@ -1,7 +1,7 @@
 {{/*
 An upgrade whose templates are refused must not relax the webhooks, since the old templates are
-still served. upgrade-check.yaml sees to that, and this file to the two cases that it cannot judge:
-replicas that are older than the templates, and replicas that are older than the check.
+still served. upgrade-check.yaml sees to that, and this file to the case that it cannot judge:
+replicas that are older than the templates.
 */}}
 
 {{/* What tells one build of the server from another. Replicas get it as --release. */}}
@@ -24,15 +24,4 @@ or no upgrade could bring a new feature and its first use together. That would a
 */}}
 {{- define "injector.templatesRelease" -}}
 {{- if not (include "injector.relaxedFrom" .) }}{{ include "injector.release" . }}{{ end -}}
-{{- end -}}
-
-{{/*
-"true" if enforcement is to end but nothing would check the templates first, as the stored ones are
-from a chart without the check. The webhooks then stay as they are until the next upgrade.
-*/}}
-{{- define "injector.heldBack" -}}
-{{- with include "injector.relaxedFrom" . -}}
-  {{- $annotations := (fromJson .).metadata.annotations | default dict -}}
-  {{- if not (hasKey $annotations (printf "%s/release" $.Values.prefix)) }}true{{ end -}}
-{{- end -}}
 {{- end -}}
