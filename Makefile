@@ -2,7 +2,7 @@
 # other programs are found or installed on first use: see docs/development.md.
 
 .DEFAULT_GOAL := help
-.PHONY: help build demo quick test lint fuzz
+.PHONY: help build demo quick test test-node lint fuzz
 
 FUZZTIME ?= 1m
 # The seed of the property tests in `make fuzz`. Give the one that it printed to repeat a failure.
@@ -25,8 +25,12 @@ quick: ## Run the tests that need no control plane
 test: ## Run all tests with the race detector, those on a real control plane too
 	go test -race -count=1 -timeout 45m ./...
 
+# These tests mostly wait for the kubelet, so more of them run at once than there are cores.
+test-node: ## Run the tests that start pods on a real node; needs root
+	go test -tags node -count=1 -parallel 8 -timeout 30m ./e2e/node
+
 lint: ## Run go vet and golangci-lint
-	go vet ./...
+	go vet -tags node ./...
 	linter=$$(go run ./internal/testbed/programs/locate golangci-lint) && "$$linter" run
 
 fuzz: ## Run the property tests with a new SEED, and each fuzz target for FUZZTIME

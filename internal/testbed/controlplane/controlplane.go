@@ -29,6 +29,12 @@ import (
 // startTimeout is many times what a start takes, for the sake of loaded machines.
 const startTimeout = 3 * time.Minute
 
+// NodeServices is the range of cluster IPs beside a node. Pods reach the API server at its first address.
+const (
+	NodeServices       = "10.96.0.0/16"
+	apiServerClusterIP = "10.96.0.1"
+)
+
 // Options say what to start.
 type Options struct {
 	// Controllers starts kube-controller-manager. Without it, workloads make no
@@ -36,6 +42,9 @@ type Options struct {
 	Controllers bool
 	// APIServerFlags are added to kube-apiserver's.
 	APIServerFlags []string
+	// NodeIP is set by the package node, and only inside its network namespace.
+	// The API server then listens there too, and dials kubelets and cluster IPs.
+	NodeIP string
 }
 
 // ControlPlane is a running control plane.
@@ -132,13 +141,7 @@ func (c *ControlPlane) StopAPIServer() { c.apiServer.Kill() }
 func (c *ControlPlane) StartAPIServer(ctx context.Context) (err error) {
 	flags := []string{
 		"--etcd-servers=http://" + c.etcdPort.Addr(),
-		"--bind-address=127.0.0.1",
 		"--secure-port=" + strconv.Itoa(c.apiPort.Number),
-		"--advertise-address=127.0.0.1",
-		"--endpoint-reconciler-type=none", // it refuses a loopback address
-		// With cluster IPs on loopback, a webhook behind an ordinary Service
-		// fails at once and nothing leaves the machine.
-		"--service-cluster-ip-range=127.96.0.0/16",
 		"--tls-cert-file=" + c.file(servingCert),
 		"--tls-private-key-file=" + c.file(servingKey),
 		"--token-auth-file=" + c.file(tokenList),
@@ -152,12 +155,32 @@ func (c *ControlPlane) StartAPIServer(ctx context.Context) (err error) {
 		// Nothing would make the default service accounts that this plugin demands.
 		flags = append(flags, "--disable-admission-plugins=ServiceAccount")
 	}
-	apiServer, err := launch(ctx, programs.APIServer, slices.Concat(flags, c.options.APIServerFlags)...)
+	apiServer, err := launch(ctx, programs.APIServer, slices.Concat(flags, c.networkFlags(), c.options.APIServerFlags)...)
 	if err != nil {
 		return err
 	}
 	c.apiServer = apiServer
 	return await(ctx, c.apiServer, c.serves("/readyz", "/api/v1/namespaces/default", "/api/v1/namespaces/kube-system"))
+}
+
+func (c *ControlPlane) networkFlags() []string {
+	if c.options.NodeIP != "" {
+		return []string{
+			"--advertise-address=" + c.options.NodeIP,
+			"--service-cluster-ip-range=" + NodeServices,
+			"--kubelet-preferred-address-types=InternalIP",
+			// Only the node life cycle controller, which is off, would take the taint away again.
+			"--disable-admission-plugins=TaintNodesByCondition",
+		}
+	}
+	return []string{
+		"--bind-address=127.0.0.1",
+		"--advertise-address=127.0.0.1",
+		"--endpoint-reconciler-type=none", // it refuses a loopback address
+		// With cluster IPs on loopback, a webhook behind an ordinary Service
+		// fails at once and nothing leaves the machine.
+		"--service-cluster-ip-range=127.96.0.0/16",
+	}
 }
 
 // RestartAPIServer kills the API server and starts it again.

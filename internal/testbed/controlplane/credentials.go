@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"fmt"
+	"net"
 	"os"
 
 	admissionregistrationv1 "k8s.io/api/admissionregistration/v1"
@@ -26,7 +27,7 @@ const (
 )
 
 func (c *ControlPlane) writeCredentials() error {
-	chain, key, err := cert.GenerateSelfSignedCertKey("127.0.0.1", nil, nil)
+	chain, key, err := cert.GenerateSelfSignedCertKey("127.0.0.1", []net.IP{net.ParseIP(apiServerClusterIP)}, nil)
 	if err != nil {
 		return err
 	}

@@ -3,51 +3,65 @@ package programs
 import (
 	"context"
 	"errors"
-	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"strings"
+	"slices"
 )
 
-// fromDebian takes the program out of the first of its packages that this
-// release of Debian has. Nothing is installed, as that needs root and would
-// start the package's service.
+// apt downloads and unpacks Debian's packages, with lists of its own in a
+// folder. It installs none, as that needs root and would start their services.
+type apt struct{ dir string }
+
+// newApt reads the package lists into a new folder below parent, which the caller removes.
+func newApt(ctx context.Context, parent string) (apt, error) {
+	dir, err := os.MkdirTemp(parent, "apt")
+	if err != nil {
+		return apt{}, err
+	}
+	a := apt{dir}
+	if err := a.get(ctx, "update"); err != nil {
+		return apt{}, errors.Join(err, os.RemoveAll(dir))
+	}
+	return a, nil
+}
+
+func (a apt) get(ctx context.Context, args ...string) error {
+	private := []string{"-o", "Dir::State::Lists=" + a.dir, "-o", "Dir::Cache=" + a.dir, "-o", "Dir::Cache::Archives=" + a.dir, "-o", "Debug::NoLocking=true"}
+	return run(ctx, a.dir, "apt-get", slices.Concat(private, args)...)
+}
+
+// unpack extracts every package that was downloaded into a folder.
+func (a apt) unpack(ctx context.Context, into string) error {
+	archives, _ := filepath.Glob(filepath.Join(a.dir, "*.deb")) // The pattern is valid.
+	for _, archive := range archives {
+		if err := run(ctx, a.dir, "dpkg-deb", "--extract", archive, into); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// fromDebian takes the program out of the first of its packages that this release of Debian has.
 func (s source) fromDebian(ctx context.Context, path string) error {
-	prefix := filepath.Dir(filepath.Dir(path))
 	if err := os.MkdirAll(filepath.Dir(path), 0o750); err != nil {
 		return err
 	}
-	scratch, err := os.MkdirTemp(prefix, "apt")
+	a, err := newApt(ctx, filepath.Dir(filepath.Dir(path)))
 	if err != nil {
 		return err
 	}
-	defer os.RemoveAll(scratch)
-	run := func(name string, args ...string) error {
-		cmd := exec.CommandContext(ctx, name, args...)
-		cmd.Dir = scratch
-		if out, err := cmd.CombinedOutput(); err != nil {
-			return fmt.Errorf("%s: %w: %s", name, err, strings.TrimSpace(string(out)))
-		}
-		return nil
-	}
-	apt := func(args ...string) error {
-		return run("apt-get", append([]string{"-o", "Dir::State::Lists=" + scratch, "-o", "Dir::Cache=" + scratch}, args...)...)
-	}
-	if err := apt("update"); err != nil {
-		return err
-	}
+	defer os.RemoveAll(a.dir)
 	var failures error
 	for _, name := range s.debian {
-		failures = errors.Join(failures, apt("download", name))
-		archives, _ := filepath.Glob(filepath.Join(scratch, "*.deb")) // The pattern is valid.
-		if len(archives) == 0 {
+		if err := a.get(ctx, "download", name); err != nil {
+			failures = errors.Join(failures, err)
 			continue
 		}
-		if err := run("dpkg-deb", "--extract", archives[0], "files"); err != nil {
+		files := filepath.Join(a.dir, "files")
+		if err := a.unpack(ctx, files); err != nil {
 			return err
 		}
-		return os.Rename(filepath.Join(scratch, "files", "usr", "bin", string(s.program)), path)
+		return os.Rename(filepath.Join(files, "usr", "bin", string(s.program)), path)
 	}
 	return failures
 }

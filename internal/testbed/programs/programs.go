@@ -28,6 +28,9 @@ const (
 	Etcd              Program = "etcd"
 	APIServer         Program = "kube-apiserver"
 	ControllerManager Program = "kube-controller-manager"
+	Scheduler         Program = "kube-scheduler"
+	Kubelet           Program = "kubelet"
+	Proxy             Program = "kube-proxy"
 	Kubectl           Program = "kubectl"
 	Helm              Program = "helm"
 	Promtool          Program = "promtool"
@@ -62,15 +65,7 @@ func (s source) find(ctx context.Context) (string, error) {
 
 // install returns the copy in the cache, after fetching it if it is not there.
 func (s source) install(ctx context.Context) (string, error) {
-	cache, err := os.UserCacheDir()
-	if err != nil {
-		return "", fmt.Errorf("  cache: %w", err)
-	}
-	cache = filepath.Join(cache, "injector", "programs")
-	if err := os.MkdirAll(cache, 0o750); err != nil {
-		return "", fmt.Errorf("  cache: %w", err)
-	}
-	unlock, err := lockedfile.MutexAt(filepath.Join(cache, "lock")).Lock()
+	cache, unlock, err := lockCache()
 	if err != nil {
 		return "", fmt.Errorf("  cache: %w", err)
 	}
@@ -93,11 +88,25 @@ func (s source) install(ctx context.Context) (string, error) {
 	return path, nil
 }
 
+// lockCache returns the folder to install into, which no other process changes until unlock is called.
+func lockCache() (dir string, unlock func(), err error) {
+	dir, err = os.UserCacheDir()
+	if err != nil {
+		return "", nil, err
+	}
+	dir = filepath.Join(dir, "injector", "programs")
+	if err := os.MkdirAll(dir, 0o750); err != nil {
+		return "", nil, err
+	}
+	unlock, err = lockedfile.MutexAt(filepath.Join(dir, "lock")).Lock()
+	return dir, unlock, err
+}
+
 func (s source) fromPackage(ctx context.Context, prefix, path string) error {
 	if s.conda == "" {
 		return from("Debian", s.fromDebian(ctx, path))
 	}
-	return from("conda-forge", s.fromConda(ctx, prefix))
+	return from("conda-forge", fromConda(ctx, prefix, s.conda))
 }
 
 func from(origin string, err error) error {
@@ -107,7 +116,7 @@ func from(origin string, err error) error {
 	return nil
 }
 
-func (s source) fromConda(ctx context.Context, prefix string) error {
+func fromConda(ctx context.Context, prefix string, packages ...string) error {
 	micromamba, err := exec.LookPath("micromamba")
 	if err != nil {
 		return err
@@ -116,10 +125,16 @@ func (s source) fromConda(ctx context.Context, prefix string) error {
 	if err := os.RemoveAll(prefix); err != nil {
 		return err
 	}
-	out, err := exec.CommandContext(ctx, micromamba, "create", "--yes", "--quiet", "--prefix", prefix,
-		"--override-channels", "--channel", "conda-forge", s.conda).CombinedOutput()
-	if err != nil {
-		return fmt.Errorf("micromamba: %w: %s", err, strings.TrimSpace(string(out)))
+	args := []string{"create", "--yes", "--quiet", "--prefix", prefix, "--override-channels", "--channel", "conda-forge"}
+	return run(ctx, "", micromamba, append(args, packages...)...)
+}
+
+// run runs a program in a folder. Its error holds what the program printed.
+func run(ctx context.Context, dir, program string, args ...string) error {
+	cmd := exec.CommandContext(ctx, program, args...)
+	cmd.Dir = dir
+	if out, err := cmd.CombinedOutput(); err != nil {
+		return fmt.Errorf("%s: %w: %s", filepath.Base(program), err, strings.TrimSpace(string(out)))
 	}
 	return nil
 }

@@ -32,7 +32,7 @@ func sourceOf(program Program) (s source, known bool) {
 	kubernetes := "https://dl.k8s.io/release/v" + kubernetesVersion + "/bin/" + runtime.GOOS + "/" + runtime.GOARCH + "/" + string(program)
 	s = source{program: program, probe: []string{"--version"}}
 	switch program {
-	case APIServer, ControllerManager:
+	case APIServer, ControllerManager, Scheduler, Kubelet, Proxy:
 		s.oldest, s.conda = "1.31", "kubernetes-server="+kubernetesVersion
 		s.download = download{url: kubernetes, checksums: kubernetes + ".sha256"}
 	case Kubectl:
