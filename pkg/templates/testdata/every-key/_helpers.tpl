@@ -1,0 +1,1 @@
+{{- define "image" }}{{ .Values.registry }}/shipper:{{ .Values.version }}{{ end }}
