@@ -51,7 +51,7 @@ func recipeRows() ([][]string, error) {
 			return nil, fmt.Errorf("recipe %s: %w", name, err)
 		}
 		t, apply := set.Get(name), "always"
-		if t.OnRequest {
+		if t.OnRequest() {
 			apply = "onRequest"
 		}
 		rows = append(rows, []string{name, apply, t.Description})

@@ -40,7 +40,7 @@ func collisions(s *sample, all []*sample, warn warnAt) {
 
 func (c claim) collides(other claim) bool {
 	return c.what == other.what && (c.value == "" || c.value != other.value) && mayMeet(c.names, other.names) &&
-		!slices.Contains(other.sample.template.LintAccept, ruleCollision) && c.sample.template.Overlaps(other.sample.template)
+		!other.sample.template.Accepts(ruleCollision) && c.sample.template.Overlaps(other.sample.template)
 }
 
 // noteClaims gives each of a template's samples the claims that no earlier one has.

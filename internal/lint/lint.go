@@ -56,7 +56,7 @@ type linter struct {
 }
 
 func (l *linter) checkTemplate(ctx context.Context, t *templates.Template, samples []*sample) {
-	for _, name := range t.LintAccept {
+	for _, name := range t.Lint.Accept {
 		if !slices.Contains(Rules(), name) {
 			message := fmt.Sprintf("lint.accept: no warning is named %q%s", name, message.DidYouMean(name, Rules()))
 			l.add(Finding{Severity: Error, Template: t.Name, File: t.File, Message: message})
@@ -93,7 +93,7 @@ func (l *linter) checkSample(ctx context.Context, s *sample, all []*sample, hasO
 			}
 		}
 		switch {
-		case ctx.Err() != nil || slices.Contains(s.template.LintAccept, r.name):
+		case ctx.Err() != nil || s.template.Accepts(r.name):
 		case r.onBody != nil && (s.pod != nil || !hasOwn):
 			r.onBody(s, warn)
 		case r.onEveryBody != nil:
@@ -121,7 +121,7 @@ func (l *linter) admit(ctx context.Context, cluster inject.Cluster, objects []*m
 		case note.Level != inject.LevelWarning || problem.Reason == inject.ReasonPullSecret || problem.Reason == inject.ReasonUnrestored:
 		case problem.Reason == inject.ReasonPlainSidecar: // Its own rule reports it, in the template.
 		case l.foundInTemplate(problem):
-		case t != nil && slices.Contains(t.LintAccept, ruleAdmission):
+		case t != nil && t.Accepts(ruleAdmission):
 		default:
 			l.warn(t, cmp.Or(problem.Rule, ruleAdmission), note.File, note.Line, note.Subject+": "+problem.String())
 		}
@@ -177,7 +177,7 @@ func (l *linter) warn(t *templates.Template, rule, file string, line int, messag
 	if t != nil {
 		f.Template = t.Name
 	}
-	if t == nil || !slices.Contains(t.LintAccept, rule) {
+	if t == nil || !t.Accepts(rule) {
 		l.add(f)
 	}
 }

@@ -76,7 +76,7 @@ func (m *Merge) placeContainers() {
 		ahead := map[*jsontree.Node]bool{} // the containers of the templates so far that go first
 		for _, t := range m.job.Templates {
 			goesFirst, at := t.goesFirst(list), front
-			if goesFirst && len(t.After) > 0 && list == containerLists()[0] {
+			if goesFirst && len(t.Position.After) > 0 && list == containerLists()[0] {
 				at = max(at, m.placeAfter(t, in.node().Items(), ahead))
 			}
 			isAtFront := at == front
@@ -110,12 +110,12 @@ func (m *Merge) placeAfter(t *Template, list []*jsontree.Node, ahead map[*jsontr
 	at := 0
 	for i, node := range list {
 		name := node.StrAt("name")
-		if !m.spend(t, len(t.After)*(2+len(name))) {
+		if !m.spend(t, len(t.Position.After)*(2+len(name))) {
 			break
 		}
 		c := m.container(name)
 		isPods := c != nil && !c.isNew && !m.isListed(c)
-		if (isPods && matchesAny(t.After, name)) || (at > 0 && at == i && ahead[node]) {
+		if (isPods && matchesAny(t.Position.After, name)) || (at > 0 && at == i && ahead[node]) {
 			at = i + 1
 		}
 	}
@@ -124,9 +124,9 @@ func (m *Merge) placeAfter(t *Template, list []*jsontree.Node, ahead map[*jsontr
 
 func (t *Template) goesFirst(list *podspec.Field) bool {
 	if list == containerLists()[0] {
-		return !t.InitContainersLast
+		return !t.InitContainersLast()
 	}
-	return t.ContainersFirst
+	return t.ContainersFirst()
 }
 
 const defaultContainerKey = "kubectl.kubernetes.io/default-container"

@@ -12,9 +12,10 @@ import (
 	"github.com/injector/injector/internal/jsontree"
 	"github.com/injector/injector/internal/merge/annotation"
 	"github.com/injector/injector/internal/podspec"
+	"github.com/injector/injector/internal/render"
 )
 
-// Template is a rendered template, with the parts of its header that say how it merges.
+// Template is a rendered template, with the options of its header.
 type Template struct {
 	Name string
 	// Body is nil if the template rendered to nothing.
@@ -22,14 +23,7 @@ type Template struct {
 	// Hash and Reads are for the status annotation.
 	Hash, Reads string
 
-	Required                            bool
-	Override, Combine                   []string
-	InitContainersLast, ContainersFirst bool
-	TolerateEnv, TolerateMounts         []string
-	// After has globs of the pod's init containers that the template's follow.
-	After []string
-	// Accepts lists the rules of the warnings that its author does not want.
-	Accepts []string
+	render.Options
 
 	// Recorded is the template's entry in the object's status annotation, or nil.
 	Recorded *annotation.Entry

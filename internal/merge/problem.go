@@ -63,7 +63,7 @@ type Warnings []Problem
 func (m *Merge) warn(t *Template, warning *Problem) {
 	warning.Template = t.Name
 	m.spend(t, MaxWarnings)
-	if len(m.Warnings) < MaxWarnings && !slices.Contains(m.Warnings, *warning) && !slices.Contains(t.Accepts, warning.Rule) {
+	if len(m.Warnings) < MaxWarnings && !slices.Contains(m.Warnings, *warning) && !t.Accepts(warning.Rule) {
 		m.Warnings = append(m.Warnings, *warning)
 	}
 }

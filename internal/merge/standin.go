@@ -56,10 +56,10 @@ func (m *Merge) withoutLeeway(t *Template, key string, container, wanted *jsontr
 	case "securityContext":
 		allowed = isOnlyStricter(have, want)
 	case "env":
-		return m.withoutExtras(t, key, have, want, func(n *jsontree.Node) bool { return matchesAny(t.TolerateEnv, n.StrAt("name")) })
+		return m.withoutExtras(t, key, have, want, func(n *jsontree.Node) bool { return matchesAny(t.Tolerate.Env, n.StrAt("name")) })
 	case "volumeMounts":
 		return m.withoutExtras(t, key, have, want, func(n *jsontree.Node) bool {
-			return m.isTokenMount(n) || isAtOrBelow(t.TolerateMounts, podspec.CleanPath(n.StrAt("mountPath")))
+			return m.isTokenMount(n) || isAtOrBelow(t.Tolerate.VolumeMounts, podspec.CleanPath(n.StrAt("mountPath")))
 		})
 	}
 	if allowed {
@@ -75,7 +75,7 @@ func (m *Merge) withoutExtras(t *Template, key string, have, want *jsontree.Node
 	}
 	f, wanted := podspec.ContainerFields().Named(key), keysOf(key, want)
 	return have.Filter(func(n *jsontree.Node) bool {
-		return wanted[f.KeyOf(n)] || !m.spend(t, n.Size()*(1+len(t.TolerateEnv)+len(t.TolerateMounts))) || !tolerated(n)
+		return wanted[f.KeyOf(n)] || !m.spend(t, n.Size()*(1+len(t.Tolerate.Env)+len(t.Tolerate.VolumeMounts))) || !tolerated(n)
 	})
 }
 

@@ -64,7 +64,7 @@ func (e *Engine) Render(ctx context.Context, in *Input) (result Result) {
 		r.reset()
 		e.renderers.Put(r)
 	}()
-	if err := r.render(ctx, e.data(in), mode{trial: in.Trial, reserve: in.Reserve}); err != nil {
+	if err := r.render(ctx, e.dot(in), mode{trial: in.Trial, reserve: in.Reserve}); err != nil {
 		return Result{Errors: []*fault.Error{err}}
 	}
 	result = Result{Zeros: r.zeros, Vague: r.vague}

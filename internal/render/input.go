@@ -13,23 +13,14 @@ import (
 	"github.com/injector/injector/internal/render/program"
 )
 
-// Input is what a template is rendered for. A template gets only as much of it
-// as its text may read, since making data of a whole pod costs more than a render.
+// Input is what a template is rendered for.
 type Input struct {
-	Object                     *jsontree.Node
-	Namespace, ServiceAccount  Metadata
-	WorkloadKind, WorkloadName string
-	Params                     map[string]any
+	Data
+	Params map[string]any
 	// Trial means that the input is made up, and that what it lacks gets a stand-in.
 	Trial bool
 	// Reserve, if set, is asked for room before a large render grows.
 	Reserve func(bytes int) bool
-}
-
-// Metadata is what a template sees of a namespace or a service account.
-type Metadata struct {
-	Name                string
-	Labels, Annotations map[string]string
 }
 
 // reads is the part of some data that a template can see. nil is none of it.
@@ -84,30 +75,6 @@ func (e *Engine) Reads(path ...string) bool {
 	return at != nil
 }
 
-func (e *Engine) data(in *Input) map[string]any {
-	all := map[string]any{"Values": e.values, "Params": in.Params}
-	if r := e.reads.of("Object"); r != nil {
-		all["Object"] = r.object(in)
-		if e.isForPods {
-			all["Pod"] = all["Object"]
-		}
-	}
-	if r := e.reads.of("Namespace"); r != nil {
-		all["Namespace"] = r.metadata(in.Namespace)
-	}
-	if r := e.reads.of("ServiceAccount"); r != nil && e.isForPods {
-		account := in.ServiceAccount
-		if account.Name == "" {
-			account.Name = cmp.Or(in.Object.Get("spec", "serviceAccountName").Str(), "default")
-		}
-		all["ServiceAccount"] = r.metadata(account)
-	}
-	if e.reads.of("Workload") != nil {
-		all["Workload"] = map[string]any{"kind": in.WorkloadKind, "name": in.WorkloadName}
-	}
-	return all
-}
-
 // object always has the namespace, labels and annotations, and never managedFields.
 func (r *reads) object(in *Input) map[string]any {
 	stored := in.Object.Get("metadata")
@@ -145,16 +112,16 @@ func (r *reads) members(n, except *jsontree.Node) map[string]any {
 	return picked
 }
 
-func (r *reads) metadata(m Metadata) map[string]any {
+func (r *reads) metadata(name string, labels, annotations map[string]string) map[string]any {
 	picked := map[string]any{}
 	if r.of("name") != nil {
-		picked["name"] = m.Name
+		picked["name"] = name
 	}
-	if labels := r.of("labels"); labels != nil {
-		picked["labels"] = labels.entries(m.Labels)
+	if read := r.of("labels"); read != nil {
+		picked["labels"] = read.entries(labels)
 	}
-	if annotations := r.of("annotations"); annotations != nil {
-		picked["annotations"] = annotations.entries(m.Annotations)
+	if read := r.of("annotations"); read != nil {
+		picked["annotations"] = read.entries(annotations)
 	}
 	return picked
 }

@@ -31,7 +31,7 @@ type Trace struct {
 func (e *Engine) Trace(ctx context.Context, in *Input) *Trace {
 	t := &Trace{program: e.Program, places: []fault.Place{e.Program.Start()}}
 	r := e.renderer()
-	if r.render(ctx, e.data(in), mode{trial: in.Trial, trace: true, reserve: in.Reserve}) != nil {
+	if r.render(ctx, e.dot(in), mode{trial: in.Trial, trace: true, reserve: in.Reserve}) != nil {
 		return t
 	}
 	t.skeleton, t.slots = string(r.out), r.slots

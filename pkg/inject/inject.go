@@ -138,7 +138,7 @@ func (c *call) skipFailed(m *merge.Merge) *Problem {
 
 func (c *call) maySkip(p *plan, problem *Problem) bool {
 	isTemplates := problem.Reason != ReasonMalformed && problem.Reason != ReasonOverloaded
-	return isTemplates && (p.SkipOnError || (c.auditing && !p.Required))
+	return isTemplates && (p.SkipOnError() || (c.auditing && !p.Required))
 }
 
 // fail notes a template's failure. It returns the denial, or nil if the object goes on without the template.

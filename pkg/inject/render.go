@@ -42,11 +42,10 @@ func (c *call) renderEach(ctx context.Context, plans []*plan, view *merge.View) 
 }
 
 func (c *call) renderPlan(ctx context.Context, p *plan, view *merge.View) *Problem {
-	in := templates.Input{Namespace: c.Namespace, ServiceAccount: c.account(), Settings: p.settings, Reserve: c.Reserve}
 	if p.ReadsWorkload() {
 		c.Workload = c.workload()
-		in.Workload = c.Workload
 	}
+	in := templates.Input{Data: c.data(), Settings: p.settings, Reserve: c.Reserve}
 	if p.ReadsObject() {
 		in.Object = view.Object(p.ReadsSpec())
 		if p.Required && c.IsPod() {
@@ -59,11 +58,8 @@ func (c *call) renderPlan(ctx context.Context, p *plan, view *merge.View) *Probl
 	}
 	p.rendered = rendered
 	p.edits = &merge.Template{
-		Name: p.Name, Body: rendered.Body, Hash: rendered.Hash, Reads: rendered.Reads,
-		Required: p.Required, Override: p.Override, Combine: p.Combine,
-		InitContainersLast: p.InitContainersLast, ContainersFirst: p.ContainersFirst, After: p.After,
-		TolerateEnv: p.Tolerate.Env, TolerateMounts: p.Tolerate.VolumeMounts,
-		Accepts: p.LintAccept, Recorded: c.job.Record.Entry(p.Name),
+		Name: p.Name, Options: p.Options, Recorded: c.job.Record.Entry(p.Name),
+		Body: rendered.Body, Hash: rendered.Hash, Reads: rendered.Reads,
 	}
 	return nil
 }

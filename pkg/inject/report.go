@@ -1,8 +1,6 @@
 package inject
 
 import (
-	"slices"
-
 	"github.com/injector/injector/internal/merge"
 )
 
@@ -11,7 +9,7 @@ func (c *call) report(m *merge.Merge) {
 	for at, p := range c.plans {
 		c.decide(&c.result.Decisions[p.decision], &m.Accounts[at])
 		for _, warning := range p.rendered.Warnings() {
-			if !slices.Contains(p.LintAccept, warning.Rule) {
+			if !p.Accepts(warning.Rule) {
 				c.warnings.add(&Problem{Template: p.Name, Reason: ReasonRender, Rule: warning.Rule, Message: warning.Message})
 			}
 		}

@@ -81,5 +81,12 @@ func (r *Request) account() templates.ServiceAccount {
 // Input returns what a request's templates are rendered with, given a decision's parameters.
 func (r *Request) Input(params []templates.Setting) templates.Input {
 	given := slices.DeleteFunc(slices.Clone(params), func(s templates.Setting) bool { return s.From == "" || s.From == templates.FromDefault })
-	return templates.Input{Object: r.Object, Namespace: r.Namespace, ServiceAccount: r.account(), Workload: r.workload(), Settings: given}
+	in := templates.Input{Data: r.data(), Settings: given}
+	in.Workload = r.workload()
+	return in
+}
+
+// data is what the request gives templates to read.
+func (r *Request) data() templates.Data {
+	return templates.Data{Object: r.Object, Namespace: r.Namespace, ServiceAccount: r.account(), Workload: r.Workload}
 }

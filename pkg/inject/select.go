@@ -180,7 +180,7 @@ func (s *selection) skips(t *templates.Template) skip {
 			s.warnings.add(problemf(t.Name, ReasonNoMatch, "it is requested, but %s", mismatch.note()))
 		}
 		return mismatch
-	case t.OnRequest && !isRequested:
+	case t.OnRequest() && !isRequested:
 		if mistake != nil && isWanted {
 			s.warnings.add(mistake)
 		}

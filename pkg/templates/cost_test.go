@@ -98,7 +98,7 @@ func TestAParameterForEachContainerCountsEachTime(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	_, err = template.Render(t.Context(), Input{Object: pod, Settings: []Setting{{Name: "p", Value: strings.Repeat("x", 120_000)}}})
+	_, err = template.Render(t.Context(), Input{Data: Data{Object: pod}, Settings: []Setting{{Name: "p", Value: strings.Repeat("x", 120_000)}}})
 	if faultOf(err) != FaultLimit || !strings.Contains(err.Error(), "1 MiB") {
 		t.Errorf("got %v", err)
 	}

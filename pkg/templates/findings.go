@@ -2,12 +2,8 @@ package templates
 
 import (
 	"context"
-	"encoding/json"
-	"sync"
 
-	corev1 "k8s.io/api/core/v1"
-
-	"github.com/injector/injector/internal/podspec"
+	"github.com/injector/injector/internal/render"
 	"github.com/injector/injector/internal/render/fault"
 )
 
@@ -45,48 +41,10 @@ func (t *Template) Findings(ctx context.Context) []Finding {
 	if ctx.Err() != nil {
 		return nil // Every sample has failed for that.
 	}
-	add("", t.engine.Program.Misspelt(t.dataType()))
+	add("", t.engine.Program.Misspelt(render.DataType(t.match.pods, t.match.others)))
 	add("", doubts.Failures)
 	add(ruleInvalidField, doubts.Invalid)
 	add(ruleTextArithmetic, doubts.Zeros)
 	add(ruleHelmValues, t.unlikeHelm)
 	return findings
-}
-
-// These types describe a template's data. Only their shape is used, and a json.RawMessage can be anything.
-type (
-	anyData struct {
-		Object    json.RawMessage `json:"Object"`
-		Namespace metadataData    `json:"Namespace"`
-		Workload  workloadData    `json:"Workload"`
-		Params    json.RawMessage `json:"Params"`
-		Values    json.RawMessage `json:"Values"`
-	}
-	podData[Object any] struct {
-		anyData
-		Pod            Object       `json:"Pod"`
-		Object         Object       `json:"Object"`
-		ServiceAccount metadataData `json:"ServiceAccount"`
-	}
-	metadataData struct {
-		Name        string            `json:"name"`
-		Labels      map[string]string `json:"labels"`
-		Annotations map[string]string `json:"annotations"`
-	}
-	workloadData struct {
-		Kind string `json:"kind"`
-		Name string `json:"name"`
-	}
-)
-
-var podDataType = sync.OnceValue(podspec.TypeOf[podData[corev1.Pod]])
-
-func (t *Template) dataType() *podspec.Type {
-	switch {
-	case !t.match.others:
-		return podDataType()
-	case t.match.pods:
-		return podspec.TypeOf[podData[json.RawMessage]]()
-	}
-	return podspec.TypeOf[anyData]()
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -12,32 +13,22 @@ import (
 
 	"github.com/injector/injector/internal/message"
 	"github.com/injector/injector/internal/podspec"
+	"github.com/injector/injector/internal/render"
 	"github.com/injector/injector/internal/render/data"
 	"github.com/injector/injector/internal/render/fault"
 	"github.com/injector/injector/internal/render/fill"
 	"github.com/injector/injector/internal/render/schema"
 )
 
-// header is a template file. Its JSON encoding goes into the hash, so a new
-// field must be left out of it when unset: a changed hash marks every pod outdated.
+// header is a template file: the options, and the keys that loading turns into something else.
+// Its JSON goes into the hash, so a new field must be left out of it when it is not set.
 type header struct {
-	Description string                 `json:"description,omitempty"`
-	Apply       string                 `json:"apply,omitempty"`
-	Match       matchHeader            `json:"match,omitzero"`
-	OptOut      []string               `json:"optOut,omitempty"`
-	Required    bool                   `json:"required,omitempty"`
-	Priority    int32                  `json:"priority,omitempty"`
-	OnError     string                 `json:"onError,omitempty"`
-	Position    positionHeader         `json:"position,omitzero"`
-	Override    []string               `json:"override,omitempty"`
-	Values      json.RawMessage        `json:"values,omitempty"` // never set: load reads its YAML
-	Params      map[string]paramHeader `json:"params,omitempty"`
-	Lint        lintHeader             `json:"lint,omitzero"`
-	Template    string                 `json:"template,omitempty"`
-	OptIn       []string               `json:"optIn,omitempty"`
-	Combine     []string               `json:"combine,omitempty"`
-	Tolerate    tolerateHeader         `json:"tolerate,omitzero"`
-	Rollout     *rolloutHeader         `json:"rollout,omitempty"`
+	render.Options
+	Match    matchHeader            `json:"match,omitzero"`
+	Values   json.RawMessage        `json:"values,omitempty"` // never set: load reads its YAML
+	Params   map[string]paramHeader `json:"params,omitempty"`
+	Rollout  *rolloutHeader         `json:"rollout,omitempty"`
+	Template string                 `json:"template,omitempty"`
 }
 
 type matchHeader struct {
@@ -50,51 +41,21 @@ type matchHeader struct {
 	OS                []string             `json:"os,omitempty"`
 }
 
-type positionHeader struct {
-	InitContainers string   `json:"initContainers,omitempty"`
-	Containers     string   `json:"containers,omitempty"`
-	After          []string `json:"after,omitempty"`
-}
-
-type tolerateHeader struct {
-	Env          []string `json:"env,omitempty"`
-	VolumeMounts []string `json:"volumeMounts,omitempty"`
-}
-
-type lintHeader struct {
-	Accept []string `json:"accept,omitempty"`
-}
-
 var headerSchema = sync.OnceValue(func() *schema.Schema {
 	const underTemplate = `unknown field; what is injected belongs in the text under "template: |"`
-	firstOrLast := schema.Rule{Text: schema.Enum("first", "last")}
-	return schema.Of[header](map[string]schema.Rule{
-		"header":         {Refusals: map[string]string{"metadata": underTemplate, "spec": underTemplate, "appContainers": underTemplate}},
-		"header.apply":   {Text: schema.Enum("always", "onRequest")},
-		"header.onError": {Text: schema.Enum("deny", "skip")},
-		"header.optOut":  {Text: schema.AnnotationKey},
-		"header.optIn":   {Text: checkOptIn},
-		"header.combine": {Text: schema.Enum("spec.affinity")},
+	rules := map[string]schema.Rule{
+		"header": {Refusals: map[string]string{"metadata": underTemplate, "spec": underTemplate, "appContainers": underTemplate}},
 
-		"matchHeader.kinds":      {Text: checkKind},
-		"matchHeader.operations": {Text: schema.Enum("CREATE", "UPDATE")},
-		"matchHeader.namespaces": {Text: schema.Glob},
-		"matchHeader.os":         {Text: schema.Enum("linux", "windows")},
-
-		"positionHeader.containers":     firstOrLast,
-		"positionHeader.initContainers": firstOrLast,
-		"positionHeader.after":          {Text: schema.Glob},
-		"tolerateHeader.env":            {Text: schema.Glob},
-		"tolerateHeader.volumeMounts":   {Text: schema.Glob},
-		"paramHeader.type":              {Text: schema.Enum("string", "int", "bool", "quantity", "duration", "list")},
-		"paramHeader.annotations":       {Text: schema.AnnotationKey},
-	})
+		"matchHeader.kinds":       {Text: checkKind},
+		"matchHeader.operations":  {Text: schema.Enum("CREATE", "UPDATE")},
+		"matchHeader.namespaces":  {Text: schema.Glob},
+		"matchHeader.os":          {Text: schema.Enum("linux", "windows")},
+		"paramHeader.type":        {Text: schema.Enum("string", "int", "bool", "quantity", "duration", "list")},
+		"paramHeader.annotations": {Text: schema.AnnotationKey},
+	}
+	maps.Copy(rules, render.OptionRules())
+	return schema.Of[header](rules)
 })
-
-func checkOptIn(text string) string {
-	key, _, _ := strings.Cut(text, "=")
-	return schema.AnnotationKey(key)
-}
 
 func checkKind(text string) string {
 	group, kind := splitKind(text)
@@ -144,29 +105,8 @@ func (r *headerReader) template(name string, h header) *Template {
 	if cause := schema.DNSLabel(name); cause != "" {
 		r.errs = append(r.errs, &fault.Error{Cause: "the template's name is " + cause})
 	}
-	t := &Template{
-		Name:        name,
-		Description: h.Description,
-		OnRequest:   h.Apply == "onRequest",
-		Required:    h.Required,
-		SkipOnError: h.OnError == "skip",
-		Priority:    int(h.Priority),
-		OptIn:       h.OptIn,
-		OptOut:      h.OptOut,
-		Override:    h.Override,
-		Combine:     h.Combine,
-		Tolerate:    Tolerate(h.Tolerate),
-		Rollout:     r.rollout(h.Rollout),
-		Params:      r.params(name, h.Params),
-		LintAccept:  h.Lint.Accept,
-
-		InitContainersLast: h.Position.InitContainers == "last",
-		ContainersFirst:    h.Position.Containers == "first",
-		After:              h.Position.After,
-
-		match: r.match(h),
-	}
-	if len(t.OptIn) > 0 && !t.OnRequest {
+	t := &Template{Name: name, Options: h.Options, Rollout: r.rollout(h.Rollout), Params: r.params(name, h.Params), match: r.match(h)}
+	if len(t.OptIn) > 0 && !t.OnRequest() {
 		r.errorf([]string{"optIn"}, "only a template with apply: onRequest is asked for; add that, or use match.selector")
 	}
 	r.checkPaths(t)
@@ -218,10 +158,10 @@ func (r *headerReader) checkRequired(t *Template) {
 	if t.match.selector != nil {
 		r.errorf([]string{"match", "selector"}, "a required template cannot depend on labels that the pod's author writes; use namespaceSelector")
 	}
-	if t.OnRequest {
+	if t.OnRequest() {
 		r.errorf([]string{"apply"}, "a required template cannot be onRequest")
 	}
-	if t.SkipOnError {
+	if t.SkipOnError() {
 		r.errorf([]string{"onError"}, "a required template cannot skip: a pod's author could cause the error")
 	}
 	if len(t.Override) > 0 {

@@ -36,7 +36,7 @@ const (
 func newIndex(all []*Template) matchIndex {
 	x := matchIndex{filed: map[anchor][]*Template{}}
 	for _, t := range all {
-		if t.OnRequest && len(t.OptIn) == 0 {
+		if t.OnRequest() && len(t.OptIn) == 0 {
 			continue
 		}
 		for _, a := range t.match.anchors() {

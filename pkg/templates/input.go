@@ -1,40 +1,21 @@
 package templates
 
-import (
-	"github.com/injector/injector/internal/jsontree"
-	"github.com/injector/injector/internal/render"
+import "github.com/injector/injector/internal/render"
+
+type (
+	// Data is what a template reads: the object, and its Namespace, Workload and ServiceAccount.
+	Data = render.Data
+	// Namespace is the namespace that an object is created in, with its Name, Labels and Annotations.
+	Namespace = render.Namespace
+	// ServiceAccount is the account that a pod runs as, with its Name, Labels and Annotations.
+	ServiceAccount = render.ServiceAccount
+	// Workload is the Kind and Name of what a pod belongs to, such as a Deployment.
+	Workload = render.Workload
 )
-
-// Namespace is the namespace that an object is created in.
-type Namespace struct {
-	Name        string
-	Labels      map[string]string
-	Annotations map[string]string
-	// Assumed are labels that a namespaceSelector sees where Labels lacks the key.
-	// They are made up, as for a namespace that is not at hand, so .Namespace does not show them.
-	Assumed map[string]string
-}
-
-// ServiceAccount is the account that a pod runs as. One that does not exist has only its name.
-type ServiceAccount struct {
-	Name        string
-	Labels      map[string]string
-	Annotations map[string]string
-}
-
-// Workload is what a pod belongs to, such as a Deployment.
-type Workload struct {
-	Kind string
-	Name string
-}
 
 // Input is what a template is rendered for. Rendering does not change it.
 type Input struct {
-	Object    *jsontree.Node
-	Namespace Namespace
-	Workload  Workload
-	// ServiceAccount is empty for an object that is not a pod.
-	ServiceAccount ServiceAccount
+	Data
 	// Settings are the parameters that annotations set. Of two with one name, the first counts.
 	Settings []Setting
 	// Reserve, if set, is asked for room before a large render grows, in the measure of a
@@ -43,13 +24,5 @@ type Input struct {
 }
 
 func (in *Input) with(params resolved) render.Input {
-	return render.Input{
-		Object:         in.Object,
-		Namespace:      render.Metadata{Name: in.Namespace.Name, Labels: in.Namespace.Labels, Annotations: in.Namespace.Annotations},
-		ServiceAccount: render.Metadata(in.ServiceAccount),
-		WorkloadKind:   in.Workload.Kind,
-		WorkloadName:   in.Workload.Name,
-		Params:         params.values,
-		Reserve:        in.Reserve,
-	}
+	return render.Input{Data: in.Data, Params: params.values, Reserve: in.Reserve}
 }

@@ -135,7 +135,7 @@ func standIn(name string, copies []File, first *Error) *Template {
 		inDoubt := slices.ContainsFunc(reader.errs, func(e *fault.Error) bool {
 			return e.Field == "required" || e.Field == "apply" || e.Field == "onError"
 		})
-		if inDoubt || t.Required || (!t.OnRequest && !t.SkipOnError) {
+		if inDoubt || t.Required || (!t.OnRequest() && !t.SkipOnError()) {
 			return nil
 		}
 		t.File, t.Line = f.path(), f.place(root.Line).Line

@@ -52,7 +52,7 @@ func podWith(note string) Input {
 	if err != nil {
 		panic(err)
 	}
-	return Input{Object: object, Namespace: Namespace{Name: "shop"}, Workload: Workload{Kind: "Deployment", Name: "web"}}
+	return Input{Data: Data{Object: object, Namespace: Namespace{Name: "shop"}, Workload: Workload{Kind: "Deployment", Name: "web"}}}
 }
 
 func loadAndRender(ctx context.Context, body, note string) (Rendered, error) {

@@ -22,27 +22,14 @@ const MaxEnvValue = schema.MaxEnvValue
 // Template is one loaded template. It must not be changed, and is safe for concurrent use.
 // One that did not come from Load matches nothing, and fails to render.
 type Template struct {
-	Name        string
-	Description string
-	File        string // where it was read from, as errors name it
-	Line        int    // where its Go template text starts
+	Name string
+	File string // where it was read from, as errors name it
+	Line int    // where its Go template text starts
 
-	OnRequest   bool
-	Required    bool
-	SkipOnError bool
-	Priority    int
-	OptIn       []string // annotations that ask for it, each KEY or KEY=VALUE
-	OptOut      []string // annotation keys
-	Override    []string // paths
-	Combine     []string // paths at which its value joins the pod's
-	Tolerate    Tolerate
-	Rollout     *Rollout // nil unless its edits are staged
-	Params      []Param  // by name
-	LintAccept  []string
-
-	InitContainersLast bool
-	ContainersFirst    bool
-	After              []string // globs of the pod's init containers that the template's follow
+	// Options are the keys of its header as they are written, such as Description, Required and Priority.
+	render.Options
+	Rollout *Rollout // nil unless its edits are staged
+	Params  []Param  // by name
 
 	match    match
 	digest   string // of all that the hash covers but the parameters
@@ -54,12 +41,6 @@ type Template struct {
 
 	engine    *render.Engine // nil for a stand-in
 	loadError *Error
-}
-
-// Tolerate is what other webhooks may add to a required template's containers.
-type Tolerate struct {
-	Env          []string // globs on a variable's name
-	VolumeMounts []string // globs on a mountPath
 }
 
 // LoadError is nil but for the stand-in of an optional template that does not load.

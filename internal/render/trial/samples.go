@@ -132,7 +132,7 @@ func (t Template) EachSample(ctx context.Context, visit func(*Sample, *jsontree.
 
 func (t Template) job() *Sample {
 	job := t.sample(plainPod)
-	job.WorkloadKind = "Job"
+	job.Workload.Kind = "Job"
 	job.Object.Get("spec").Set("restartPolicy", jsontree.String("Never"))
 	return job
 }
@@ -194,15 +194,13 @@ func (t Template) sample(pod string) *Sample {
 	if !t.noDefaults {
 		podspec.FillDefaults(object)
 	}
-	sample := &Sample{Input: render.Input{
+	data := render.Data{
 		Object:         object,
-		Namespace:      render.Metadata{Name: program.SampleText, Labels: selected(t.NamespaceSelector), Annotations: map[string]string{}},
-		ServiceAccount: render.Metadata{Labels: map[string]string{}, Annotations: map[string]string{}},
-		WorkloadKind:   "Deployment",
-		WorkloadName:   program.SampleText,
-		Params:         map[string]any{},
-		Trial:          true,
-	}}
+		Namespace:      render.Namespace{Name: program.SampleText, Labels: selected(t.NamespaceSelector), Annotations: map[string]string{}},
+		ServiceAccount: render.ServiceAccount{Labels: map[string]string{}, Annotations: map[string]string{}},
+		Workload:       render.Workload{Kind: "Deployment", Name: program.SampleText},
+	}
+	sample := &Sample{Input: render.Input{Data: data, Params: map[string]any{}, Trial: true}}
 	wanted := selected(t.Selector)
 	for _, key := range slices.Sorted(maps.Keys(wanted)) {
 		sample.set([]string{"Object", "metadata", "labels", key}, wanted[key], true)
