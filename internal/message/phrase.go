@@ -27,3 +27,11 @@ func OneOf(choices []string) string {
 	}
 	return strings.Join(choices[:last], ", ") + " or " + choices[last]
 }
+
+// Unless returns the cause of a fault, or "" if what was checked is valid.
+func Unless(valid bool, cause string) string {
+	if valid {
+		return ""
+	}
+	return cause
+}

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/injector/injector/internal/render/schema"
+	"github.com/injector/injector/internal/validity"
 )
 
 // Options are the keys of a template's header that are used as they are written. A loaded
@@ -53,26 +53,26 @@ type Lint struct {
 }
 
 // OptionRules returns what each option must satisfy beyond its type.
-func OptionRules() map[string]schema.Rule {
-	firstOrLast := schema.Rule{Text: schema.Enum("first", "last")}
-	return map[string]schema.Rule{
-		"Options.apply":   {Text: schema.Enum("always", "onRequest")},
+func OptionRules() map[string]validity.FieldRule {
+	firstOrLast := validity.FieldRule{Text: validity.OneOf("first", "last")}
+	return map[string]validity.FieldRule{
+		"Options.apply":   {Text: validity.OneOf("always", "onRequest")},
 		"Options.optIn":   {Text: checkOptIn},
-		"Options.optOut":  {Text: schema.AnnotationKey},
-		"Options.onError": {Text: schema.Enum("deny", "skip")},
-		"Options.combine": {Text: schema.Enum("spec.affinity")},
+		"Options.optOut":  {Text: validity.AnnotationKey},
+		"Options.onError": {Text: validity.OneOf("deny", "skip")},
+		"Options.combine": {Text: validity.OneOf("spec.affinity")},
 
 		"Position.initContainers": firstOrLast,
 		"Position.containers":     firstOrLast,
-		"Position.after":          {Text: schema.Glob},
-		"Tolerate.env":            {Text: schema.Glob},
-		"Tolerate.volumeMounts":   {Text: schema.Glob},
+		"Position.after":          {Text: validity.Glob},
+		"Tolerate.env":            {Text: validity.Glob},
+		"Tolerate.volumeMounts":   {Text: validity.Glob},
 	}
 }
 
 func checkOptIn(text string) string {
 	key, _, _ := strings.Cut(text, "=")
-	return schema.AnnotationKey(key)
+	return validity.AnnotationKey(key)
 }
 
 // OnRequest reports whether the template applies only where an annotation asks for it.

@@ -8,7 +8,7 @@ import (
 )
 
 var (
-	variableName = format("must be printable ASCII characters other than '='", validation.IsRelaxedEnvVarName)
+	variableName = checked(VariableName)
 
 	keyOfObject = object(members{
 		"key": scalar(format("must be letters, digits, '-', '_' and '.', and cannot be '.' or start with '..'", validation.IsConfigMapKey)),

@@ -8,15 +8,13 @@ import (
 	"cmp"
 	"fmt"
 
-	"k8s.io/apimachinery/pkg/util/validation"
-
 	"github.com/injector/injector/internal/jsontree"
 	"github.com/injector/injector/internal/message"
 )
 
 var (
 	port     = object(members{"hostPort": anything.about(aboutHostPorts)}).about(aboutPorts)
-	portName = format("must be a number, or a name of up to 15 lower-case letters, digits and '-' with at least one letter", validation.IsValidPortName)
+	portName = checked(PortName)
 )
 
 func portNumberOrName(value *jsontree.Node) *flaw {

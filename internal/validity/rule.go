@@ -17,22 +17,28 @@ import (
 )
 
 var (
-	filled       = text("must not be empty", func(text string) bool { return text != "" })
-	dnsLabel     = format("must be up to 63 lower-case letters, digits and '-', with no '-' at either end", content.IsDNS1123Label)
-	dnsSubdomain = format("must be up to 253 lower-case letters, digits, '-' and '.', with a letter or digit at each end", content.IsDNS1123Subdomain)
-	labelKey     = format("must be an optional DNS prefix and '/', then up to 63 letters, digits, '-', '_' and '.', with a letter or digit at each end", content.IsLabelKey)
-	labelValue   = format("must be up to 63 letters, digits, '-', '_' and '.', with a letter or digit at each end", content.IsLabelValue)
+	filled        = checked(notEmpty)
+	dnsLabel      = checked(DNSLabel)
+	dnsSubdomain  = checked(DNSSubdomain)
+	labelKey      = checked(LabelKey)
+	labelValue    = checked(LabelValue)
+	annotationKey = checked(AnnotationKey)
 
 	noBacksteps  = text("must not contain '..'", func(text string) bool { return !hasBackstep(text) })
-	relativePath = text("must be a relative path with no '..'", isDescending)
+	relativePath = checked(descendingPath)
 
 	notNegative = between(0, math.MaxInt32)
 	positive    = between(1, math.MaxInt32)
 )
 
-// annotationKey is labelKey, but for the case of its letters.
-func annotationKey(key *jsontree.Node) *flaw {
-	return labelKey(jsontree.String(strings.ToLower(key.Str())))
+// checked makes a rule of one of the checks of a text.
+func checked(check func(string) string) rule {
+	return func(value *jsontree.Node) *flaw {
+		if cause := check(value.Str()); cause != "" {
+			return wrong(value, cause)
+		}
+		return nil
+	}
 }
 
 // keys holds each key of a map to a rule.
@@ -41,7 +47,7 @@ func keys(check rule) rule {
 		for _, value := range values.Items() {
 			found := check(jsontree.String(value.Key()))
 			if found != nil {
-				return &flaw{cause: "a key " + found.cause, detail: found.detail}
+				return &flaw{cause: "one of its keys: " + found.cause, detail: found.detail}
 			}
 		}
 		return nil

@@ -1,12 +1,13 @@
 // Package validity finds the edits for which the API server would refuse a pod.
 //
-// There are two kinds of rule. A shape says what a value must be whatever the
-// pod: a probe has one handler. A relation says how parts of a pod must agree:
-// no two containers have one host port. Each file has both for one subject.
+// There are three kinds of rule. The rule of a field (fields.go) is checked with the field's
+// type while a template is rendered: names, required fields and the commonest enums.
+// A shape says what else a value must be whatever the pod: a probe has one handler.
+// A relation says how parts of a pod must agree: no two containers have one host port.
+// Each of the other files has the shapes and the relations of one subject.
 //
-// Package templates has already checked types, required fields, names and the
-// commonest enums. Values are as they were written, so the rules allow for
-// the defaults that the API server is yet to fill in.
+// Values are as they were written, so the rules allow for the defaults that the API
+// server is yet to fill in.
 //
 // No rule refuses what a newer server accepts, so those that Kubernetes is
 // relaxing are left out, and so are alpha fields, which a server drops unread.

@@ -18,6 +18,7 @@ import (
 	"github.com/injector/injector/internal/render/fault"
 	"github.com/injector/injector/internal/render/fill"
 	"github.com/injector/injector/internal/render/schema"
+	"github.com/injector/injector/internal/validity"
 )
 
 // header is a template file: the options, and the keys that loading turns into something else.
@@ -43,15 +44,15 @@ type matchHeader struct {
 
 var headerSchema = sync.OnceValue(func() *schema.Schema {
 	const underTemplate = `unknown field; what is injected belongs in the text under "template: |"`
-	rules := map[string]schema.Rule{
+	rules := map[string]validity.FieldRule{
 		"header": {Refusals: map[string]string{"metadata": underTemplate, "spec": underTemplate, "appContainers": underTemplate}},
 
 		"matchHeader.kinds":       {Text: checkKind},
-		"matchHeader.operations":  {Text: schema.Enum("CREATE", "UPDATE")},
-		"matchHeader.namespaces":  {Text: schema.Glob},
-		"matchHeader.os":          {Text: schema.Enum("linux", "windows")},
-		"paramHeader.type":        {Text: schema.Enum("string", "int", "bool", "quantity", "duration", "list")},
-		"paramHeader.annotations": {Text: schema.AnnotationKey},
+		"matchHeader.operations":  {Text: validity.OneOf("CREATE", "UPDATE")},
+		"matchHeader.namespaces":  {Text: validity.Glob},
+		"matchHeader.os":          {Text: validity.OneOf("linux", "windows")},
+		"paramHeader.type":        {Text: validity.OneOf("string", "int", "bool", "quantity", "duration", "list")},
+		"paramHeader.annotations": {Text: validity.AnnotationKey},
 	}
 	maps.Copy(rules, render.OptionRules())
 	return schema.Of[header](rules)
@@ -59,9 +60,9 @@ var headerSchema = sync.OnceValue(func() *schema.Schema {
 
 func checkKind(text string) string {
 	group, kind := splitKind(text)
-	isKind := kind != "" && kind[0] >= 'A' && kind[0] <= 'Z' && schema.DNSLabel(strings.ToLower(kind)) == ""
-	isGroup := group == "" || schema.DNSSubdomain(group) == ""
-	return fault.Unless(isKind && isGroup, "must be a kind as in a manifest, such as Deployment or example.com/Widget")
+	isKind := kind != "" && kind[0] >= 'A' && kind[0] <= 'Z' && validity.DNSLabel(strings.ToLower(kind)) == ""
+	isGroup := group == "" || validity.DNSSubdomain(group) == ""
+	return message.Unless(isKind && isGroup, "must be a kind as in a manifest, such as Deployment or example.com/Widget")
 }
 
 // A headerReader reads one template file and collects all that is wrong with it.
@@ -102,7 +103,7 @@ func (r *headerReader) pasted() (line int, hint string) {
 
 // template checks a header and returns a template with its settings.
 func (r *headerReader) template(name string, h header) *Template {
-	if cause := schema.DNSLabel(name); cause != "" {
+	if cause := validity.DNSLabel(name); cause != "" {
 		r.errs = append(r.errs, &fault.Error{Cause: "the template's name is " + cause})
 	}
 	t := &Template{Name: name, Options: h.Options, Rollout: r.rollout(h.Rollout), Params: r.params(name, h.Params), match: r.match(h)}

@@ -14,7 +14,7 @@ import (
 	"github.com/injector/injector/internal/render/data"
 	"github.com/injector/injector/internal/render/fault"
 	"github.com/injector/injector/internal/render/function"
-	"github.com/injector/injector/internal/render/schema"
+	"github.com/injector/injector/internal/validity"
 )
 
 // Param is a parameter that a template declares.
@@ -71,7 +71,7 @@ func (r *headerReader) params(template string, headers map[string]paramHeader) [
 			Name: name, Type: cmp.Or(h.Type, "string"), Description: h.Description, Required: h.Required,
 			Enum: h.Enum, Pattern: h.Pattern, Min: h.Min, Max: h.Max, Annotations: h.Annotations, at: r.file.place(key.Line),
 		}
-		if strings.Contains(name, "/") || schema.QualifiedName(template+"."+name) != "" {
+		if strings.Contains(name, "/") || validity.LabelKey(template+"."+name) != "" {
 			r.errorf([]string{"params", name}, "%s.%s must fit in an annotation key: up to 63 letters, digits, '-', '_' and '.', ending in a letter or digit", template, name)
 		}
 		// A header that did not decode is reported already, and its type is unknown.
@@ -204,16 +204,16 @@ func (p *Param) typed(text string) (any, string) {
 	switch p.Type {
 	case "int":
 		number, err := strconv.Atoi(trimmed)
-		return number, fault.Unless(err == nil, "must be a whole number")
+		return number, message.Unless(err == nil, "must be a whole number")
 	case "bool":
 		on, known := ParseSwitch(text)
-		return on, fault.Unless(known, "must be true or false")
+		return on, message.Unless(known, "must be true or false")
 	case "quantity":
 		_, err := podspec.ParseQuantity(trimmed)
-		return trimmed, fault.Unless(err == nil, "must be a quantity such as 500m, 2 or 64Mi")
+		return trimmed, message.Unless(err == nil, "must be a quantity such as 500m, 2 or 64Mi")
 	case "duration":
 		_, err := time.ParseDuration(trimmed)
-		return trimmed, fault.Unless(err == nil, "must be a duration such as 30s or 1h30m")
+		return trimmed, message.Unless(err == nil, "must be a duration such as 30s or 1h30m")
 	}
 	return text, ""
 }

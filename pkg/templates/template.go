@@ -12,12 +12,12 @@ import (
 	"github.com/injector/injector/internal/render"
 	"github.com/injector/injector/internal/render/fault"
 	"github.com/injector/injector/internal/render/program"
-	"github.com/injector/injector/internal/render/schema"
+	"github.com/injector/injector/internal/validity"
 )
 
 // MaxEnvValue is the most bytes that one variable's value may have. Linux
 // refuses to start a program with a longer one.
-const MaxEnvValue = schema.MaxEnvValue
+const MaxEnvValue = validity.MaxEnvValue
 
 // Template is one loaded template. It must not be changed, and is safe for concurrent use.
 // One that did not come from Load matches nothing, and fails to render.

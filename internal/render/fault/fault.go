@@ -63,11 +63,3 @@ func (e *Error) At(p Place) *Error {
 	e.File, e.Line = p.File, p.Line
 	return e
 }
-
-// Unless returns the cause of a fault, or "" if there is none.
-func Unless(valid bool, cause string) string {
-	if valid {
-		return ""
-	}
-	return cause
-}

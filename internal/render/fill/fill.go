@@ -13,6 +13,7 @@ import (
 	"github.com/injector/injector/internal/render/data"
 	"github.com/injector/injector/internal/render/fault"
 	"github.com/injector/injector/internal/render/schema"
+	"github.com/injector/injector/internal/validity"
 )
 
 // maxErrors is where filling stops: a loop can repeat a fault thousands of times.
@@ -269,7 +270,7 @@ func (f *Filler) scalar(n *node, s *schema.Schema) *jsontree.Node {
 	switch {
 	case cause == "":
 		return out
-	case cause == schema.EnvValueTooLarge:
+	case cause == validity.EnvValueTooLarge:
 		f.report(n, fault.OverLimit(cause))
 	case strings.ContainsRune(n.text, '\u00a0'):
 		f.report(n, &fault.Error{Cause: cause + "; it has a no-break space (U+00A0)", Detail: "got " + message.Excerpt(text)})
@@ -288,24 +289,24 @@ func typed(text string, isLiteral bool, s *schema.Schema) (out *jsontree.Node, c
 	switch s.Kind {
 	case podspec.Bool:
 		value, ok := data.Bool(text)
-		return jsontree.Bool(value), fault.Unless(ok, "must be true or false")
+		return jsontree.Bool(value), message.Unless(ok, "must be true or false")
 	case podspec.Int:
 		value, err := strconv.ParseInt(text, base, s.Bits)
 		if errors.Is(err, strconv.ErrRange) {
 			return nil, "the number does not fit in " + strconv.Itoa(s.Bits) + " bits"
 		}
-		return jsontree.Int(value), fault.Unless(err == nil, "must be a whole number")
+		return jsontree.Int(value), message.Unless(err == nil, "must be a whole number")
 	case podspec.Port:
 		if value, err := strconv.ParseInt(text, base, 64); err == nil {
-			return jsontree.Int(value), fault.Unless(value >= 1 && value <= 65535, "must be from 1 to 65535")
+			return jsontree.Int(value), message.Unless(value >= 1 && value <= 65535, "must be from 1 to 65535")
 		}
-		return jsontree.String(text), schema.PortName(text)
+		return jsontree.String(text), validity.PortName(text)
 	case podspec.Quantity:
 		quantity, err := podspec.ParseQuantity(text)
 		if err != nil {
 			return nil, err.Error()
 		}
-		return jsontree.String(text), fault.Unless(quantity.Sign() >= 0, "a quantity must not be negative")
+		return jsontree.String(text), message.Unless(quantity.Sign() >= 0, "a quantity must not be negative")
 	default:
 		return jsontree.String(text), ""
 	}

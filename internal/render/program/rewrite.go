@@ -277,7 +277,7 @@ func wrongCount(s *Site, f *function.Function) string {
 		takes = "at least " + takes
 	}
 	fits := len(s.Args) == f.Arity || (len(s.Args) > f.Arity && f.Variadic)
-	return fault.Unless(fits, "wrong number of arguments for "+s.Name+": it takes "+takes+" and has "+strconv.Itoa(len(s.Args)))
+	return message.Unless(fits, "wrong number of arguments for "+s.Name+": it takes "+takes+" and has "+strconv.Itoa(len(s.Args)))
 }
 
 func (w *rewriter) argument(n *parse.Node, in scope, final bool) Operand {

@@ -6,23 +6,20 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/injector/injector/internal/jsontree"
+	"github.com/injector/injector/internal/message"
 	"github.com/injector/injector/internal/podspec"
-	"github.com/injector/injector/internal/render/fault"
+	"github.com/injector/injector/internal/validity"
 )
 
 // These types describe what a template may render. Only their shape is used.
 type (
 	podBody struct {
-		Metadata      metadataBody   `json:"metadata"`
-		Spec          corev1.PodSpec `json:"spec"`
-		AppContainers []appEdit      `json:"appContainers"`
+		Metadata      validity.Metadata `json:"metadata"`
+		Spec          corev1.PodSpec    `json:"spec"`
+		AppContainers []appEdit         `json:"appContainers"`
 	}
 	otherBody struct {
-		Metadata metadataBody `json:"metadata"`
-	}
-	metadataBody struct {
-		Labels      map[string]string `json:"labels"`
-		Annotations map[string]string `json:"annotations"`
+		Metadata validity.Metadata `json:"metadata"`
 	}
 	appEdit struct {
 		corev1.Container
@@ -73,24 +70,24 @@ func Body(h Header) *Schema {
 func newBody(h Header) *Schema {
 	const metadataOnly = "a template for kinds other than Pod takes a metadata body only"
 	if h.OtherKinds {
-		return Of[otherBody](map[string]Rule{"otherBody": {Refusals: map[string]string{"spec": metadataOnly, "appContainers": metadataOnly}}})
+		return Of[otherBody](map[string]validity.FieldRule{"otherBody": {Refusals: map[string]string{"spec": metadataOnly, "appContainers": metadataOnly}}})
 	}
-	rules := map[string]Rule{
-		"appEdit.names":     {Text: Glob, Chooses: true},
-		"appEdit.exclude":   {Text: Glob},
-		"appEdit.include":   {Text: Enum("init", "injected", "debug")},
-		"appUnless.env":     {Text: variableName},
+	rules := map[string]validity.FieldRule{
+		"appEdit.names":     {Text: validity.Glob, Chooses: true},
+		"appEdit.exclude":   {Text: validity.Glob},
+		"appEdit.include":   {Text: validity.OneOf("init", "injected", "debug")},
+		"appUnless.env":     {Text: validity.VariableName},
 		"appEnv":            {Whole: appVariable},
-		"appEnv.mode":       {Text: UnlessEmpty(Enum(podspec.Modes()...))},
+		"appEnv.mode":       {Text: validity.UnlessEmpty(validity.OneOf(podspec.Modes()...))},
 		"imageRewrite.from": {Text: imagePrefix},
 		"imageRewrite.to":   {Text: imagePrefix},
 	}
 	if h.Required {
-		rules["appEdit.unless"] = Rule{Forbidden: "a required template cannot leave containers out by what their author writes"}
+		rules["appEdit.unless"] = validity.FieldRule{Forbidden: "a required template cannot leave containers out by what their author writes"}
 	}
 	if h.CombinesAffinity {
-		rules["NodeSelector.nodeSelectorTerms"] = Rule{Whole: func(terms *jsontree.Node) string {
-			return fault.Unless(terms.Len() <= 1, "with combine there can be only one term, which joins each of the pod's")
+		rules["NodeSelector.nodeSelectorTerms"] = validity.FieldRule{Whole: func(terms *jsontree.Node) string {
+			return message.Unless(terms.Len() <= 1, "with combine there can be only one term, which joins each of the pod's")
 		}}
 	}
 	body := Of[podBody](rules)
@@ -122,10 +119,10 @@ func appVariable(env *jsontree.Node) string {
 	case separator != nil && separator.Str() == "":
 		return "the separator must not be empty"
 	}
-	return variable(env)
+	return validity.Variable(env)
 }
 
 func imagePrefix(text string) string {
 	_, err := podspec.ImagePrefix(text)
-	return fault.Unless(err == nil, "must be a registry or the start of a repository, such as docker.io or example.com/team, with no tag, digest or *")
+	return message.Unless(err == nil, "must be a registry or the start of a repository, such as docker.io or example.com/team, with no tag, digest or *")
 }

@@ -5,34 +5,17 @@ package schema
 import (
 	"maps"
 
-	"github.com/injector/injector/internal/jsontree"
 	"github.com/injector/injector/internal/podspec"
+	"github.com/injector/injector/internal/validity"
 )
 
 // A Schema says what a field takes. A field of the kind Opaque takes anything, and its reader looks at the YAML itself.
 type Schema struct {
 	*podspec.Type
-	Rule
+	validity.FieldRule
 	Element  *Schema
 	Fields   map[string]*Schema
 	Required []string
-}
-
-// A Rule is what a field must satisfy beyond its type. The API server would
-// drop a value that breaks one, or refuse the pod without naming the template.
-// Each function returns the cause of a fault, or "".
-type Rule struct {
-	Text  func(string) string         // of a scalar, or of each in a list or map
-	Key   func(string) string         // of a map
-	Whole func(*jsontree.Node) string // of a list or struct whose parts are valid
-
-	Needed bool
-	// Chooses marks a list that chooses nothing when it is empty, and everything when it is absent.
-	Chooses bool
-	// EmptyIsNone marks a field where "" or {} adds nothing, though it would be a value to the API server.
-	EmptyIsNone bool
-	Forbidden   string
-	Refusals    map[string]string // why a struct lacks a field that people expect
 }
 
 // KeepsEmpty reports whether {} is a value, as in emptyDir.
@@ -40,18 +23,18 @@ func (s *Schema) KeepsEmpty() bool { return s.Pointer && !s.EmptyIsNone }
 
 // Of describes a Go type. It takes rules beside those for the API's types, each
 // under the name of a Go type, or of a Go struct and its JSON field.
-func Of[T any](own map[string]Rule) *Schema {
-	rules := apiRules()
+func Of[T any](own map[string]validity.FieldRule) *Schema {
+	rules := validity.FieldRules()
 	maps.Copy(rules, own)
-	return build(podspec.TypeOf[T](), rules, Rule{})
+	return build(podspec.TypeOf[T](), rules, validity.FieldRule{})
 }
 
 // build joins a type with its rules. Those of the field beat those of the Go type.
-func build(t *podspec.Type, rules map[string]Rule, ofField Rule) *Schema {
+func build(t *podspec.Type, rules map[string]validity.FieldRule, ofField validity.FieldRule) *Schema {
 	if t.GoName == "ObjectMeta" {
-		t = podspec.TypeOf[metadataBody]()
+		t = podspec.TypeOf[validity.Metadata]()
 	}
-	s := &Schema{Type: t, Rule: ofField}
+	s := &Schema{Type: t, FieldRule: ofField}
 	ofType := rules[t.GoName]
 	s.Refusals = ofType.Refusals
 	if s.Text == nil {
@@ -65,7 +48,7 @@ func build(t *podspec.Type, rules map[string]Rule, ofField Rule) *Schema {
 	}
 	switch t.Kind {
 	case podspec.List, podspec.Map:
-		s.Element = build(t.At(""), rules, Rule{Text: s.Text})
+		s.Element = build(t.At(""), rules, validity.FieldRule{Text: s.Text})
 	case podspec.Struct:
 		s.Fields = map[string]*Schema{}
 		for _, name := range t.Names() {
