@@ -82,7 +82,10 @@ func (o *lintOptions) report(cmd *cobra.Command, findings []lint.Finding) error 
 		}
 		severity, rule := out.paint(red, f.Severity), ""
 		if f.Severity == lint.Warning {
-			severity, rule = out.paint(yellow, f.Severity), " ["+f.Rule+"]"
+			severity = out.paint(yellow, f.Severity)
+		}
+		if f.Rule != "" {
+			rule = " [" + f.Rule + "]"
 		}
 		out.linef("%s: %s: %s%s", out.paint(bold, f.Place()), severity, f.Message, rule)
 		if f.Source != "" {

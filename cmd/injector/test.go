@@ -34,7 +34,7 @@ folder above its own.`,
 	return cmd
 }
 
-func printTestResults(out *printer, results []cases.Result) error {
+func printTestResults(out *printer, results []cases.Report) error {
 	failed := 0
 	for _, r := range results {
 		switch {

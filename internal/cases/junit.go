@@ -32,7 +32,7 @@ type (
 )
 
 // JUnit returns a report with a suite for each file.
-func JUnit(results []Result) ([]byte, error) {
+func JUnit(results []Report) ([]byte, error) {
 	report := junitReport{junitCounts: junitCounts{Tests: len(results)}}
 	var suite *junitSuite
 	for _, r := range results {

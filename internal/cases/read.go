@@ -24,7 +24,7 @@ type Case struct {
 	// ServiceAccount is the one of its name or, if it has none, whichever the pod runs as.
 	ServiceAccount *Metadata
 	Input          json.RawMessage
-	Expect         Outcome
+	Expect         Effect
 
 	document *manifest.Object
 }
@@ -35,8 +35,8 @@ type Metadata struct {
 	Labels, Annotations map[string]string
 }
 
-// Outcome is what becomes of an object.
-type Outcome struct {
+// Effect is what becomes of an object.
+type Effect struct {
 	// Denied and each of Warnings are, when expected, a part of the message.
 	Denied    string   `json:"denied,omitempty"`
 	Unchanged bool     `json:"unchanged,omitempty"`

@@ -19,27 +19,27 @@ import (
 )
 
 // Run injects the case's input. It fails if a second call would not leave the result alone.
-func (c *Case) Run(ctx context.Context, injector inject.Injector) (Outcome, error) {
+func (c *Case) Run(ctx context.Context, injector inject.Injector) (Effect, error) {
 	file, err := manifest.Parse(c.Place(), c.Input)
 	if err != nil {
-		return Outcome{}, err
+		return Effect{}, err
 	}
 	objects, err := file.Objects()
 	if err != nil || len(objects) != 1 {
-		return Outcome{}, errors.Join(errors.New("input: expected one object"), err)
+		return Effect{}, errors.Join(errors.New("input: expected one object"), err)
 	}
 	cluster, err := c.cluster(injector, objects[0])
 	if err != nil {
-		return Outcome{}, err
+		return Effect{}, err
 	}
 	notes, err := cluster.InjectObjects(ctx, objects)
 	if denial, ok := errors.AsType[inject.Note](err); ok {
-		return Outcome{Denied: placeless(&denial.Problem, injector.Templates)}, nil
+		return Effect{Denied: placeless(&denial.Problem, injector.Templates)}, nil
 	}
 	if err != nil {
-		return Outcome{}, err
+		return Effect{}, err
 	}
-	var got Outcome
+	var got Effect
 	for _, note := range notes {
 		// A test is of what the webhook does, and it has no trouble with pull secrets.
 		if note.Level == inject.LevelWarning && note.Problem.Reason != inject.ReasonPullSecret && note.Problem.Reason != inject.ReasonUnrestored {
@@ -137,8 +137,8 @@ func withoutStatus(targets []inject.Target, key string) ([]byte, error) {
 	return root.JSON(), nil
 }
 
-// Compare says how an outcome differs from the expected one, or returns nil.
-func (c *Case) Compare(got Outcome) error {
+// Compare says how an effect differs from the expected one, or returns nil.
+func (c *Case) Compare(got Effect) error {
 	want := c.Expect
 	switch {
 	case want.Denied == "" && !want.Unchanged && want.Object == nil:
@@ -170,7 +170,7 @@ func (c *Case) Compare(got Outcome) error {
 }
 
 // asYAML sorts the keys, since their order means nothing.
-func (c *Case) asYAML(o Outcome) string {
+func (c *Case) asYAML(o Effect) string {
 	if o.Unchanged {
 		o.Object = c.Input
 	}
@@ -181,8 +181,8 @@ func (c *Case) asYAML(o Outcome) string {
 	return string(text)
 }
 
-// Update makes an outcome the expected one, in the text of the case's file.
-func (c *Case) Update(got Outcome) error {
+// Update makes an effect the expected one, in the text of the case's file.
+func (c *Case) Update(got Effect) error {
 	text, err := json.Marshal(got)
 	if err != nil {
 		return err

@@ -29,8 +29,8 @@ type Suite struct {
 	JUnit string
 }
 
-// Result is what became of a case.
-type Result struct {
+// Report is what became of a case.
+type Report struct {
 	*Case
 	// Failure is nil if the case passed, or was updated.
 	Failure error
@@ -39,7 +39,7 @@ type Result struct {
 
 // Run takes test files, folders of them, and folders that have one named tests.
 // The error is for a file that cannot be read or written.
-func (s Suite) Run(ctx context.Context, paths []string, stdin io.Reader) ([]Result, error) {
+func (s Suite) Run(ctx context.Context, paths []string, stdin io.Reader) ([]Report, error) {
 	files, documents, err := source.Manifests(s.testPaths(paths), stdin)
 	if err != nil {
 		return nil, err
@@ -47,7 +47,7 @@ func (s Suite) Run(ctx context.Context, paths []string, stdin io.Reader) ([]Resu
 	if len(documents) == 0 {
 		return nil, errors.New("there are no tests in these files")
 	}
-	var results []Result
+	var results []Report
 	loaded := map[string]*templates.Set{}
 	for _, document := range documents {
 		c, err := Read(document)
@@ -55,7 +55,7 @@ func (s Suite) Run(ctx context.Context, paths []string, stdin io.Reader) ([]Resu
 			return nil, err
 		}
 		updated, failure := s.runCase(ctx, c, loaded)
-		results = append(results, Result{Case: c, Failure: failure, Updated: updated})
+		results = append(results, Report{Case: c, Failure: failure, Updated: updated})
 	}
 	return results, errors.Join(saveUpdates(files), s.saveReport(results))
 }
@@ -119,14 +119,14 @@ func saveUpdates(files []source.Manifest) error {
 		if file.Name == source.Stdin {
 			return errors.New("--update cannot write to standard input; name the test's file")
 		}
-		if err := os.WriteFile(file.Name, []byte(file.Text()), anyone); err != nil {
+		if err := os.WriteFile(file.Name, []byte(file.TextAsSaved()), anyone); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (s Suite) saveReport(results []Result) error {
+func (s Suite) saveReport(results []Report) error {
 	if s.JUnit == "" {
 		return nil
 	}

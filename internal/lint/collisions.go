@@ -11,26 +11,26 @@ import (
 	"github.com/injector/injector/internal/podspec"
 )
 
-// A claim is something of which a pod or a container has one, and that a template sets.
-type claim struct {
+// A demand is something of which a pod or a container has one, and that a template sets.
+type demand struct {
 	what string
 	path []string
-	// value is "" if two claims collide even when they are alike.
+	// value is "" if two demands collide even when they are alike.
 	value string
 	// names are the globs of an edit to app containers.
 	names []string
-	// sample is the first that has the claim.
+	// sample is the first that has the demand.
 	sample *sample
 }
 
 // collisions reports each at the later of the two templates.
 func collisions(s *sample, all []*sample, warn warnAt) {
-	for _, own := range s.claims {
+	for _, own := range s.demands {
 		for _, other := range all {
 			if other.template == s.template {
 				break
 			}
-			if slices.ContainsFunc(other.claims, own.collides) {
+			if slices.ContainsFunc(other.demands, own.collides) {
 				warn(own.path, "template %q has %s too, and only one can have its way on a pod that gets both", other.template.Name, own.what)
 				break
 			}
@@ -38,54 +38,54 @@ func collisions(s *sample, all []*sample, warn warnAt) {
 	}
 }
 
-func (c claim) collides(other claim) bool {
+func (c demand) collides(other demand) bool {
 	return c.what == other.what && (c.value == "" || c.value != other.value) && mayMeet(c.names, other.names) &&
 		!other.sample.template.Accepts(ruleCollision) && c.sample.template.Overlaps(other.sample.template)
 }
 
-// noteClaims gives each of a template's samples the claims that no earlier one has.
+// noteDemands gives each of a template's samples the demands that no earlier one has.
 // Only the first value counts: others come of trying the parameters.
-func noteClaims(samples []*sample) {
+func noteDemands(samples []*sample) {
 	seen := map[string]bool{}
 	for _, s := range samples {
-		for _, c := range slices.Concat(claimsOnPod(s), claimsOnApps(s)) {
+		for _, c := range slices.Concat(demandsOnPod(s), demandsOnApps(s)) {
 			key := c.what + "\n" + strings.Join(c.names, ",")
 			if !seen[key] && !s.IsMadeUp(c.what) {
 				seen[key], c.sample = true, s
-				s.claims = append(s.claims, c)
+				s.demands = append(s.demands, c)
 			}
 		}
 	}
 }
 
-func claimsOnPod(s *sample) []claim {
-	var claims []claim
+func demandsOnPod(s *sample) []demand {
+	var demands []demand
 	for at, c := range s.containers() {
-		claims = append(claims, claim{what: "the container " + c.Get("name").Str(), path: at})
+		demands = append(demands, demand{what: "the container " + c.Get("name").Str(), path: at})
 		for at, port := range itemsAt(c, at, "ports") {
-			for _, what := range portClaims(port) {
-				claims = append(claims, claim{what: what, path: at})
+			for _, what := range portDemands(port) {
+				demands = append(demands, demand{what: what, path: at})
 			}
 		}
 	}
 	pod := podspec.PodType()
 	for at, volume := range itemsAt(s.Body, nil, "spec", "volumes") {
-		claims = append(claims, claim{what: "the volume " + podspec.ItemKey("volumes", volume), path: at, value: spell(pod.At(at...), volume)})
+		demands = append(demands, demand{what: "the volume " + podspec.ItemKey("volumes", volume), path: at, value: spell(pod.At(at...), volume)})
 	}
 	for at, value := range wholeValues(s.Body, nil, podspec.PodFields().Root) {
 		if field := strings.Join(at, "."); !slices.Contains(s.template.Combine, field) {
-			claims = append(claims, claim{what: field, path: at, value: spell(pod.At(at...), value)})
+			demands = append(demands, demand{what: field, path: at, value: spell(pod.At(at...), value)})
 		}
 	}
-	return claims
+	return demands
 }
 
-func claimsOnApps(s *sample) []claim {
+func demandsOnApps(s *sample) []demand {
 	container := podspec.ContainerFields().Root
-	var claims []claim
+	var demands []demand
 	for at, edit := range s.edits() {
 		add := func(what string, at []string, typ *podspec.Type, value *jsontree.Node) {
-			claims = append(claims, claim{what: what, path: at, value: spell(typ, value), names: edit.Get("names").Texts()})
+			demands = append(demands, demand{what: what, path: at, value: spell(typ, value), names: edit.Get("names").Texts()})
 		}
 		for at, variable := range itemsAt(edit, at, "env") {
 			if !podspec.ModeOf(variable).Extends() {
@@ -97,7 +97,7 @@ func claimsOnApps(s *sample) []claim {
 			add("a mount at "+podspec.ItemKey("volumeMounts", mount), at, nil, mount.Get("name"))
 		}
 		for at, port := range itemsAt(edit, at, "ports") {
-			for _, what := range portClaims(port) {
+			for _, what := range portDemands(port) {
 				add(what, at, container.Type.At("ports", ""), port)
 			}
 		}
@@ -108,7 +108,7 @@ func claimsOnApps(s *sample) []claim {
 			add("an app container's "+strings.Join(field, "."), under(at, field...), container.Type.At(field...), value)
 		}
 	}
-	return claims
+	return demands
 }
 
 // spell gives the same text for two values that the API server stores alike, and never an empty one.
@@ -129,4 +129,13 @@ func wholeValues(n *jsontree.Node, path []string, parent *podspec.Field) walk {
 		}
 	}
 	return chain(parts...)
+}
+
+// portDemands names what a port takes for itself in a pod.
+func portDemands(port *jsontree.Node) []string {
+	demands := []string{"the port " + podspec.ItemKey("ports", port)}
+	if name := port.Get("name").Str(); name != "" {
+		demands = append(demands, "a port named "+name)
+	}
+	return demands
 }

@@ -32,7 +32,7 @@ type Finding struct {
 // String gives the finding as one line.
 func (f Finding) String() string {
 	text := f.Place() + ": " + f.Severity + ": " + f.Message
-	if f.Severity == Warning {
+	if f.Rule != "" {
 		text += " [" + f.Rule + "]"
 	}
 	return text

@@ -1,8 +1,11 @@
-// Package lint finds what loads in a template and still causes trouble later. rules.go lists the rules.
+// Package lint finds the mistakes in templates that load. An error is something that can never work, and a template
+// with one is refused when it is applied. A warning is something that goes wrong only for some pods or in some
+// clusters. rules.go lists the rules.
+//
+// Most rules look at samples. A sample is what a template renders for one pod, made up or the user's own.
 package lint
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -13,6 +16,13 @@ import (
 	"github.com/injector/injector/pkg/templates"
 )
 
+// Errors returns only the errors of a set, which costs less than Set. If ctx ends, it returns those found until then.
+func Errors(ctx context.Context, set *templates.Set) []Finding {
+	l := newLinter(slices.DeleteFunc(rules(), func(r rule) bool { return !r.isError }))
+	l.checkSet(ctx, set, nil)
+	return slices.DeleteFunc(l.sorted(), func(f Finding) bool { return f.Severity != Error })
+}
+
 // Set examines loaded templates on made-up pods. If ctx ends, it returns what it has found until then.
 func Set(ctx context.Context, set *templates.Set) []Finding {
 	return Check(ctx, inject.Cluster{Injector: inject.Injector{Templates: set}}, nil)
@@ -20,77 +30,86 @@ func Set(ctx context.Context, set *templates.Set) []Finding {
 
 // Check examines a cluster's templates on made-up pods and on the given objects, which it leaves as they are.
 func Check(ctx context.Context, cluster inject.Cluster, objects []*manifest.Object) []Finding {
-	l := &linter{set: cluster.Injector.Templates, reported: map[string]bool{}}
+	l := newLinter(rules())
 	own := samplesOfObjects(ctx, cluster, objects)
+	for _, s := range l.checkSet(ctx, cluster.Injector.Templates, own) {
+		if len(own[s.template]) == 0 {
+			l.checkMerge(ctx, s)
+		}
+	}
+	l.admit(ctx, cluster, objects)
+	return l.sorted()
+}
 
+// A linter collects the findings of one run.
+type linter struct {
+	rules    []rule
+	findings []Finding
+	// found has each finding, less its template: every template finds the same in a line of the shared helpers.
+	found map[Finding]bool
+	// reported has the fields that a rule has spoken of, since many samples have each field.
+	reported map[string]bool
+}
+
+func newLinter(rules []rule) *linter {
+	return &linter{rules: rules, found: map[Finding]bool{}, reported: map[string]bool{}}
+}
+
+// checkSet runs the rules, and returns all the samples. own has the samples of the user's pods.
+func (l *linter) checkSet(ctx context.Context, set *templates.Set, own map[*templates.Template][]*sample) []*sample {
 	var all []*sample
-	for _, t := range l.set.All() {
+	for _, t := range set.All() {
 		if t.LoadError() != nil {
-			continue // Faults reports it.
+			continue // Loading has reported that.
 		}
 		samples := own[t]
 		for _, made := range t.Samples(ctx) {
 			samples = append(samples, &sample{Sample: made, template: t})
 		}
 		if ctx.Err() != nil {
-			return l.findings
+			return nil
 		}
-		l.checkTemplate(ctx, t, samples)
-		noteClaims(samples)
+		l.checkText(ctx, t)
+		if len(samples) == 0 {
+			l.report(t, ruleUnchecked, t.File, t.Line, "it fails on every sample pod, so its output is not checked; give it a manifest of your own with -f")
+		}
+		noteDemands(samples)
 		all = append(all, samples...)
 	}
 	for _, s := range all {
 		l.checkSample(ctx, s, all, len(own[s.template]) > 0)
 	}
-	l.admit(ctx, cluster, objects)
-	Sort(l.findings)
-	return l.findings
+	return all
 }
 
-// A linter collects the findings of one run.
-type linter struct {
-	set      *templates.Set
-	findings []Finding
-	// reported has the fields that a rule has warned of, since many samples have each.
-	reported map[string]bool
-}
-
-func (l *linter) checkTemplate(ctx context.Context, t *templates.Template, samples []*sample) {
+func (l *linter) checkText(ctx context.Context, t *templates.Template) {
 	for _, name := range t.Lint.Accept {
-		if !slices.Contains(Rules(), name) {
-			message := fmt.Sprintf("lint.accept: no warning is named %q%s", name, message.DidYouMean(name, Rules()))
-			l.add(Finding{Severity: Error, Template: t.Name, File: t.File, Message: message})
+		if !slices.Contains(Rules(), name) && !slices.Contains(retiredRules(), name) {
+			text := fmt.Sprintf("lint.accept: no rule is named %q%s", name, message.DidYouMean(name, Rules()))
+			l.add(Finding{Severity: Error, Template: t.Name, File: t.File, Message: text})
 		}
-	}
-	if len(samples) == 0 {
-		l.warn(t, ruleUnchecked, t.File, t.Line, "it fails on every sample pod, so its output is not checked; give it a manifest of your own with -f")
 	}
 	for _, found := range t.Findings(ctx) {
 		if found.Rule == "" {
 			l.add(Finding{Severity: Error, Template: t.Name, File: found.File, Line: found.Line, Message: found.Message})
 		} else {
-			l.warn(t, found.Rule, found.File, found.Line, found.Message)
+			l.report(t, found.Rule, found.File, found.Line, found.Message)
 		}
 	}
-	for _, r := range rules() {
+	for _, r := range l.rules {
 		if r.onText != nil {
 			r.onText(t, func(file string, line int, format string, args ...any) {
-				l.warn(t, r.name, file, line, fmt.Sprintf(format, args...))
+				l.report(t, r.name, file, line, fmt.Sprintf(format, args...))
 			})
 		}
 	}
 }
 
-// checkSample lets the user's own pods stand in for the made-up ones, where the template applies to any.
+// checkSample runs the rules on one sample. hasOwn says that its template applies to some pod of the user's.
 func (l *linter) checkSample(ctx context.Context, s *sample, all []*sample, hasOwn bool) {
-	for _, r := range rules() {
+	for _, r := range l.rules {
 		warn := func(path []string, format string, args ...any) {
-			file, line := s.Locate(ctx, path...)
-			field := fmt.Sprint(r.name, s.template.Name, file, line, path)
-			if !l.reported[field] {
-				l.reported[field] = true
-				l.warn(s.template, r.name, file, line, fmt.Sprintf(format, args...))
-			}
+			l.reportField(ctx, s, r.name, path, fmt.Sprintf(format, args...))
 		}
 		switch {
 		case ctx.Err() != nil || s.template.Accepts(r.name):
@@ -104,80 +123,50 @@ func (l *linter) checkSample(ctx context.Context, s *sample, all []*sample, hasO
 	}
 }
 
-// admit reports what injector inject would say of the objects.
-func (l *linter) admit(ctx context.Context, cluster inject.Cluster, objects []*manifest.Object) {
-	var copies []*manifest.Object
-	for _, object := range objects {
-		copies = append(copies, new(*object))
+// checkMerge merges each distinct body once.
+func (l *linter) checkMerge(ctx context.Context, s *sample) {
+	key := fmt.Sprint("merge", s.template.Name, s.Finishes, string(s.Body.JSON()))
+	if s.Body == nil || l.reported[key] || ctx.Err() != nil {
+		return
 	}
-	notes, err := cluster.InjectObjects(ctx, copies)
-	for _, failure := range leaves(err) {
-		l.add(denial(failure))
-	}
-	for _, note := range notes {
-		problem := note.Problem
-		t := l.set.Get(problem.Template)
-		switch {
-		case note.Level != inject.LevelWarning || problem.Reason == inject.ReasonPullSecret || problem.Reason == inject.ReasonUnrestored:
-		case problem.Reason == inject.ReasonPlainSidecar: // Its own rule reports it, in the template.
-		case l.foundInTemplate(problem):
-		case t != nil && t.Accepts(ruleAdmission):
-		default:
-			l.warn(t, cmp.Or(problem.Rule, ruleAdmission), note.File, note.Line, note.Subject+": "+problem.String())
-		}
+	l.reported[key] = true
+	mergeProblems(ctx, s, func(rule string, path []string, message string) { l.reportField(ctx, s, rule, path, message) })
+}
+
+// reportField reports at the line that a rendered field comes from, once for each rule and field.
+func (l *linter) reportField(ctx context.Context, s *sample, rule string, path []string, message string) {
+	file, line := s.Locate(ctx, path...)
+	field := fmt.Sprint(rule, s.template.Name, file, line, path)
+	if !l.reported[field] {
+		l.reported[field] = true
+		l.report(s.template, rule, file, line, message)
 	}
 }
 
-// foundInTemplate reports whether the made-up pods gave the same warning, at the template's own line.
-func (l *linter) foundInTemplate(problem inject.Problem) bool {
-	return slices.ContainsFunc(l.findings, func(f Finding) bool {
-		return f.Rule == problem.Rule && f.Place()+": "+f.Message == problem.Message
-	})
-}
-
-// samplesOfObjects renders each template for the user's objects that it applies to.
-func samplesOfObjects(ctx context.Context, cluster inject.Cluster, objects []*manifest.Object) map[*templates.Template][]*sample {
-	samples := map[*templates.Template][]*sample{}
-	for _, object := range objects {
-		targets, _ := cluster.Targets(object) // admit reports its error.
-		for _, target := range targets {
-			target.Undo()
-			request := target.Request()
-			request.Explain = true
-			result := cluster.Injector.Inject(ctx, request)
-			request.Object.Revert()
-			for _, decision := range result.Decisions {
-				if decision.Outcome != inject.OutcomeApplied {
-					continue
-				}
-				t := cluster.Injector.Templates.Get(decision.Template)
-				if rendered, err := t.SampleOf(ctx, request.Input(decision.Params)); err == nil {
-					samples[t] = append(samples[t], &sample{Sample: rendered, template: t, pod: request.Object})
-				}
-			}
-		}
+// report adds a finding of a rule, unless the template accepts that rule. t is nil if no one template is to blame.
+func (l *linter) report(t *templates.Template, ruleName, file string, line int, message string) {
+	f := Finding{Severity: Warning, Rule: ruleName, File: file, Line: line, Message: message}
+	if slices.ContainsFunc(l.rules, func(r rule) bool { return r.name == ruleName && r.isError }) {
+		f.Severity = Error
 	}
-	return samples
+	if t != nil {
+		f.Template = t.Name
+	}
+	if t == nil || !t.Accepts(ruleName) {
+		l.add(f)
+	}
 }
 
-// add reports a line of a shared file once, though every template finds it.
 func (l *linter) add(f Finding) {
-	isSame := func(other Finding) bool {
-		other.Template = f.Template
-		return other == f
-	}
-	if !slices.ContainsFunc(l.findings, isSame) {
+	key := f
+	key.Template = ""
+	if !l.found[key] {
+		l.found[key] = true
 		l.findings = append(l.findings, f)
 	}
 }
 
-// warn takes nil for a warning that is of no one template.
-func (l *linter) warn(t *templates.Template, rule, file string, line int, message string) {
-	f := Finding{Severity: Warning, Rule: rule, File: file, Line: line, Message: message}
-	if t != nil {
-		f.Template = t.Name
-	}
-	if t == nil || !t.Accepts(rule) {
-		l.add(f)
-	}
+func (l *linter) sorted() []Finding {
+	Sort(l.findings)
+	return l.findings
 }

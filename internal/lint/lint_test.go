@@ -39,7 +39,7 @@ func rulesOf(findings []Finding) string {
 	var names []string
 	for _, f := range findings {
 		if f.Severity == Error {
-			f.Rule = Error
+			f.Rule = strings.TrimSuffix(Error+":"+f.Rule, ":")
 		}
 		names = append(names, f.Rule)
 	}
@@ -87,11 +87,10 @@ func TestRules(t *testing.T) {
 		{"hidden-mount", []string{volume + "appContainers: [{volumeMounts: [{name: v, mountPath: /var/run/secrets/kubernetes.io/serviceaccount/a}]}]"}},
 		{"", []string{volume + "appContainers: [{volumeMounts: [{name: v, mountPath: /var/run/secrets/vault, readOnly: true}]}]"}},
 
-		{"unknown-entrypoint", []string{"appContainers: [{wrapCommand: [/tini, --]}]"}},
 		{"", []string{"appContainers: [{names: [app], wrapCommand: [/tini, --]}]"}},
 
-		{"defaulted-field", []string{`appContainers: [{image: "a:1"}]`}},
-		{"defaulted-field", []string{"appContainers: [{imagePullPolicy: Always}]"}},
+		{"error:defaulted-field", []string{`appContainers: [{image: "a:1"}]`}},
+		{"error:defaulted-field", []string{"appContainers: [{imagePullPolicy: Always}]"}},
 		{"", []string{"override: [appContainers.imagePullPolicy] --- appContainers: [{imagePullPolicy: Always}]"}},
 		{"", []string{"required: true --- spec: {dnsPolicy: Default}\nappContainers: [{imagePullPolicy: Always}]"}},
 		{"unpinned-image", []string{"override: [appContainers.image] --- appContainers: [{image: a}]"}},
@@ -103,8 +102,8 @@ func TestRules(t *testing.T) {
 		{"priority-class", []string{"spec: {priorityClassName: batch}"}},
 		{"", []string{"override: [spec.priorityClassName] --- spec: {priorityClassName: batch}"}},
 
-		{"repeated-key", []string{"appContainers: [{env: [{name: A, value: a}, {name: A, value: b}]}]"}},
-		{"repeated-key", []string{"spec: {dnsConfig: {options: [{name: ndots, value: '1'}, {name: ndots, value: '2'}]}}"}},
+		{"error:repeated-key", []string{"appContainers: [{env: [{name: A, value: a}, {name: A, value: b}]}]"}},
+		{"error:repeated-key", []string{"spec: {dnsConfig: {options: [{name: ndots, value: '1'}, {name: ndots, value: '2'}]}}"}},
 		{"", []string{"appContainers: [{env: [{name: A, value: a}, {name: A, value: a}, {name: A, value: b, mode: append}]}]"}},
 		{"", []string{"appContainers: [{names: [a], env: [{name: A, value: a}]}, {env: [{name: A, value: b}]}]"}},
 		{"", []string{"spec: {hostAliases: [{ip: 10.0.0.1, hostnames: [a]}, {ip: 10.0.0.1, hostnames: [b]}]}"}},

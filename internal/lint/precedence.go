@@ -32,30 +32,3 @@ func defaultedFields(s *sample, warn warnAt) {
 		}
 	}
 }
-
-// droppedAffinity leaves the user's own pods to the webhook's warning, which knows their affinity.
-func droppedAffinity(s *sample, warn warnAt) {
-	if !s.Body.Get("spec", "affinity").IsEmpty() && len(s.template.Combine) == 0 && !s.overrides("spec", "affinity") && s.pod == nil {
-		warn([]string{"spec", "affinity"}, "a pod with an affinity of its own, as every DaemonSet's has, does not get this one; write combine: [spec.affinity] for both to hold")
-	}
-}
-
-func lateAutomount(s *sample, warn warnAt) {
-	if s.Body.Get("spec", "automountServiceAccountToken").Text() == "false" {
-		warn([]string{"spec", "automountServiceAccountToken"}, "the API server mounts the token before injection, so the pod keeps it; switch this off in the service account or the workload")
-	}
-}
-
-func replacedLabel(s *sample, warn warnAt) {
-	for _, label := range s.Body.Get("metadata", "labels").Items() {
-		if s.overrides("metadata.labels", label.Key()) && s.pod == nil {
-			warn([]string{"metadata", "labels", label.Key()}, "if a workload selects its pods by this label, replacing it makes the workload create pods without end; override only labels that no selector uses")
-		}
-	}
-}
-
-func priorityClass(s *sample, warn warnAt) {
-	if s.Body.Get("spec", "priorityClassName") != nil && !s.overrides("spec", "priorityClassName") {
-		warn([]string{"spec", "priorityClassName"}, "in a cluster with a default priority class every pod has one already, which stays; list spec.priorityClassName under override")
-	}
-}

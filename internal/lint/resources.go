@@ -4,7 +4,6 @@ package lint
 
 import (
 	"github.com/injector/injector/internal/jsontree"
-	"github.com/injector/injector/internal/podspec"
 )
 
 func noResources(s *sample, warn warnAt) {
@@ -28,19 +27,6 @@ func limitAsRequest(s *sample, warn warnAt) {
 	}
 }
 
-func resourceConflict(s *sample, warn warnAt) {
-	for path, edit := range s.edits() {
-		for _, request := range edit.Get("resources", "requests").Items() {
-			name := request.Key()
-			for _, limit := range s.resourcesBeside(edit, "limits", name) {
-				if exceeds(request, limit) && !s.IsMadeUp(request.Text()) && !s.IsMadeUp(limit.Text()) {
-					warn(under(path, "resources", "requests", name), "this request is above the template's limit of %s, so one of them is left out; lower the request or raise the limit", limit.Text())
-				}
-			}
-		}
-	}
-}
-
 // resourcesBeside returns the requests or limits of a resource in an edit, and in the edits that may choose the same container.
 func (s *sample) resourcesBeside(edit *jsontree.Node, kind, name string) []*jsontree.Node {
 	var amounts []*jsontree.Node
@@ -51,10 +37,4 @@ func (s *sample) resourcesBeside(edit *jsontree.Node, kind, name string) []*json
 		}
 	}
 	return amounts
-}
-
-func exceeds(a, b *jsontree.Node) bool {
-	first, firstErr := podspec.ParseQuantity(a.Text())
-	second, secondErr := podspec.ParseQuantity(b.Text())
-	return firstErr == nil && secondErr == nil && first.Cmp(second) > 0
 }

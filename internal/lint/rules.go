@@ -1,5 +1,5 @@
 // A rule is a row here and a function in the file of its subject. Its name is what a
-// template lists under lint.accept, which also silences the webhook's warning of that name.
+// template lists under lint.accept, which also tells the webhook to let that trouble pass.
 
 package lint
 
@@ -19,6 +19,8 @@ type (
 // A rule has one of the checks, or none if its warnings come from elsewhere.
 type rule struct {
 	name string
+	// isError is for what can never work. The other rules give warnings.
+	isError bool
 	// onText sees a template as it is written.
 	onText func(*templates.Template, warnOnLine)
 	// onBody sees what it renders for the user's own pods or, if it applies to none, for made-up ones.
@@ -37,6 +39,9 @@ const (
 
 func rules() []rule {
 	return []rule{
+		{name: "defaulted-field", isError: true, onEveryBody: defaultedFields},
+		{name: "repeated-key", isError: true, onEveryBody: repeatedKeys},
+
 		{name: "pod-name", onText: podName},
 		{name: "undeclared-parameter", onText: undeclaredParameters},
 		{name: "unused-parameter", onText: unusedParameters},
@@ -47,21 +52,10 @@ func rules() []rule {
 
 		{name: "no-resources", onBody: noResources},
 		{name: "limit-as-request", onBody: limitAsRequest},
-		{name: "resource-conflict", onBody: resourceConflict},
 		{name: "pod-security-baseline", onBody: podSecurity(api.LevelBaseline)},
 		{name: "pod-security-restricted", onBody: podSecurity(api.LevelRestricted)},
 		{name: "unpinned-image", onBody: unpinnedImage},
-		{name: "plain-sidecar", onBody: plainSidecar},
-		{name: "port-conflict", onBody: portConflict},
-		{name: "hidden-mount", onBody: hiddenMount},
-		{name: "unknown-entrypoint", onBody: unknownEntrypoint},
 		{name: "namespace-object", onBody: namespaceObjects},
-		{name: "defaulted-field", onBody: defaultedFields},
-		{name: "dropped-affinity", onBody: droppedAffinity},
-		{name: "late-automount", onBody: lateAutomount},
-		{name: "replaced-label", onBody: replacedLabel},
-		{name: "priority-class", onBody: priorityClass},
-		{name: "repeated-key", onBody: repeatedKeys},
 		{name: "required-names", onBody: requiredNames},
 
 		{name: "unmirrored-image", amongOthers: unmirroredImage},
@@ -73,14 +67,27 @@ func rules() []rule {
 		{name: "helm-values"},
 		{name: "invalid-field"},
 
-		// Only a real pod shows these.
+		// The merge finds these: see merging.go.
+		{name: "port-conflict"},
+		{name: "hidden-mount"},
+		{name: "replaced-label"},
 		{name: "block-device"},
+		{name: "resource-conflict"},
+		{name: "priority-class"},
+		{name: "dropped-affinity"},
+		{name: "unknown-entrypoint"},
+		{name: "plain-sidecar"},
+		{name: "late-automount"},
+
 		{name: ruleAdmission},
 		{name: ruleUnchecked},
 	}
 }
 
-// Rules returns the names of all warnings.
+// retiredRules are no longer checked. A stored template may still list them under lint.accept.
+func retiredRules() []string { return nil }
+
+// Rules returns the names of all rules.
 func Rules() []string {
 	var names []string
 	for _, r := range rules() {

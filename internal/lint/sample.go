@@ -4,7 +4,6 @@ import (
 	"iter"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/injector/injector/internal/jsontree"
 	"github.com/injector/injector/internal/podspec"
@@ -17,8 +16,8 @@ type sample struct {
 	template *templates.Template
 	// pod is the user's own object that it was rendered for, or nil.
 	pod *jsontree.Node
-	// claims are what it sets that could collide: see noteClaims.
-	claims []claim
+	// demands are what it sets that could collide: see noteDemands.
+	demands []demand
 }
 
 // A walk yields parts of a rendering, each with its path of keys and list indexes.
@@ -91,6 +90,6 @@ func choosesAll(edit *jsontree.Node) bool {
 // mayMeet reports whether two edits' names can choose one container. No names stand for all.
 func mayMeet(a, b []string) bool {
 	return len(a) == 0 || len(b) == 0 || slices.ContainsFunc(a, func(name string) bool {
-		return templates.MatchesGlob(b, name) || strings.ContainsAny(name, "*?[")
+		return templates.MatchesGlob(b, name) || isGlob(name)
 	})
 }
