@@ -60,8 +60,8 @@ func (s *sample) mergeInto(ctx context.Context, pod, body *jsontree.Node, accept
 	return slices.Concat(merged.Failures, merged.Warnings)
 }
 
-// busyPod returns a pod that has each label of the template's with another value, two containers with no
-// command, and each container that an edit names. Those have a command, since the template may have checked that.
+// busyPod returns a pod that has each label of the template's with another value, the volumes that it expects, two containers
+// with no command, and each container that an edit names. Those have a command, since the template may have checked that.
 func (s *sample) busyPod() *jsontree.Node {
 	pod := mustParse(busyPod)
 	if s.Finishes {
@@ -88,8 +88,25 @@ func (s *sample) busyPod() *jsontree.Node {
 			}
 		}
 	}
+	for _, name := range s.foreignVolumes() {
+		volume := jsontree.Object(jsontree.String(name).As("name"), jsontree.Object().As("emptyDir"))
+		pod.Get("spec", "volumes").Insert(0, volume)
+	}
 	podspec.FillDefaults(pod)
 	return pod
+}
+
+// foreignVolumes returns the volumes that the template mounts and does not add.
+func (s *sample) foreignVolumes() []string {
+	var names []string
+	for _, c := range s.containersAndEdits() {
+		for _, mount := range c.Get("volumeMounts").Items() {
+			if name := mount.Get("name").Str(); !s.hasVolume(name) && !slices.Contains(names, name) {
+				names = append(names, name)
+			}
+		}
+	}
+	return names
 }
 
 // causeOf finds the part of a body without which a problem goes away. For a port that is taken, it goes
