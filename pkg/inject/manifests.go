@@ -45,6 +45,9 @@ type Cluster struct {
 	// annotations. They win over the Namespaces and ServiceAccounts of a manifest.
 	Namespaces      map[string]templates.Namespace
 	ServiceAccounts map[string]templates.ServiceAccount
+
+	// pullSecrets are those of the accounts that With has seen, by NAMESPACE/NAME.
+	pullSecrets map[string][]string
 }
 
 // Inject returns a manifest, in YAML or JSON, with what the webhook would add to its objects and

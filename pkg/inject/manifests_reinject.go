@@ -44,16 +44,13 @@ func (t Target) injected(ctx context.Context) (Result, *jsontree.Node) {
 	request := t.Request()
 	request.written = t.written().Copy()
 	sent := request.Object.Copy()
-	result := t.cluster.Injector.Inject(ctx, request)
-	if result.Denial == nil && t.workload != nil {
-		result.Denial = selectorProblem(t.workload, request.Object)
-	}
+	result := t.Inject(ctx, request)
 	if result.Denial != nil {
 		return result, nil
 	}
 	result.Warnings = append(result.Warnings, podTemplateProblems(t.workload, request.Object)...)
 	after := podspec.Withdraw(request.Object, sent, request.written)
-	result.Warnings = append(result.Warnings, pullSecretProblems(request.written, after)...)
+	result.Warnings = append(result.Warnings, t.keepPullSecrets(request, after)...)
 	return result, after
 }
 
@@ -99,18 +96,6 @@ func podTemplateProblems(workload *podspec.PodTemplate, pod *jsontree.Node) []Pr
 		return nil
 	}
 	return []Problem{{Reason: ReasonInvalid, Message: cause + ", so the API server would refuse this manifest once injected; leave the template that sets it to the webhook"}}
-}
-
-// pullSecretProblems is about order: the API server copies the account's pull secrets into a pod
-// that has none, which it does before it calls the webhook but after a manifest was injected.
-func pullSecretProblems(before, after *jsontree.Node) []Problem {
-	if before.Get("spec", "imagePullSecrets").Len() > 0 || after.Get("spec", "imagePullSecrets").Len() == 0 {
-		return nil
-	}
-	return []Problem{{
-		Reason:  ReasonPullSecret,
-		Message: "a pod that names a pull secret does not get those of its service account; if it needs them, list them under imagePullSecrets too",
-	}}
 }
 
 func unrestoredProblems(undone Undone) []Problem {

@@ -5,6 +5,7 @@ package inject
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"maps"
 	"slices"
@@ -73,11 +74,21 @@ func (t Target) Request() Request {
 	return request
 }
 
+// Inject is Injector.Inject for the target's Request. It also denies a pod that its workload's selector would no longer match.
+func (t Target) Inject(ctx context.Context, request Request) Result {
+	result := t.cluster.Injector.Inject(ctx, request)
+	if result.Denial == nil && t.workload != nil {
+		result.Denial = selectorProblem(t.workload, request.Object)
+	}
+	return result
+}
+
 // Undo takes an older injection out of what Request returns. The manifest stays as it is.
 func (t Target) Undo() Undone {
 	if t.whole == nil {
 		return Undone{}
 	}
+	t.dropCopiedPullSecrets()
 	return t.cluster.Injector.Undo(t.written())
 }
 
@@ -166,6 +177,7 @@ func (c Cluster) namespaceOf(o *manifest.Object) templates.Namespace {
 // objects. Those that it had win. The error is a *manifest.Error.
 func (c Cluster) With(objects []*manifest.Object) (Cluster, error) {
 	namespaces, accounts := map[string]templates.Namespace{}, map[string]templates.ServiceAccount{}
+	pullSecrets := map[string][]string{}
 	for _, o := range objects {
 		if o.Group() != "" || (o.Kind != "Namespace" && o.Kind != "ServiceAccount") {
 			continue
@@ -185,7 +197,10 @@ func (c Cluster) With(objects []*manifest.Object) (Cluster, error) {
 		}
 		key := cmp.Or(o.Namespace, c.defaultNamespace()) + "/" + o.Name
 		accounts[key] = templates.ServiceAccount{Name: o.Name, Labels: labels, Annotations: annotations}
+		pullSecrets[key] = pullSecretsOf(o)
 	}
+	maps.Copy(pullSecrets, c.pullSecrets)
+	c.pullSecrets = pullSecrets
 	maps.Copy(namespaces, c.Namespaces)
 	maps.Copy(accounts, c.ServiceAccounts)
 	c.Namespaces, c.ServiceAccounts = namespaces, accounts

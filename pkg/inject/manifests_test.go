@@ -255,7 +255,7 @@ func TestManifestNotes(t *testing.T) {
 		},
 		"a first pull secret": {
 			body: "spec: {imagePullSecrets: [{name: hub}]}", manifest: deploymentYAML,
-			note: "manifest:1: Deployment web: warning: a pod that names a pull secret does not get those of its service account; if it needs them, list them under imagePullSecrets too",
+			note: "manifest:1: Deployment web: warning: a pod that names a pull secret does not get those of its service account; to keep them, add the ServiceAccount default to the input",
 		},
 		"a further pull secret": {body: "spec: {imagePullSecrets: [{name: hub}]}", manifest: deploymentYAML + "      imagePullSecrets: [{name: own}]\n"},
 		"a deadline, which only a pod can have": {
@@ -322,5 +322,25 @@ func TestASecondRunDoesNotBuildOnAReplacedValue(t *testing.T) {
 	must(t, err)
 	if diff := cmp.Diff(string(first), string(second)); diff != "" || len(notes) > 0 || !strings.Contains(string(first), "proxy/own") {
 		t.Errorf("%s%v\n%s", first, notes, diff)
+	}
+}
+
+func TestAnAccountsPullSecretsAreKept(t *testing.T) {
+	const account = "apiVersion: v1\nkind: ServiceAccount\nmetadata: {name: default}\nimagePullSecrets: [{name: team}, {name: hub}]\n---\n"
+	injector, err := inject.Load(fstest.MapFS{"t.yaml": {Data: []byte(`template: "spec: {imagePullSecrets: [{name: hub}]}"`)}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	cluster := inject.Cluster{Injector: injector}
+	injected, notes, err := cluster.Inject(t.Context(), []byte(account+deploymentYAML))
+	if err != nil || len(notes) > 0 || !strings.HasSuffix(strings.Split(string(injected), "    metadata:")[0], "- name: team\n      - name: hub\n") {
+		t.Fatalf("%v, %v:\n%s", err, notes, injected)
+	}
+	if diff := cmp.Diff(string(injected), injectedManifest(t, cluster, string(injected))); diff != "" {
+		t.Errorf("a second run:\n%s", diff)
+	}
+	undone, _, err := inject.Cluster{}.Undo(injected)
+	if diff := cmp.Diff(account+deploymentYAML, string(undone)); err != nil || diff != "" {
+		t.Errorf("undo: %v\n%s", err, diff)
 	}
 }
