@@ -116,9 +116,17 @@ func (p *previewer) add(ctx context.Context, w drift.Workload) (*podPair, error)
 	if err != nil {
 		return nil, err
 	}
-	if after.Failure != "" {
-		p.Denied = append(p.Denied, Denied{ID: w.ID, By: ByInjector, Reason: after.Failure, Already: before.Failure != ""})
+	if !p.compare(w.ID, before, after) {
 		return nil, nil
+	}
+	return &podPair{before, after}, nil
+}
+
+// compare enters a workload in the preview, and reports whether its pod would change and not be denied.
+func (p *previewer) compare(id ID, before, after drift.Next) bool {
+	if after.Failure != "" {
+		p.Denied = append(p.Denied, Denied{ID: id, By: ByInjector, Reason: after.Failure, Already: before.Failure != ""})
+		return false
 	}
 	lines := drift.DiffLines(drift.Differences(before.Pod, after.Pod, p.installed.Policy.Injector.StatusKey()), after.Own)
 	if before.Failure != "" {
@@ -128,9 +136,9 @@ func (p *previewer) add(ctx context.Context, w drift.Workload) (*podPair, error)
 	if len(lines) == 0 {
 		p.Unchanged++
 		for _, warning := range warnings {
-			p.warned[warning] = append(p.warned[warning], w.ID)
+			p.warned[warning] = append(p.warned[warning], id)
 		}
-		return nil, nil
+		return false
 	}
 	for _, warning := range warnings {
 		lines = append(lines, "  warning: "+warning)
@@ -138,8 +146,8 @@ func (p *previewer) add(ctx context.Context, w drift.Workload) (*podPair, error)
 	for _, note := range onlyAfter(notesOf(before), notesOf(after)) {
 		lines = append(lines, "  note: "+note)
 	}
-	p.group(w.ID, lines)
-	return &podPair{before, after}, nil
+	p.group(id, lines)
+	return true
 }
 
 func (p *previewer) group(id ID, lines []string) {
