@@ -34,6 +34,7 @@ const (
 	Kubectl           Program = "kubectl"
 	Helm              Program = "helm"
 	Promtool          Program = "promtool"
+	Actionlint        Program = "actionlint"
 	Linter            Program = "golangci-lint"
 )
 

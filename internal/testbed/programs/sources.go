@@ -13,6 +13,7 @@ const (
 	etcdVersion       = "3.6.5"
 	helmVersion       = "4.2.0"
 	prometheusVersion = "3.5.0"
+	actionlintVersion = "1.7.12"
 	linterVersion     = "2.12.2"
 )
 
@@ -55,6 +56,10 @@ func sourceOf(program Program) (s source, known bool) {
 		s.oldest, s.debian = "2.42", []string{"promtool", "prometheus"}
 		release := "https://github.com/prometheus/prometheus/releases/download/v" + prometheusVersion + "/"
 		s.download = download{url: release + "prometheus-" + prometheusVersion + "." + platform + ".tar.gz", checksums: release + "sha256sums.txt"}
+	case Actionlint:
+		s.oldest, s.conda = "1.7", "actionlint="+actionlintVersion
+		stem := "https://github.com/rhysd/actionlint/releases/download/v" + actionlintVersion + "/actionlint_" + actionlintVersion
+		s.download = download{url: stem + "_" + runtime.GOOS + "_" + runtime.GOARCH + ".tar.gz", checksums: stem + "_checksums.txt"}
 	case Linter:
 		s.oldest, s.conda = "2", "golangci-lint="+linterVersion
 		// conda-forge's build does not know its version. Version 1 lacks this command.
