@@ -2,10 +2,12 @@
 
 # OS/ARCH pairs, separated by commas.
 PLATFORMS ?= linux/amd64,linux/arm64
-# A repository for `make image` to push to, such as registry.example.com/platform/injector.
+# Where to push to: registry.example.com/platform/injector for `make image`, registry.example.com/charts for `make chart`.
 PUSH ?=
+# The repository that a packaged chart takes the image from by default.
+IMAGE ?=
 
-.PHONY: generate image dist
+.PHONY: generate image chart dist
 
 generate: ## Write the chart's values and schemas, the values table and config/install
 	go run ./tools/generate
@@ -13,5 +15,8 @@ generate: ## Write the chart's values and schemas, the values table and config/i
 image: ## Build the container image into dist/; PUSH=REPOSITORY pushes it
 	go run ./tools/release -platforms='$(PLATFORMS)' -push='$(PUSH)' image
 
-dist: ## Build the binaries and the packaged chart into dist/
-	go run ./tools/release -platforms='$(PLATFORMS)' dist
+chart: ## Package the chart into dist/; PUSH=REGISTRY/PATH pushes it as an OCI artefact
+	go run ./tools/release -image='$(IMAGE)' -push='$(PUSH)' chart
+
+dist: ## Build the binaries, their SBOMs and the packaged chart into dist/
+	go run ./tools/release -platforms='$(PLATFORMS)' -image='$(IMAGE)' dist

@@ -5,13 +5,10 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
-
-	"github.com/injector/injector/internal/testbed/programs"
 )
 
-// dist writes the packaged chart, a binary for each platform, and their checksums.
+// dist writes the packaged chart, a binary and its bill of materials for each platform, and their checksums.
 func (r release) dist(ctx context.Context) error {
 	chart, err := r.packageChart(ctx)
 	if err != nil {
@@ -23,7 +20,11 @@ func (r release) dist(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		files = append(files, binary)
+		bill, err := r.writeSBOM(binary)
+		if err != nil {
+			return err
+		}
+		files = append(files, binary, bill)
 	}
 	var sums []byte
 	for _, file := range files {
@@ -38,17 +39,4 @@ func (r release) dist(ctx context.Context) error {
 		return err
 	}
 	return r.announce(path)
-}
-
-func (r release) packageChart(ctx context.Context) (string, error) {
-	helm, err := programs.Find(ctx, programs.Helm)
-	if err != nil {
-		return "", err
-	}
-	out, err := exec.CommandContext(ctx, helm, "package", chartDir, "--version", r.version, "--destination", r.out).CombinedOutput()
-	if err != nil {
-		return "", fmt.Errorf("helm package: %w\n%s", err, out)
-	}
-	path := filepath.Join(r.out, "injector-"+r.version+".tgz")
-	return path, r.announce(path)
 }

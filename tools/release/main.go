@@ -2,7 +2,7 @@
 // and the packaged chart. It runs in the repository's root and needs no Docker
 // daemon. The version is the chart's appVersion.
 //
-//	go run ./tools/release [flags] image|dist
+//	go run ./tools/release [flags] image|chart|dist
 package main
 
 import (
@@ -26,7 +26,9 @@ type release struct {
 	version   string
 	platforms []platform
 	out       string
-	report    io.Writer
+	// imageRepository, if set, becomes the packaged chart's image.repository.
+	imageRepository string
+	report          io.Writer
 }
 
 type platform struct{ os, arch string }
@@ -42,11 +44,12 @@ func run(ctx context.Context, args []string, report io.Writer) error {
 	flags := flag.NewFlagSet("release", flag.ContinueOnError)
 	out := flags.String("out", "dist", "the `folder` to write to")
 	platforms := flags.String("platforms", "linux/amd64,linux/arm64", "what to build for, as `OS/ARCH,...`")
-	push := flags.String("push", "", "push the image to this `repository`; the tag defaults to the version")
+	push := flags.String("push", "", "push the image to this `repository`, or the chart to below it; the tag defaults to the version")
+	image := flags.String("image", "", "the `repository` that the packaged chart takes the image from by default")
 	if err := flags.Parse(args); err != nil {
 		return err
 	}
-	r := release{out: *out, report: report}
+	r := release{out: *out, imageRepository: *image, report: report}
 	for text := range strings.SplitSeq(*platforms, ",") {
 		system, arch, found := strings.Cut(text, "/")
 		if !found {
@@ -64,10 +67,12 @@ func run(ctx context.Context, args []string, report io.Writer) error {
 	switch strings.Join(flags.Args(), " ") {
 	case "image":
 		return r.image(ctx, *push)
+	case "chart":
+		return r.chart(ctx, *push)
 	case "dist":
 		return r.dist(ctx)
 	default:
-		return errors.New("name what to build, after the flags: image or dist")
+		return errors.New("name what to build, after the flags: image, chart or dist")
 	}
 }
 

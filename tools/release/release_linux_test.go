@@ -81,9 +81,13 @@ func TestDist(t *testing.T) {
 	t.Chdir(out)
 
 	binary, chart := "injector-"+version+"-linux-"+runtime.GOARCH, "injector-"+version+".tgz"
-	for _, file := range []string{binary, chart} {
+	for _, file := range []string{binary, binary + ".cdx.json", chart} {
 		expect(t, string(got(os.ReadFile("SHA256SUMS"))(t)), fmt.Sprintf("%x  %s\n", sha256.Sum256(got(os.ReadFile(file))(t)), file))
 	}
+	bill := string(got(os.ReadFile(binary + ".cdx.json"))(t))
+	expect(t, bill, `"purl": "pkg:golang/k8s.io/api@v0.`)
+	expect(t, bill, `"purl": "pkg:golang/stdlib@`+strings.TrimPrefix(runtime.Version(), "go"))
+	expect(t, bill, fmt.Sprintf("%x", sha256.Sum256(got(os.ReadFile(binary))(t))))
 	writeInput(t, out)
 	expect(t, output(t, exec.CommandContext(t.Context(), "./"+binary, injectArgs()...)), "example.com/sidecar:1")
 
@@ -91,6 +95,33 @@ func TestDist(t *testing.T) {
 	rendered := output(t, exec.CommandContext(t.Context(), helm, "template", chart, "--set-file=templates.sidecar=templates/sidecar.yaml"))
 	expect(t, rendered, "example.com/sidecar:1")
 	expect(t, rendered, `image: "injector:`+version)
+}
+
+func TestAPushedChartInstallsItsImage(t *testing.T) {
+	tier.Full(t)
+	t.Chdir("../..")
+	version := got(appVersion())(t)
+	repository, login := privateRegistry(t)
+	for _, name := range []string{"HELM_CONFIG_HOME", "HELM_CACHE_HOME"} {
+		t.Setenv(name, t.TempDir())
+	}
+	var report strings.Builder
+	must(t, run(t.Context(), []string{"-out", t.TempDir(), "-image", "example.com/platform/injector", "-push", repository, "chart"}, &report))
+
+	chart := repository + "/injector"
+	pushed := got(remote.Head(got(name.NewTag(chart+":"+version))(t), remote.WithAuth(login)))(t)
+	expect(t, report.String(), chart+":"+version+"@"+pushed.Digest.String())
+
+	t.Chdir(t.TempDir())
+	helm := got(programs.Find(t.Context(), programs.Helm))(t)
+	rendered := output(t, exec.CommandContext(t.Context(), helm, "template", "oci://"+chart, "--version", version, "--plain-http"))
+	expect(t, rendered, `image: "example.com/platform/injector:`+version)
+}
+
+func TestTheWorkflowPassesActionlint(t *testing.T) {
+	tier.Full(t)
+	actionlint := got(programs.Find(t.Context(), programs.Actionlint))(t)
+	output(t, exec.CommandContext(t.Context(), actionlint, "../../.github/workflows/release.yaml"))
 }
 
 func TestGoInstallNeedsNoCheckout(t *testing.T) {
@@ -115,7 +146,7 @@ func TestGoInstallNeedsNoCheckout(t *testing.T) {
 func TestWrongUse(t *testing.T) {
 	t.Chdir("../..")
 	for args, want := range map[string]string{
-		"":                              "image or dist",
+		"":                              "image, chart or dist",
 		"-platforms=arm64 dist":         `"arm64" is not OS/ARCH`,
 		"-platforms=darwin/arm64 image": "linux only",
 	} {
