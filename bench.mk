@@ -1,4 +1,4 @@
-# Some of cpu, scaling, memory, hostile, latency, cluster, fleet and controller; all by default.
+# Some of the parts that docs/performance.md names, such as "cpu commands"; all by default.
 PARTS ?=
 
 .PHONY: bench

@@ -48,6 +48,7 @@ var parts = []part{
 	{"hostile", (*bench).hostile},
 	{"latency", (*bench).latency},
 	{"cluster", (*bench).cluster},
+	{"commands", (*bench).commands},
 	{"fleet", (*bench).fleet},
 	{"controller", (*bench).controller},
 }
@@ -88,7 +89,11 @@ func run(ctx context.Context, args []string) error {
 		return err
 	}
 	defer remove()
-	b := &bench{injector: args[0], dir: dir}
+	injector, err := filepath.Abs(args[0])
+	if err != nil {
+		return err
+	}
+	b := &bench{injector: injector, dir: dir}
 	chain, key, err := cert.GenerateSelfSignedCertKey("127.0.0.1", nil, nil)
 	err = errors.Join(err, b.write("tls.crt", string(chain)), b.write("tls.key", string(key)))
 	if err != nil {
