@@ -7,16 +7,14 @@ import (
 	"strings"
 
 	"github.com/injector/injector/internal/message"
-	"github.com/injector/injector/internal/render/data"
-	"github.com/injector/injector/internal/render/fault"
-	"github.com/injector/injector/internal/render/function"
-	"github.com/injector/injector/internal/render/program"
+	"github.com/injector/injector/internal/render/funcs"
+	"github.com/injector/injector/internal/render/value"
 )
 
 // call runs a site. It is the only function that text/template knows of.
 // The arguments of a chain are those of its last call, and so on back to its first.
 func (r *renderer) call(index int, args ...any) (any, error) {
-	for s := r.program.Sites[index]; ; s = s.Next {
+	for s := r.program.sites[index]; ; s = s.Next {
 		own := len(args) - len(s.Args)
 		result, err := r.callSite(s, args[own:])
 		if err != nil || s.Next == nil {
@@ -27,7 +25,7 @@ func (r *renderer) call(index int, args ...any) (any, error) {
 	}
 }
 
-func (r *renderer) callSite(s *program.Site, args []any) (any, error) {
+func (r *renderer) callSite(s *site, args []any) (any, error) {
 	result, err := r.evaluate(s, args)
 	if err == nil && s.Prints {
 		err = r.print(s, result)
@@ -38,14 +36,14 @@ func (r *renderer) callSite(s *program.Site, args []any) (any, error) {
 	}
 	if err.File == "" {
 		err = err.At(s.Place)
-		if err.Kind != fault.Missing {
+		if err.Fault != value.FaultMissing {
 			err.Origin |= s.Result.Origin
 		}
 	}
 	return nil, err
 }
 
-func (r *renderer) evaluate(s *program.Site, args []any) (result any, err *fault.Error) {
+func (r *renderer) evaluate(s *site, args []any) (result any, err *value.Error) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			err = failed(s, fmt.Errorf("%v", cause))
@@ -64,7 +62,7 @@ func (r *renderer) evaluate(s *program.Site, args []any) (result any, err *fault
 }
 
 // admit refuses missing arguments, and those too large to work on.
-func (r *renderer) admit(s *program.Site, args []any) *fault.Error {
+func (r *renderer) admit(s *site, args []any) *value.Error {
 	work := callWork
 	for i, arg := range args {
 		isNoData := s.Name == "include" && s.Args[i].Text == "nil"
@@ -78,27 +76,27 @@ func (r *renderer) admit(s *program.Site, args []any) *fault.Error {
 		if s.Function.Shallow {
 			continue
 		}
-		extent := data.Measure(arg, function.MaxArguments)
+		extent := value.Measure(arg, funcs.MaxArguments)
 		work += extent.Bytes
 		if extent.TooDeep {
-			return fault.TooDeep()
+			return value.TooDeep()
 		}
-		if work > function.MaxArguments {
+		if work > funcs.MaxArguments {
 			return tooLarge(s.Name)
 		}
 	}
 	return r.charge(work)
 }
 
-func (r *renderer) missing(arg program.Operand) (any, *fault.Error) {
-	if r.trial && arg.Origin&fault.FromAuthor != 0 {
-		return program.SampleText, nil
+func (r *renderer) missing(arg operand) (any, *value.Error) {
+	if r.trial && arg.Origin&value.FromAuthor != 0 {
+		return SampleText, nil
 	}
-	return nil, &fault.Error{Kind: fault.Missing, Cause: arg.Text + " has no value; give it one, or use default or if", Origin: arg.Origin}
+	return nil, &value.Error{Fault: value.FaultMissing, Cause: arg.Text + " has no value; give it one, or use default or if", Origin: arg.Origin}
 }
 
 // apply calls a site's function and checks what it returns.
-func (r *renderer) apply(s *program.Site, args []any) (any, *fault.Error) {
+func (r *renderer) apply(s *site, args []any) (any, *value.Error) {
 	if s.Function.Cost != nil {
 		if err := r.afford(s.Name, s.Function.Cost(args)); err != nil {
 			return nil, err
@@ -108,8 +106,8 @@ func (r *renderer) apply(s *program.Site, args []any) (any, *fault.Error) {
 	if err != nil || s.Function.Selects {
 		return result, err
 	}
-	result, size := function.Normalise(result)
-	if size > fault.MaxRendered {
+	result, size := funcs.Normalise(result)
+	if size > value.MaxRendered {
 		return nil, tooLarge(s.Name)
 	}
 	// Most results are dropped at once, so they count for little.
@@ -119,7 +117,7 @@ func (r *renderer) apply(s *program.Site, args []any) (any, *fault.Error) {
 	return result, r.charge(size)
 }
 
-func (r *renderer) invoke(s *program.Site, args []any) (any, *fault.Error) {
+func (r *renderer) invoke(s *site, args []any) (any, *value.Error) {
 	switch s.Name {
 	case "include":
 		p, err := r.include(args, true)
@@ -132,7 +130,7 @@ func (r *renderer) invoke(s *program.Site, args []any) (any, *fault.Error) {
 	case "required":
 		return r.required(s, args[0], args[1])
 	case "quantity":
-		if r.trial && args[0] == program.SampleText {
+		if r.trial && args[0] == SampleText {
 			return 1, nil
 		}
 	}
@@ -147,51 +145,51 @@ func (r *renderer) invoke(s *program.Site, args []any) (any, *fault.Error) {
 }
 
 // noteZeros warns of arithmetic on text that is no number, once for a place however often it runs.
-func (r *renderer) noteZeros(s *program.Site, args []any) {
+func (r *renderer) noteZeros(s *site, args []any) {
 	for i, arg := range args {
 		text, isText := arg.(string)
-		if !isText || !s.Function.ReadsAsZero(text) || (r.trial && strings.Contains(text, program.SampleText)) {
+		if !isText || !s.Function.ReadsAsZero(text) || (r.trial && strings.Contains(text, SampleText)) {
 			continue
 		}
 		warning := s.Place.Errorf("%s takes %s for 0, since it is text that is no number; read an amount such as 512Mi with quantity", s.Name, s.Args[i].Text)
-		if !slices.ContainsFunc(r.zeros, func(other *fault.Error) bool { return *other == *warning }) {
+		if !slices.ContainsFunc(r.zeros, func(other *value.Error) bool { return *other == *warning }) {
 			r.zeros = append(r.zeros, warning)
 		}
 	}
 }
 
-func (r *renderer) required(s *program.Site, message, value any) (any, *fault.Error) {
-	if value != nil && value != "" {
-		return value, nil
+func (r *renderer) required(s *site, message, given any) (any, *value.Error) {
+	if given != nil && given != "" {
+		return given, nil
 	}
-	if r.trial && s.Args[1].Origin&fault.FromAuthor != 0 {
-		return program.SampleText, nil
+	if r.trial && s.Args[1].Origin&value.FromAuthor != 0 {
+		return SampleText, nil
 	}
 	err := refusal(s, message)
 	if r.trial {
-		err.Kind = fault.Missing // no object can supply it
+		err.Fault = value.FaultMissing // no object can supply it
 	}
 	return nil, err
 }
 
 // refusal carries the author's words. Unless they are a literal, they may quote values.
-func refusal(s *program.Site, words any) *fault.Error {
-	text, _ := data.Text(words)
+func refusal(s *site, words any) *value.Error {
+	text, _ := value.Text(words)
 	text = message.Clip(text, 1000)
-	if s.Args[0].Origin&fault.FromAuthor == 0 && text != "" {
-		return &fault.Error{Kind: fault.Refusal, Cause: text}
+	if s.Args[0].Origin&value.FromAuthor == 0 && text != "" {
+		return &value.Error{Fault: value.FaultRefusal, Cause: text}
 	}
-	return &fault.Error{Kind: fault.Refusal, Cause: "refused by " + s.Name, Detail: text}
+	return &value.Error{Fault: value.FaultRefusal, Cause: "refused by " + s.Name, Detail: text}
 }
 
-func failed(s *program.Site, err error) *fault.Error {
-	if ours, isOurs := errors.AsType[*fault.Error](err); isOurs {
+func failed(s *site, err error) *value.Error {
+	if ours, isOurs := errors.AsType[*value.Error](err); isOurs {
 		named := *ours // A function may keep its error, and give it to other requests too.
 		named.Cause = s.Name + ": " + ours.Cause
 		return &named
 	}
-	if wrong, isArgument := errors.AsType[*function.ArgumentError](err); isArgument {
-		return &fault.Error{Kind: fault.Function, Cause: s.Name + ": " + s.Args[wrong.Index].Text + " " + wrong.Cause}
+	if wrong, isArgument := errors.AsType[*funcs.ArgumentError](err); isArgument {
+		return &value.Error{Fault: value.FaultFunction, Cause: s.Name + ": " + s.Args[wrong.Index].Text + " " + wrong.Cause}
 	}
-	return &fault.Error{Kind: fault.Function, Cause: s.Name + " failed", Detail: message.Clip(err.Error(), 200)}
+	return &value.Error{Fault: value.FaultFunction, Cause: s.Name + " failed", Detail: message.Clip(err.Error(), 200)}
 }

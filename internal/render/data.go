@@ -64,12 +64,12 @@ type (
 
 var podDataType = sync.OnceValue(podspec.TypeOf[namesForPods[corev1.Pod]])
 
-// DataType returns the names that a template can read, given the kinds that it is for.
-func DataType(pods, otherKinds bool) *podspec.Type {
+// dataType returns the names that a template for these kinds can read.
+func (k Kinds) dataType() *podspec.Type {
 	switch {
-	case !otherKinds:
+	case !k.Others:
 		return podDataType()
-	case pods:
+	case k.Pods:
 		return podspec.TypeOf[namesForPods[json.RawMessage]]()
 	}
 	return podspec.TypeOf[namesForAnyKind]()
@@ -81,14 +81,14 @@ func (e *Engine) dot(in *Input) map[string]any {
 	all := map[string]any{"Values": e.values, "Params": in.Params}
 	if r := e.reads.of("Object"); r != nil {
 		all["Object"] = r.object(in)
-		if e.isForPods {
+		if e.kinds.Pods {
 			all["Pod"] = all["Object"]
 		}
 	}
 	if r := e.reads.of("Namespace"); r != nil {
 		all["Namespace"] = r.metadata(in.Namespace.Name, in.Namespace.Labels, in.Namespace.Annotations)
 	}
-	if r := e.reads.of("ServiceAccount"); r != nil && e.isForPods {
+	if r := e.reads.of("ServiceAccount"); r != nil && e.kinds.Pods {
 		account := &in.ServiceAccount
 		name := cmp.Or(account.Name, in.Object.Get("spec", "serviceAccountName").Str(), "default")
 		all["ServiceAccount"] = r.metadata(name, account.Labels, account.Annotations)

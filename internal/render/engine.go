@@ -1,12 +1,20 @@
-// Package render renders a template's text to a body.
+// package render renders a template's text to a body.
 //
 // What an action prints is data. Rendering writes a token in its place, parses
 // that skeleton as YAML, and then fills each value into the scalar where its
 // token landed, with the type of the Kubernetes field. No value is ever parsed
 // as YAML, so none can change the structure, however it is quoted.
 //
-// The packages below it are its parts, in the order in which they build on one
-// another: fault, data, schema, fill, function and program. Package trial stands on it.
+// A template's text takes these steps:
+//
+//	program.go, rewrite.go    parse it, and route every call and print through the renderer
+//	uses.go, misspelt.go      find what it reads, and names that cannot exist
+//	data.go, reads.go         make values of that much of the request
+//	renderer.go, call.go      run it within limits.go, calling package funcs
+//	print.go                  write the skeleton, with each printed value in a slot
+//	fill.go, slots.go         fill the slots in, with the types and rules of schema.go and body.go
+//	trace.go                  after a fault, find the line of the source that caused it
+//	trial_*.go                at load, do all this for made-up pods
 package render
 
 import (
@@ -17,37 +25,48 @@ import (
 
 	"github.com/injector/injector/internal/jsontree"
 	"github.com/injector/injector/internal/message"
-	"github.com/injector/injector/internal/render/fault"
-	"github.com/injector/injector/internal/render/fill"
-	"github.com/injector/injector/internal/render/function"
-	"github.com/injector/injector/internal/render/program"
-	"github.com/injector/injector/internal/render/schema"
+	"github.com/injector/injector/internal/render/funcs"
+	"github.com/injector/injector/internal/render/value"
 )
 
 // An Engine renders one template. It is safe for concurrent use.
 type Engine struct {
-	Program *program.Program
+	Program *Program
 
-	body      *schema.Schema
+	body      *Schema
 	values    map[string]any
-	isForPods bool
+	kinds     Kinds
 	reads     *reads
 	renderers sync.Pool
-	skeletons fill.Skeletons
+	skeletons skeletonCache
 }
 
-// New returns the engine for a program, what it may render, and its .Values. Only one that is for pods has .Pod.
-func New(p *program.Program, body *schema.Schema, values map[string]any, isForPods bool) *Engine {
-	return &Engine{Program: p, body: body, values: values, isForPods: isForPods, reads: readsOf(p.Uses)}
+// Kinds says what a template is for. It may be for both.
+type Kinds struct{ Pods, Others bool }
+
+// New returns the engine for a template's program, header and .Values.
+func New(p *Program, options *Options, kinds Kinds, values map[string]any) *Engine {
+	body := bodySchema(bodyKind{otherKinds: kinds.Others, required: options.Required, combinesAffinity: len(options.Combine) > 0})
+	return &Engine{Program: p, body: body, values: values, kinds: kinds, reads: readsOf(p.Uses)}
+}
+
+// Input is what a template is rendered for.
+type Input struct {
+	Data
+	Params map[string]any
+	// Trial means that the input is made up, and that what it lacks gets a stand-in.
+	Trial bool
+	// Reserve, if set, is asked for room before a large render grows.
+	Reserve func(bytes int) bool
 }
 
 // Result is what a render gives.
 type Result struct {
 	// Body is nil if the template renders to nothing. Its constant parts are sealed.
 	Body   *jsontree.Node
-	Errors []*fault.Error
+	Errors []*value.Error
 	// Zeros are the places where arithmetic has taken text for 0.
-	Zeros []*fault.Error
+	Zeros []*value.Error
 	// Vague means that a trial has left out structure that it cannot know.
 	Vague bool
 }
@@ -57,18 +76,18 @@ func (e *Engine) Render(ctx context.Context, in *Input) (result Result) {
 	r := e.renderer()
 	defer func() {
 		if cause := recover(); cause != nil {
-			internal := &fault.Error{Kind: fault.Internal, Cause: "internal error", Detail: message.Clip(fmt.Sprint(cause), 200)}
-			result = Result{Errors: []*fault.Error{internal.At(e.Program.Start())}}
+			internal := &value.Error{Fault: value.FaultInternal, Cause: "internal error", Detail: message.Clip(fmt.Sprint(cause), 200)}
+			result = Result{Errors: []*value.Error{internal.At(e.Program.Start())}}
 			return
 		}
 		r.reset()
 		e.renderers.Put(r)
 	}()
 	if err := r.render(ctx, e.dot(in), mode{trial: in.Trial, reserve: in.Reserve}); err != nil {
-		return Result{Errors: []*fault.Error{err}}
+		return Result{Errors: []*value.Error{err}}
 	}
 	result = Result{Zeros: r.zeros, Vague: r.vague}
-	result.Body, result.Errors = r.filler.Fill(&e.skeletons, r.out, r.slots, e.body)
+	result.Body, result.Errors = r.filler.fillSkeleton(&e.skeletons, r.out, r.slots, e.body)
 	if len(result.Errors) > 0 {
 		trace := e.Trace(ctx, in)
 		for i, err := range result.Errors {
@@ -83,6 +102,6 @@ func (e *Engine) renderer() *renderer {
 		return r
 	}
 	r := &renderer{program: e.Program, bound: map[string]*template.Template{}}
-	r.filler.AffordYAML = func(value any) *fault.Error { return r.afford("toYaml", function.YAMLCost(value)) }
+	r.filler.affordYAML = func(value any) *value.Error { return r.afford("toYaml", funcs.YAMLCost(value)) }
 	return r
 }

@@ -1,8 +1,8 @@
 package render
 
 import (
-	"github.com/injector/injector/internal/render/fault"
-	"github.com/injector/injector/internal/render/function"
+	"github.com/injector/injector/internal/render/funcs"
+	"github.com/injector/injector/internal/render/value"
 )
 
 // text/template cannot be cancelled, so a render keeps its own accounts: of the
@@ -30,30 +30,30 @@ const (
 )
 
 // step accounts for a run of a loop's body or of a helper.
-func (r *renderer) step() *fault.Error {
+func (r *renderer) step() *value.Error {
 	r.steps++
 	if r.steps > maxSteps+1 { // the template itself is not a step
-		return fault.OverLimit("rendering takes more than the limit of 100,000 loop and call steps")
+		return value.OverLimit("rendering takes more than the limit of 100,000 loop and call steps")
 	}
 	return r.charge(callWork)
 }
 
 // grow accounts for rendered text.
-func (r *renderer) grow(size int) *fault.Error {
+func (r *renderer) grow(size int) *value.Error {
 	r.size += size
 	// Empty values count for nothing, but their tokens take room.
-	if r.size > fault.MaxRendered || len(r.out) > 2*fault.MaxRendered {
-		return fault.TooMuchText()
+	if r.size > value.MaxRendered || len(r.out) > 2*value.MaxRendered {
+		return value.TooMuchText()
 	}
 	return r.hold(size)
 }
 
 // charge accounts for work, and now and then looks at the deadline.
-func (r *renderer) charge(work int) *fault.Error {
+func (r *renderer) charge(work int) *value.Error {
 	before := r.work
 	r.work += work
 	if r.work > maxWork {
-		return fault.OverLimit("functions handle more than the limit of 128 MiB in all the steps of one render")
+		return value.OverLimit("functions handle more than the limit of 128 MiB in all the steps of one render")
 	}
 	if r.work/deadlineWork != before/deadlineWork {
 		return r.deadline()
@@ -61,15 +61,15 @@ func (r *renderer) charge(work int) *fault.Error {
 	return nil
 }
 
-func (r *renderer) deadline() *fault.Error {
+func (r *renderer) deadline() *value.Error {
 	if r.done() != nil {
-		return &fault.Error{Kind: fault.Deadline, Cause: "rendering did not end before the deadline"}
+		return &value.Error{Fault: value.FaultDeadline, Cause: "rendering did not end before the deadline"}
 	}
 	return nil
 }
 
 // hold asks the caller for room, once enough is owed.
-func (r *renderer) hold(room int) *fault.Error {
+func (r *renderer) hold(room int) *value.Error {
 	r.owed += room
 	if r.owed < smallRoom || r.reserve == nil {
 		return nil
@@ -77,28 +77,28 @@ func (r *renderer) hold(room int) *fault.Error {
 	owed := r.owed
 	r.owed = 0
 	if !r.reserve(owed) {
-		return &fault.Error{Kind: fault.NoRoom, Cause: "the server has no room to render it"}
+		return &value.Error{Fault: value.FaultNoRoom, Cause: "the server has no room to render it"}
 	}
 	return nil
 }
 
 // afford refuses a call that would cost too much, before it is made.
-func (r *renderer) afford(name string, cost function.Cost) *fault.Error {
-	if cost.Steps > function.MaxSteps {
-		return fault.OverLimit(name + ": its arguments would take more than the limit of 64 million steps for one call")
+func (r *renderer) afford(name string, cost funcs.Cost) *value.Error {
+	if cost.Steps > funcs.MaxSteps {
+		return value.OverLimit(name + ": its arguments would take more than the limit of 64 million steps for one call")
 	}
-	if cost.Bytes > function.MaxBytes || cost.Items > function.MaxItems {
+	if cost.Bytes > funcs.MaxBytes || cost.Items > funcs.MaxItems {
 		return tooLarge(name)
 	}
-	if cost.Nodes > function.MaxNodes {
-		return fault.OverLimit(name + ": the value has more than the limit of 16,000 items and entries for YAML text")
+	if cost.Nodes > funcs.MaxNodes {
+		return value.OverLimit(name + ": the value has more than the limit of 16,000 items and entries for YAML text")
 	}
 	if err := r.hold(int(cost.Items*roomPerItem + cost.Nodes*roomPerNode)); err != nil {
 		return err
 	}
-	return r.charge(int(max(cost.Bytes, 0) + cost.Items*fault.ItemSize + cost.Nodes*callWork + cost.Steps/stepsPerWork))
+	return r.charge(int(max(cost.Bytes, 0) + cost.Items*value.ItemSize + cost.Nodes*callWork + cost.Steps/stepsPerWork))
 }
 
-func tooLarge(name string) *fault.Error {
-	return fault.OverLimit(name + ": the result is larger than the limit of 1 MiB")
+func tooLarge(name string) *value.Error {
+	return value.OverLimit(name + ": the result is larger than the limit of 1 MiB")
 }

@@ -8,10 +8,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/injector/injector/internal/render/data"
-	"github.com/injector/injector/internal/render/fault"
-	"github.com/injector/injector/internal/render/fill"
-	"github.com/injector/injector/internal/render/program"
+	"github.com/injector/injector/internal/render/value"
 )
 
 // A piece is on its way to be printed: a helper's skeleton, or a value with the
@@ -19,16 +16,16 @@ import (
 type piece struct {
 	isSkeleton bool
 	skeleton   string
-	lines      []fault.Place
+	lines      []value.Place
 
-	slot    fill.Slot
+	slot    slot
 	newline bool
 	margin  int
 }
 
 // layOut evaluates a final call that decides how something is printed. It
 // returns nothing if the call is an ordinary one.
-func (r *renderer) layOut(s *program.Site, args []any) (*piece, *fault.Error) {
+func (r *renderer) layOut(s *site, args []any) (*piece, *value.Error) {
 	if len(args) == 0 {
 		return nil, nil
 	}
@@ -37,15 +34,15 @@ func (r *renderer) layOut(s *program.Site, args []any) (*piece, *fault.Error) {
 	case "include":
 		return r.include(args, false)
 	case "quote":
-		return quoted(args, fill.AsQuoted), nil
+		return quoted(args, asQuoted), nil
 	case "squote":
-		return quoted(args, fill.AsSingleQuoted), nil
+		return quoted(args, asSingleQuoted), nil
 	case "toJson", "toRawJson", "toPrettyJson", "mustToJson", "mustToRawJson", "mustToPrettyJson":
 		result, err := r.apply(s, args)
 		text, _ := result.(string)
-		return &piece{slot: fill.Slot{Value: last, Text: text, Form: fill.AsJSON}}, err
+		return &piece{slot: slot{Value: last, Text: text, Form: asJSON}}, err
 	case "toYaml":
-		return &piece{slot: fill.Slot{Value: last, Form: fill.AsYAML}}, nil
+		return &piece{slot: slot{Value: last, Form: asYAML}}, nil
 	case "trim":
 		p, _ := last.(*piece)
 		r.trim(p)
@@ -56,24 +53,24 @@ func (r *renderer) layOut(s *program.Site, args []any) (*piece, *fault.Error) {
 	return nil, nil
 }
 
-func quoted(args []any, form fill.Form) *piece {
-	text, isScalar := data.Text(args[0])
+func quoted(args []any, form form) *piece {
+	text, isScalar := value.Text(args[0])
 	if !isScalar || len(args) > 1 {
 		return nil
 	}
-	return &piece{slot: fill.Slot{Value: args[0], Text: text, Form: form}}
+	return &piece{slot: slot{Value: args[0], Text: text, Form: form}}
 }
 
-func (r *renderer) indent(s *program.Site, width, value any) (*piece, *fault.Error) {
-	margin, notWhole := data.Int(width)
+func (r *renderer) indent(s *site, width, printed any) (*piece, *value.Error) {
+	margin, notWhole := value.Int(width)
 	if notWhole != nil || margin < 0 {
 		return nil, failed(s, errors.New("the width must be a whole number that is not negative"))
 	}
-	p, err := pieceOf(s, value)
+	p, err := pieceOf(s, printed)
 	if err != nil {
 		return nil, err
 	}
-	if margin > fault.MaxRendered {
+	if margin > value.MaxRendered {
 		return nil, tooLarge(s.Name)
 	}
 	if !p.isSkeleton {
@@ -99,13 +96,13 @@ func (r *renderer) trim(p *piece) {
 	}
 	p.newline, p.margin = false, 0
 	p.skeleton = strings.TrimSpace(p.skeleton)
-	parts := fill.Parts(p.skeleton)
+	parts := value.Parts(p.skeleton)
 	if len(parts) == 0 {
 		return
 	}
 	// A value at either end is trimmed too, as it would be in ordinary text.
-	trimSlot := func(end fill.Part, trim func(string, func(rune) bool) string) {
-		if end.Slot < 0 || r.slots[end.Slot].Form != fill.AsText {
+	trimSlot := func(end value.Part, trim func(string, func(rune) bool) string) {
+		if end.Slot < 0 || r.slots[end.Slot].Form != asText {
 			return
 		}
 		s := &r.slots[end.Slot]
@@ -117,20 +114,20 @@ func (r *renderer) trim(p *piece) {
 	trimSlot(parts[len(parts)-1], strings.TrimRightFunc)
 }
 
-func pieceOf(s *program.Site, value any) (*piece, *fault.Error) {
-	if p, ok := value.(*piece); ok {
+func pieceOf(s *site, printed any) (*piece, *value.Error) {
+	if p, ok := printed.(*piece); ok {
 		return p, nil
 	}
-	text, isScalar := data.Text(value)
+	text, isScalar := value.Text(printed)
 	if !isScalar {
-		cause := s.Result.Text + " is " + data.Describe(value) + ", which cannot be printed; use toYaml, toJson, join or range"
-		return nil, &fault.Error{Kind: fault.Function, Cause: cause}
+		cause := s.Result.Text + " is " + value.Describe(printed) + ", which cannot be printed; use toYaml, toJson, join or range"
+		return nil, &value.Error{Fault: value.FaultFunction, Cause: cause}
 	}
-	return &piece{slot: fill.Slot{Value: value, Text: text}}, nil
+	return &piece{slot: slot{Value: printed, Text: text}}, nil
 }
 
 // print writes what an action evaluated to.
-func (r *renderer) print(s *program.Site, value any) *fault.Error {
+func (r *renderer) print(s *site, value any) *value.Error {
 	if value == nil {
 		standIn, err := r.missing(s.Result)
 		if err != nil {
@@ -157,7 +154,7 @@ func (r *renderer) print(s *program.Site, value any) *fault.Error {
 		r.out = append(r.out, '\n')
 	}
 	r.out = append(r.out, strings.Repeat(" ", p.margin)...)
-	if p.slot.Form == fill.AsYAML {
+	if p.slot.Form == asYAML {
 		return r.printYAML(s, p.slot.Value)
 	}
 	r.token(s, "", p.slot)
@@ -165,11 +162,11 @@ func (r *renderer) print(s *program.Site, value any) *fault.Error {
 }
 
 // makeRoom accounts for a value that is about to be printed, and for the nodes that it may become.
-func (r *renderer) makeRoom(p *piece) *fault.Error {
+func (r *renderer) makeRoom(p *piece) *value.Error {
 	size := len(p.slot.Text)
-	if p.slot.Form >= fill.AsJSON {
-		extent := data.Measure(p.slot.Value, fault.MaxRendered)
-		if p.slot.Form == fill.AsYAML {
+	if p.slot.Form >= asJSON {
+		extent := value.Measure(p.slot.Value, value.MaxRendered)
+		if p.slot.Form == asYAML {
 			size = extent.Bytes
 		}
 		if err := r.hold(extent.Items * roomPerItem); err != nil {
@@ -181,15 +178,15 @@ func (r *renderer) makeRoom(p *piece) *fault.Error {
 
 // printYAML writes a list or map as its items or entries, so that they can
 // stand beside the template's own. Within a line it is a single token.
-func (r *renderer) printYAML(s *program.Site, value any) *fault.Error {
-	list, isList := value.([]any)
-	entries, isMap := value.(map[string]any)
+func (r *renderer) printYAML(s *site, printed any) *value.Error {
+	list, isList := printed.([]any)
+	entries, isMap := printed.(map[string]any)
 	isScalar := !isList && !isMap
 	margin, startsLine := r.margin()
-	if isScalar && startsLine && r.trial && s.Result.Origin&fault.FromAuthor != 0 {
+	if isScalar && startsLine && r.trial && s.Result.Origin&value.FromAuthor != 0 {
 		r.vague = true // a sample's text stands where a real object has structure
 	} else if isScalar || !startsLine {
-		r.token(s, "", fill.Slot{Value: value, Form: fill.AsYAML})
+		r.token(s, "", slot{Value: printed, Form: asYAML})
 		return nil
 	}
 	if err := r.grow(margin * (len(list) + len(entries))); err != nil {
@@ -200,23 +197,23 @@ func (r *renderer) printYAML(s *program.Site, value any) *fault.Error {
 		if i > 0 {
 			r.out = append(r.out, nextLine...)
 		}
-		r.token(s, "- ", fill.Slot{Value: item, Form: fill.AsItem})
+		r.token(s, "- ", slot{Value: item, Form: asItem})
 	}
 	for i, key := range slices.Sorted(maps.Keys(entries)) {
 		if i > 0 {
 			r.out = append(r.out, nextLine...)
 		}
-		r.token(s, "", fill.Slot{Value: key, Form: fill.AsYAML})
-		r.token(s, ": ", fill.Slot{Value: entries[key], Form: fill.AsEntry})
+		r.token(s, "", slot{Value: key, Form: asYAML})
+		r.token(s, ": ", slot{Value: entries[key], Form: asEntry})
 	}
 	switch {
 	case len(list)+len(entries) > 0:
 	case isMap && bytes.HasSuffix(bytes.TrimSpace(r.out), []byte(":")):
 		// Under a key it must still be a map, as in emptyDir, and more entries may follow.
-		r.token(s, "", fill.Slot{Text: "{}", Form: fill.AsVoid})
-		r.token(s, ": ", fill.Slot{Form: fill.AsVoid})
+		r.token(s, "", slot{Text: "{}", Form: asEmptyMap})
+		r.token(s, ": ", slot{Form: asEmptyMap})
 	default:
-		r.token(s, "#", fill.Slot{Value: value, Form: fill.AsComment})
+		r.token(s, "#", slot{Value: printed, Form: asComment})
 	}
 	return r.grow(0)
 }
@@ -229,9 +226,9 @@ func (r *renderer) margin() (width int, startsLine bool) {
 }
 
 // token puts a value in a slot, and writes a prefix and the slot's token.
-func (r *renderer) token(s *program.Site, prefix string, value fill.Slot) {
+func (r *renderer) token(s *site, prefix string, printed slot) {
 	r.traceToken(s.Place)
-	value.Origin = s.Result.Origin
-	r.out = fill.AppendToken(append(r.out, prefix...), len(r.slots))
-	r.slots = append(r.slots, value)
+	printed.Origin = s.Result.Origin
+	r.out = value.AppendToken(append(r.out, prefix...), len(r.slots))
+	r.slots = append(r.slots, printed)
 }

@@ -7,20 +7,17 @@ import (
 	"text/template"
 
 	"github.com/injector/injector/internal/message"
-	"github.com/injector/injector/internal/render/data"
-	"github.com/injector/injector/internal/render/fault"
-	"github.com/injector/injector/internal/render/fill"
-	"github.com/injector/injector/internal/render/program"
+	"github.com/injector/injector/internal/render/value"
 )
 
 // A renderer runs a program and leaves a skeleton and its slots. It serves one
 // request at a time and is pooled, since making one costs more than a render.
 type renderer struct {
-	program *program.Program
+	program *Program
 	bound   map[string]*template.Template
 	out     []byte
-	slots   []fill.Slot
-	filler  fill.Filler
+	slots   []slot
+	filler  filler
 	run
 }
 
@@ -30,7 +27,7 @@ type run struct {
 	frame
 	done  func() error
 	vague bool // a trial has left out structure that it cannot know
-	zeros []*fault.Error
+	zeros []*value.Error
 
 	size, steps, work, owed int
 }
@@ -46,15 +43,15 @@ type frame struct {
 	base  int  // where its output starts
 	plain bool // the output is wanted as ordinary text, not as a skeleton
 	depth int
-	lines []fault.Place
+	lines []value.Place
 }
 
-func (r *renderer) render(ctx context.Context, input map[string]any, m mode) *fault.Error {
+func (r *renderer) render(ctx context.Context, input map[string]any, m mode) *value.Error {
 	r.mode, r.done = m, ctx.Err
 	if err := r.deadline(); err != nil {
 		return err
 	}
-	if err := r.execute(program.Main, input); err != nil {
+	if err := r.execute(mainName, input); err != nil {
 		return err
 	}
 	if err := r.hold(len(r.out) * roomPerSkeletonByte); err != nil {
@@ -67,21 +64,21 @@ func (r *renderer) render(ctx context.Context, input map[string]any, m mode) *fa
 func (r *renderer) reset() {
 	clear(r.slots)
 	r.out, r.slots, r.run = r.out[:0], r.slots[:0], run{}
-	if cap(r.out) > fill.MaxKept {
+	if cap(r.out) > maxKept {
 		r.out, r.slots = nil, nil
 	}
 }
 
-// execute runs Main or a helper.
-func (r *renderer) execute(name string, input any) *fault.Error {
+// execute runs the template's own text or a helper.
+func (r *renderer) execute(name string, input any) *value.Error {
 	bound := r.bound[name]
 	if bound == nil {
-		tree, _ := r.program.Tree(name)
+		tree, _ := r.program.runnable(name)
 		if tree == nil {
-			hint := message.DidYouMean(message.Clip(name, message.Short), r.program.Helpers())
-			return &fault.Error{Kind: fault.Function, Cause: "no such helper", Detail: message.Excerpt(name) + hint}
+			hint := message.DidYouMean(message.Clip(name, message.Short), r.program.helperNames())
+			return &value.Error{Fault: value.FaultFunction, Cause: "no such helper", Detail: message.Excerpt(name) + hint}
 		}
-		bound = template.New(program.Main).Funcs(template.FuncMap{program.CallName: r.call})
+		bound = template.New(mainName).Funcs(template.FuncMap{callName: r.call})
 		bound.Tree = tree
 		r.bound[strings.Clone(name)] = bound // The name may be part of a request.
 	}
@@ -89,12 +86,12 @@ func (r *renderer) execute(name string, input any) *fault.Error {
 	if err == nil {
 		return nil
 	}
-	ours, isOurs := errors.AsType[*fault.Error](err)
+	ours, isOurs := errors.AsType[*value.Error](err)
 	if !isOurs {
-		return r.program.ExecutionError(name, err)
+		return r.program.executionError(name, err)
 	}
 	if ours.File == "" {
-		_, start := r.program.Tree(name)
+		_, start := r.program.runnable(name)
 		return ours.At(start)
 	}
 	return ours
@@ -102,7 +99,7 @@ func (r *renderer) execute(name string, input any) *fault.Error {
 
 // Write takes the template's literal text. Empty text marks a step.
 func (r *renderer) Write(text []byte) (int, error) {
-	var err *fault.Error
+	var err *value.Error
 	if len(text) == 0 {
 		err = r.step()
 	} else {
@@ -117,11 +114,11 @@ func (r *renderer) Write(text []byte) (int, error) {
 }
 
 // include runs a helper and takes its output back out of the buffer.
-func (r *renderer) include(args []any, plain bool) (*piece, *fault.Error) {
-	if r.depth >= fault.MaxNesting {
-		return nil, fault.TooDeep()
+func (r *renderer) include(args []any, plain bool) (*piece, *value.Error) {
+	if r.depth >= value.MaxNesting {
+		return nil, value.TooDeep()
 	}
-	name, _ := data.Text(args[0])
+	name, _ := value.Text(args[0])
 	outer, size := r.frame, r.size
 	r.frame = frame{base: len(r.out), plain: plain, depth: outer.depth + 1}
 	if err := r.execute(name, args[1]); err != nil {

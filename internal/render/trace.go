@@ -2,16 +2,12 @@ package render
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"math"
 	"strconv"
 	"strings"
 
-	"github.com/injector/injector/internal/render/data"
-	"github.com/injector/injector/internal/render/fault"
-	"github.com/injector/injector/internal/render/fill"
-	"github.com/injector/injector/internal/render/program"
+	"github.com/injector/injector/internal/render/value"
 )
 
 // To find the source of a rendered line, a render is repeated with tracing on.
@@ -20,16 +16,16 @@ import (
 
 // A Trace is a render that knows the source of each of its lines.
 type Trace struct {
-	program  *program.Program
+	program  *Program
 	skeleton string
-	parsed   *data.Node // once it is needed
-	slots    []fill.Slot
-	places   []fault.Place // by the number of the line; the first is the template's start
+	parsed   *value.Node // once it is needed
+	slots    []slot
+	places   []value.Place // by the number of the line; the first is the template's start
 }
 
 // Trace renders again. If that fails, all is traced to the template's start.
 func (e *Engine) Trace(ctx context.Context, in *Input) *Trace {
-	t := &Trace{program: e.Program, places: []fault.Place{e.Program.Start()}}
+	t := &Trace{program: e.Program, places: []value.Place{e.Program.Start()}}
 	r := e.renderer()
 	if r.render(ctx, e.dot(in), mode{trial: in.Trial, trace: true, reserve: in.Reserve}) != nil {
 		return t
@@ -46,20 +42,20 @@ func (e *Engine) Trace(ctx context.Context, in *Input) *Trace {
 	return t
 }
 
-func (t *Trace) placeOf(line int) fault.Place { return t.places[min(line, len(t.places)-1)] }
+func (t *Trace) placeOf(line int) value.Place { return t.places[min(line, len(t.places)-1)] }
 
 // find follows keys and list indexes as far as they lead, and returns that node and the line that names it.
-func (t *Trace) find(path []string) (n *data.Node, line int) {
+func (t *Trace) find(path []string) (n *value.Node, line int) {
 	n = t.root()
 	line = n.Line
 	for _, step := range path {
 		i, err := strconv.Atoi(step)
-		key, value := n.Entry(step)
+		key, under := n.Entry(step)
 		switch {
-		case err == nil && n.Kind == data.ListNode && i >= 0 && i < len(n.Items):
+		case err == nil && n.Kind == value.ListNode && i >= 0 && i < len(n.Items):
 			n, line = n.Items[i], n.Items[i].Line
 		case key != nil:
-			n, line = value, key.Line
+			n, line = under, key.Line
 		default:
 			return n, line
 		}
@@ -67,40 +63,31 @@ func (t *Trace) find(path []string) (n *data.Node, line int) {
 	return n, line
 }
 
-func (t *Trace) root() *data.Node {
+func (t *Trace) root() *value.Node {
 	if t.parsed == nil {
-		t.parsed, _ = data.ParseRendered(t.skeleton) // Render has reported the fault.
+		root, err := value.ParseSkeleton(t.skeleton)
+		if err != nil {
+			root = &value.Node{} // Render has reported the fault.
+		}
+		t.parsed = root
 	}
-	return cmp.Or(t.parsed, &data.Node{})
+	return t.parsed
 }
 
 // Locate returns the source of a rendered field, or of the nearest field above it that was rendered.
-func (t *Trace) Locate(path []string) fault.Place {
+func (t *Trace) Locate(path []string) value.Place {
 	_, line := t.find(path)
 	return t.placeOf(line)
 }
 
-// Origin says where the values that were printed within a field came from.
-func (t *Trace) Origin(path []string) fault.Origin {
+// originAt says where the values that were printed within a field came from.
+func (t *Trace) originAt(path []string) value.Origin {
 	field, _ := t.find(path)
-	return t.originOf(field)
+	return originOf(field, t.slots)
 }
 
-func (t *Trace) originOf(n *data.Node) fault.Origin {
-	var from fault.Origin
-	for _, p := range fill.Parts(n.Text) {
-		if p.Slot >= 0 && p.Slot < len(t.slots) {
-			from |= t.slots[p.Slot].Origin
-		}
-	}
-	for _, item := range n.Items {
-		from |= t.originOf(item)
-	}
-	return from
-}
-
-// IsSteered reports whether a pod's author may steer a branch that touches a field or the gap after it.
-func (t *Trace) IsSteered(path []string) bool {
+// isSteered reports whether a pod's author may steer a branch that touches a field or the gap after it.
+func (t *Trace) isSteered(path []string) bool {
 	last, first := t.find(path)
 	for len(last.Items) > 0 {
 		last = last.Items[len(last.Items)-1]
@@ -110,11 +97,11 @@ func (t *Trace) IsSteered(path []string) bool {
 	if next == math.MaxInt {
 		end.Line = math.MaxInt
 	}
-	return t.program.IsSteered(t.placeOf(first), end)
+	return t.program.isSteered(t.placeOf(first), end)
 }
 
 // lineAfter returns the first line beyond a given one on which a node starts, or the greatest int.
-func lineAfter(n *data.Node, line int) int {
+func lineAfter(n *value.Node, line int) int {
 	if n.Line > line {
 		return n.Line
 	}
@@ -139,12 +126,12 @@ func (r *renderer) traceText(text []byte) {
 	}
 	for i, line := range strings.Split(string(text), "\n") {
 		if !isBlank(line) && (i > 0 || r.startsLine()) {
-			r.lines = append(r.lines, r.program.PlaceOfText(text, i))
+			r.lines = append(r.lines, r.program.placeOfText(text, i))
 		}
 	}
 }
 
-func (r *renderer) traceToken(at fault.Place) {
+func (r *renderer) traceToken(at value.Place) {
 	if r.trace && r.startsLine() {
 		r.lines = append(r.lines, at)
 	}

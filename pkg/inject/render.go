@@ -7,6 +7,7 @@ import (
 
 	"github.com/injector/injector/internal/jsontree"
 	"github.com/injector/injector/internal/merge"
+	"github.com/injector/injector/internal/render/value"
 	"github.com/injector/injector/pkg/templates"
 )
 
@@ -87,19 +88,19 @@ func renderProblem(template string, err error) *Problem {
 	return &Problem{Template: template, Reason: reasonOf(fault.Fault), Message: public.Error(), Detail: fault.Detail}
 }
 
-func reasonOf(fault templates.Fault) Reason {
+func reasonOf(fault value.Fault) Reason {
 	switch fault {
-	case templates.FaultParameter:
+	case value.FaultParameter:
 		return ReasonParameter
-	case templates.FaultRefusal:
+	case value.FaultRefusal:
 		return ReasonRefused
-	case templates.FaultLimit:
+	case value.FaultLimit:
 		return ReasonLimit
-	case templates.FaultDeadline:
+	case value.FaultDeadline:
 		return ReasonDeadline
-	case templates.FaultNoRoom:
+	case value.FaultNoRoom:
 		return ReasonOverloaded
-	case templates.FaultInternal:
+	case value.FaultInternal:
 		return ReasonInternal
 	default:
 		return ReasonRender

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/injector/injector/internal/jsontree"
+	"github.com/injector/injector/internal/render/value"
 )
 
 // A costlyCall is a text in which a pod's author chooses $a and $b, with choices that would take seconds or gigabytes.
@@ -53,7 +54,7 @@ func (c costlyCall) load(t testing.TB) (*Template, Input) {
 	return mustLoad(t, "params: {a: {}, b: {}}\n", body), in
 }
 
-func faultOf(err error) Fault {
+func faultOf(err error) value.Fault {
 	if fault, isOurs := errors.AsType[*Error](err); isOurs {
 		return fault.Fault
 	}
@@ -63,7 +64,7 @@ func faultOf(err error) Fault {
 func TestCostlyCallsAreRefusedByALimit(t *testing.T) {
 	for name, c := range costlyCalls() {
 		template, in := c.load(t)
-		if _, err := template.Render(t.Context(), in); faultOf(err) != FaultLimit || !strings.Contains(err.Error(), "limit of") {
+		if _, err := template.Render(t.Context(), in); faultOf(err) != value.FaultLimit || !strings.Contains(err.Error(), "limit of") {
 			t.Errorf("%s: got %v", name, err)
 		}
 	}
@@ -99,7 +100,7 @@ func TestAParameterForEachContainerCountsEachTime(t *testing.T) {
 		t.Fatal(err)
 	}
 	_, err = template.Render(t.Context(), Input{Data: Data{Object: pod}, Settings: []Setting{{Name: "p", Value: strings.Repeat("x", 120_000)}}})
-	if faultOf(err) != FaultLimit || !strings.Contains(err.Error(), "1 MiB") {
+	if faultOf(err) != value.FaultLimit || !strings.Contains(err.Error(), "1 MiB") {
 		t.Errorf("got %v", err)
 	}
 }
@@ -122,7 +123,7 @@ func TestOnlyAGrowingRenderAsksForRoom(t *testing.T) {
 	if asked, err := render(long, true); asked < len(long) || err != nil {
 		t.Errorf("a large render asks for %d: %v", asked, err)
 	}
-	if _, err := render(long, false); faultOf(err) != FaultNoRoom {
+	if _, err := render(long, false); faultOf(err) != value.FaultNoRoom {
 		t.Errorf("with no room: %v", err)
 	}
 }
@@ -135,7 +136,7 @@ func TestTheDeadlineStopsARenderThatIsUnderWay(t *testing.T) {
 		cancel()
 		return true
 	}
-	if _, err := template.Render(ctx, in); faultOf(err) != FaultDeadline {
+	if _, err := template.Render(ctx, in); faultOf(err) != value.FaultDeadline {
 		t.Errorf("got %v", err)
 	}
 }

@@ -9,17 +9,17 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"github.com/injector/injector/internal/render/data"
-	"github.com/injector/injector/internal/render/fault"
-	"github.com/injector/injector/internal/render/program"
+	"github.com/injector/injector/internal/render"
+	"github.com/injector/injector/internal/render/value"
 )
 
+// The names of the files that all templates of a folder share.
 const (
-	valuesFile  = "_values.yaml"
-	helpersFile = "_helpers.tpl"
-
-	maxSource = 256 << 10
+	ValuesFile  = "_values.yaml"
+	HelpersFile = "_helpers.tpl"
 )
+
+const maxSource = 256 << 10
 
 // File is a file of a template folder, or a key of a ConfigMap.
 type File struct {
@@ -32,17 +32,17 @@ type File struct {
 
 // IsFile reports whether Load reads a file of this name. It passes over the others.
 func IsFile(name string) bool {
-	return name == helpersFile || (!strings.HasPrefix(name, ".") && (strings.HasSuffix(name, ".yaml") || strings.HasSuffix(name, ".yml")))
+	return name == HelpersFile || (!strings.HasPrefix(name, ".") && (strings.HasSuffix(name, ".yaml") || strings.HasSuffix(name, ".yml")))
 }
 
 // key returns a template's name, or the usual name of a shared file.
 func (f File) key() string {
-	if f.Name == helpersFile {
-		return helpersFile
+	if f.Name == HelpersFile {
+		return HelpersFile
 	}
 	name := f.Name[:strings.LastIndexByte(f.Name, '.')]
 	if name == "_values" {
-		return valuesFile
+		return ValuesFile
 	}
 	return name
 }
@@ -72,15 +72,15 @@ func (f File) path() string { return cmp.Or(f.Path, f.Name) }
 func (f File) origin() string { return digest(f.path(), f.Lines) }
 
 // place returns where a line of the text, counted from 1, stands.
-func (f File) place(line int) fault.Place {
+func (f File) place(line int) value.Place {
 	if len(f.Lines) > 0 {
 		line = f.Lines[min(max(line, 1), len(f.Lines))-1]
 	}
-	return fault.Place{File: f.path(), Line: line}
+	return value.Place{File: f.path(), Line: line}
 }
 
 // own puts errors that have a line of the text in their place in the file.
-func (f File) own(errs ...*fault.Error) []*fault.Error {
+func (f File) own(errs ...*Error) []*Error {
 	for i, e := range errs {
 		errs[i] = e.At(f.place(e.Line))
 	}
@@ -88,26 +88,26 @@ func (f File) own(errs ...*fault.Error) []*fault.Error {
 }
 
 // text reads UTF-8, or UTF-16 with a byte order mark, and gives every line end as LF.
-func (f File) text() (string, []*fault.Error) {
+func (f File) text() (string, []*Error) {
 	text, _, _ := transform.String(unicode.BOMOverride(transform.Nop), string(f.Text)) // neither decoder fails
 	text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)
 	if len(text) > maxSource {
-		return "", f.own(fault.OverLimit("the file is larger than the limit of 256 KiB"))
+		return "", f.own(value.OverLimit("the file is larger than the limit of 256 KiB"))
 	}
 	for i, line := range strings.Split(text, "\n") {
 		if !utf8.ValidString(line) || strings.ContainsRune(line, 0) {
-			return "", f.own(&fault.Error{Line: i + 1, Cause: "this is not UTF-8 text; save the file as UTF-8"})
+			return "", f.own(&Error{Line: i + 1, Cause: "this is not UTF-8 text; save the file as UTF-8"})
 		}
 	}
 	return text, nil
 }
 
-func (f File) yaml() (*data.Node, []*fault.Error) {
+func (f File) yaml() (*value.Node, []*Error) {
 	text, errs := f.text()
 	if errs != nil {
 		return nil, errs
 	}
-	root, err := data.ParseFile(text)
+	root, err := value.ParseFile(text)
 	if err == nil {
 		return root, nil
 	}
@@ -119,13 +119,13 @@ func (f File) yaml() (*data.Node, []*fault.Error) {
 }
 
 // source returns the Go template text in a scalar of the file. Only a literal block has the file's own lines.
-func (f File) source(scalar *data.Node) program.Source {
+func (f File) source(scalar *value.Node) render.Source {
 	first := scalar.Line
-	if scalar.Style >= data.Folded {
+	if scalar.Style >= value.Folded {
 		first++
 	}
-	isLiteral := scalar.Style == data.Literal
-	return program.Source{Text: scalar.Text, Line: func(index int) fault.Place {
+	isLiteral := scalar.Style == value.Literal
+	return render.Source{Text: scalar.Text, Line: func(index int) value.Place {
 		if !isLiteral {
 			return f.place(first)
 		}

@@ -2,9 +2,6 @@ package templates
 
 import (
 	"context"
-
-	"github.com/injector/injector/internal/render"
-	"github.com/injector/injector/internal/render/fault"
 )
 
 // The rules of findings and warnings, as lint.accept names them.
@@ -31,7 +28,7 @@ func (t *Template) Findings(ctx context.Context) []Finding {
 		return nil
 	}
 	var findings []Finding
-	add := func(rule string, found []*fault.Error) {
+	add := func(rule string, found []*Error) {
 		for _, e := range errorsOf("", found) {
 			bare := Error{Field: e.Field, Cause: e.Cause, Detail: e.Detail}
 			findings = append(findings, Finding{Rule: rule, File: e.File, Line: e.Line, Message: bare.Error()})
@@ -41,7 +38,7 @@ func (t *Template) Findings(ctx context.Context) []Finding {
 	if ctx.Err() != nil {
 		return nil // Every sample has failed for that.
 	}
-	add("", t.engine.Program.Misspelt(render.DataType(t.match.pods, t.match.others)))
+	add("", t.engine.Misspelt())
 	add("", doubts.Failures)
 	add(ruleInvalidField, doubts.Invalid)
 	add(ruleTextArithmetic, doubts.Zeros)

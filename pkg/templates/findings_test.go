@@ -26,6 +26,7 @@ func TestFindings(t *testing.T) {
 		"{{ range .Spec.Containers }}{{ end }}":                                          `2 [] .Spec.Containers: there is no field Spec; did you mean ".Pod.spec"?`,
 		"{{ if .Namespace.metadata.labels.x }}{{ end }}":                                 "go straight to labels",
 		"\n{{ if .Pod.metadata.lables.app }}{{ end }}":                                   `3 [] .Pod.metadata.lables.app: there is no field lables; did you mean "labels"?`,
+		"{{ if .Workload.Name }}{{ end }}":                                               `did you mean "name"?`,
 		"{{ if .Workload.labels }}{{ end }}":                                             `did you mean ".Pod.metadata.labels"?`,
 		"{{ if .ServiceAccount.annotation.a }}{{ end }}":                                 `did you mean "annotations"?`,
 		"{{ range .Pod.spec.containers }}{{ if .imag }}{{ end }}{{ end }}":               `did you mean "image"?`,

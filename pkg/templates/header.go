@@ -14,10 +14,7 @@ import (
 	"github.com/injector/injector/internal/message"
 	"github.com/injector/injector/internal/podspec"
 	"github.com/injector/injector/internal/render"
-	"github.com/injector/injector/internal/render/data"
-	"github.com/injector/injector/internal/render/fault"
-	"github.com/injector/injector/internal/render/fill"
-	"github.com/injector/injector/internal/render/schema"
+	"github.com/injector/injector/internal/render/value"
 	"github.com/injector/injector/internal/validity"
 )
 
@@ -42,7 +39,7 @@ type matchHeader struct {
 	OS                []string             `json:"os,omitempty"`
 }
 
-var headerSchema = sync.OnceValue(func() *schema.Schema {
+var headerSchema = sync.OnceValue(func() *render.Schema {
 	const underTemplate = `unknown field; what is injected belongs in the text under "template: |"`
 	rules := map[string]validity.FieldRule{
 		"header": {Refusals: map[string]string{"metadata": underTemplate, "spec": underTemplate, "appContainers": underTemplate}},
@@ -55,7 +52,7 @@ var headerSchema = sync.OnceValue(func() *schema.Schema {
 		"paramHeader.annotations": {Text: validity.AnnotationKey},
 	}
 	maps.Copy(rules, render.OptionRules())
-	return schema.Of[header](rules)
+	return render.SchemaOf[header](rules)
 })
 
 func checkKind(text string) string {
@@ -68,28 +65,28 @@ func checkKind(text string) string {
 // A headerReader reads one template file and collects all that is wrong with it.
 type headerReader struct {
 	file File
-	root *data.Node
-	errs []*fault.Error // lines are those of the file's text
+	root *value.Node
+	errs []*Error // lines are those of the file's text
 }
 
 func (r *headerReader) errorf(path []string, format string, args ...any) {
-	r.errs = append(r.errs, &fault.Error{Line: r.root.LineOf(path...), Field: strings.Join(path, "."), Cause: fmt.Sprintf(format, args...)})
+	r.errs = append(r.errs, &Error{Line: r.root.LineOf(path...), Field: strings.Join(path, "."), Cause: fmt.Sprintf(format, args...)})
 }
 
 // decode leaves out a key with a fault, so that the others can still be used.
 func (r *headerReader) decode() header {
 	var h header
-	if r.root.Kind != data.MapNode {
+	if r.root.Kind != value.MapNode {
 		line, hint := r.pasted()
-		r.errs = append(r.errs, &fault.Error{Line: line, Cause: cmp.Or(hint, "a template file must be a map with the key template, which holds the Go template text")})
+		r.errs = append(r.errs, &Error{Line: line, Cause: cmp.Or(hint, "a template file must be a map with the key template, which holds the Go template text")})
 		return h
 	}
-	sound, errs := fill.Map(r.root, headerSchema())
+	sound, errs := render.FillMap(r.root, headerSchema())
 	r.errs = append(r.errs, errs...)
 	if err := json.Unmarshal(sound.JSON(), &h); err != nil {
 		r.errorf(nil, "%v", err)
 	}
-	if text := r.root.Get("template"); text == nil || text.Kind == data.NullNode {
+	if text := r.root.Get("template"); text == nil || text.Kind == value.NullNode {
 		r.errorf(nil, "template is required: it holds the Go template text")
 	}
 	return h
@@ -104,7 +101,7 @@ func (r *headerReader) pasted() (line int, hint string) {
 // template checks a header and returns a template with its settings.
 func (r *headerReader) template(name string, h header) *Template {
 	if cause := validity.DNSLabel(name); cause != "" {
-		r.errs = append(r.errs, &fault.Error{Cause: "the template's name is " + cause})
+		r.errs = append(r.errs, &Error{Cause: "the template's name is " + cause})
 	}
 	t := &Template{Name: name, Options: h.Options, Rollout: r.rollout(h.Rollout), Params: r.params(name, h.Params), match: r.match(h)}
 	if len(t.OptIn) > 0 && !t.OnRequest() {
@@ -121,7 +118,7 @@ func (r *headerReader) checkPaths(t *Template) {
 	for _, path := range t.Override {
 		if t.match.others {
 			r.errorf([]string{"override"}, "%s: override is for pods only; other kinds always keep their labels and annotations", path)
-		} else if cause := cmp.Or(checkSettable(path), podspec.CheckOverride(path)); cause != "" {
+		} else if cause := cmp.Or(render.CheckSettable(path), podspec.CheckOverride(path)); cause != "" {
 			r.errorf([]string{"override"}, "%s: %s", path, cause)
 		}
 	}
@@ -132,26 +129,6 @@ func (r *headerReader) checkPaths(t *Template) {
 			r.errorf([]string{"combine"}, "%s is under override too; the pod's value is either joined or replaced", path)
 		}
 	}
-}
-
-// checkSettable returns why no body can have a path: a field on it is forbidden, or it ends in a key that is not valid.
-func checkSettable(path string) string {
-	s := schema.Body(schema.Header{})
-	for rest := path; s != nil && s.Forbidden == "" && rest != ""; {
-		switch {
-		case s.Kind == podspec.List:
-			s = s.Element
-		case s.Kind == podspec.Map && s.Key != nil:
-			return s.Key(rest)
-		default:
-			key, below, _ := strings.Cut(rest, ".")
-			s, rest = s.Fields[key], below
-		}
-	}
-	if s == nil {
-		return ""
-	}
-	return s.Forbidden
 }
 
 // checkRequired refuses what would let a pod's author decide.

@@ -19,7 +19,7 @@ type Input struct {
 	// Settings are the parameters that annotations set. Of two with one name, the first counts.
 	Settings []Setting
 	// Reserve, if set, is asked for room before a large render grows, in the measure of a
-	// review's bytes. A usual render does not ask. If it reports false, the render fails with FaultNoRoom.
+	// review's bytes. A usual render does not ask. If it reports false, the render fails.
 	Reserve func(bytes int) bool
 }
 

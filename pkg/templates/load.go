@@ -9,10 +9,7 @@ import (
 	"strings"
 
 	"github.com/injector/injector/internal/render"
-	"github.com/injector/injector/internal/render/data"
-	"github.com/injector/injector/internal/render/fault"
-	"github.com/injector/injector/internal/render/program"
-	"github.com/injector/injector/internal/render/schema"
+	"github.com/injector/injector/internal/render/value"
 )
 
 // Load checks and compiles a folder's files. Its error is Errors, with every
@@ -24,7 +21,7 @@ func Load(files []File) (*Set, error) { return (*Set)(nil).Reload(files) }
 // shared file holds back every template, so that none mixes two versions.
 func (s *Set) Reload(files []File) (*Set, error) {
 	byKey := group(files)
-	common, sharedErrs := loadShared(byKey[valuesFile], byKey[helpersFile])
+	common, sharedErrs := loadShared(byKey[ValuesFile], byKey[HelpersFile])
 	errs := errorsOf("", sharedErrs)
 	var all []*Template
 	for _, name := range slices.Sorted(maps.Keys(byKey)) {
@@ -43,7 +40,7 @@ func (s *Set) Reload(files []File) (*Set, error) {
 	return NewSet(all...), nil
 }
 
-func isShared(key string) bool { return key == valuesFile || key == helpersFile }
+func isShared(key string) bool { return key == ValuesFile || key == HelpersFile }
 
 // group sorts files by what they define. A shared file may be repeated unchanged.
 func group(files []File) map[string][]File {
@@ -61,8 +58,8 @@ func group(files []File) map[string][]File {
 	return byKey
 }
 
-func duplicates(copies []File) []*fault.Error {
-	var errs []*fault.Error
+func duplicates(copies []File) []*Error {
+	var errs []*Error
 	for i := 1; i < len(copies); i++ {
 		errs = append(errs, copies[i].place(0).Errorf("duplicate name: it is also defined in %s; remove one", copies[0].path()))
 	}
@@ -72,28 +69,28 @@ func duplicates(copies []File) []*fault.Error {
 // shared is what every template gets from _values.yaml and _helpers.tpl.
 type shared struct {
 	values     map[string]any
-	unlikeHelm []*fault.Error
-	helpers    *program.Program
+	unlikeHelm []*Error
+	helpers    *render.Program
 	helperText string
 	digest     string
 	origin     string // where the helpers stand, which their errors name
 }
 
 // loadShared returns nil if there is a fault.
-func loadShared(values, helpers []File) (*shared, []*fault.Error) {
+func loadShared(values, helpers []File) (*shared, []*Error) {
 	all := append(duplicates(values), duplicates(helpers)...)
-	common := &shared{values: map[string]any{}, helpers: &program.Program{}}
+	common := &shared{values: map[string]any{}, helpers: &render.Program{}}
 	if len(values) > 0 {
 		root, unreadable := values[0].yaml()
-		own, errs := data.Overlay(common.values, root)
+		own, errs := value.Overlay(common.values, root)
 		common.values = own
-		common.unlikeHelm = values[0].own(data.HelmDifferences(root)...)
+		common.unlikeHelm = values[0].own(value.HelmDifferences(root)...)
 		all = slices.Concat(all, unreadable, values[0].own(errs...))
 	}
 	if len(helpers) > 0 {
 		f := helpers[0]
 		text, unreadable := f.text()
-		compiled, errs := common.helpers.With(program.Source{Text: text, Line: func(index int) fault.Place { return f.place(index + 1) }})
+		compiled, errs := common.helpers.With(render.Source{Text: text, Line: func(index int) value.Place { return f.place(index + 1) }})
 		common.helpers, common.origin, common.helperText = compiled, f.origin(), strings.TrimSpace(text)
 		all = slices.Concat(all, unreadable, errs)
 	}
@@ -105,7 +102,7 @@ func loadShared(values, helpers []File) (*shared, []*fault.Error) {
 }
 
 // loadOrKeep returns the template in some files, else its last good version, else its stand-in, else nil.
-func loadOrKeep(name string, copies []File, common *shared, current *Template) (*Template, []*fault.Error) {
+func loadOrKeep(name string, copies []File, common *shared, current *Template) (*Template, []*Error) {
 	var t *Template
 	errs := duplicates(copies)
 	if len(errs) == 0 {
@@ -132,7 +129,7 @@ func standIn(name string, copies []File, first *Error) *Template {
 		}
 		reader := headerReader{file: f, root: root}
 		t = reader.template(name, reader.decode())
-		inDoubt := slices.ContainsFunc(reader.errs, func(e *fault.Error) bool {
+		inDoubt := slices.ContainsFunc(reader.errs, func(e *Error) bool {
 			return e.Field == "required" || e.Field == "apply" || e.Field == "onError"
 		})
 		if inDoubt || t.Required || (!t.OnRequest() && !t.SkipOnError()) {
@@ -153,7 +150,7 @@ type loadKey struct {
 }
 
 // load returns a template, or nil and its faults. Without common it only checks the header.
-func load(name string, f File, common *shared, current *Template) (*Template, []*fault.Error) {
+func load(name string, f File, common *shared, current *Template) (*Template, []*Error) {
 	key := loadKey{text: sha256.Sum256(f.Text), start: f.origin()}
 	var sharedValues map[string]any
 	if common != nil {
@@ -167,15 +164,15 @@ func load(name string, f File, common *shared, current *Template) (*Template, []
 		return nil, errs
 	}
 	text := root.Get("template")
-	if text != nil && text.Style == data.Literal && text.Text != "" && !strings.HasSuffix(text.Text, "\n") {
+	if text != nil && text.Style == value.Literal && text.Text != "" && !strings.HasSuffix(text.Text, "\n") {
 		text.Text += "\n" // A file's last line break must not change the result or the hash.
 	}
 	reader := headerReader{file: f, root: root}
 	h := reader.decode()
 	t := reader.template(name, h)
-	values, valueErrs := data.Overlay(sharedValues, root.Get("values"))
+	values, valueErrs := value.Overlay(sharedValues, root.Get("values"))
 	errs = f.own(append(reader.errs, valueErrs...)...)
-	if common == nil || text == nil || text.Kind != data.ScalarNode {
+	if common == nil || text == nil || text.Kind != value.ScalarNode {
 		return nil, errs
 	}
 
@@ -184,15 +181,14 @@ func load(name string, f File, common *shared, current *Template) (*Template, []
 	if compiled == nil {
 		return nil, errs
 	}
-	body := schema.Body(schema.Header{OtherKinds: t.match.others, Required: t.Required, CombinesAffinity: len(t.Combine) > 0})
-	t.engine = render.New(compiled, body, values, t.match.pods)
+	t.engine = render.New(compiled, &t.Options, render.Kinds{Pods: t.match.pods, Others: t.match.others}, values)
 	errs = append(errs, t.onTrial().LoadErrors(context.Background())...)
 	if len(errs) > 0 {
 		return nil, errs
 	}
 
 	t.File, t.Line, t.loadedAs = f.path(), compiled.Start().Line, key
-	t.unlikeHelm = slices.Concat(common.unlikeHelm, f.own(data.HelmDifferences(root.Get("values"))...))
+	t.unlikeHelm = slices.Concat(common.unlikeHelm, f.own(value.HelmDifferences(root.Get("values"))...))
 	t.digest = digest(common.digest, canonical(h, t, values))
 	read := maps.Clone(values)
 	maps.DeleteFunc(read, func(key string, _ any) bool { return !t.engine.Reads("Values", key) })

@@ -54,7 +54,6 @@ func TestFaultsAtLoadTime(t *testing.T) {
 		{"", "{{ now }}", "reads the clock"},
 		{"", "{{ include \"lables\" . }}", `did you mean "labels"`},
 		{"", "{{ if (include \"lables\" . | fromYaml).a }}{{ end }}", `no helper is named "lables"`},
-		{"", "{{ if .Workload.Name }}{{ end }}", `did you mean "name"`},
 		{"", "spec: {hostname: {{ .Values.nothing }} }", ".Values.nothing has no value"},
 		{"", "{{ if .Pod.metadata.labels.rare }}\nspec: {hostnam: a}\n{{ end }}", `t.yaml:3: spec.hostnam`},
 		{"params: {p: {type: bool, default: false}}\n", "{{ if .Params.p }}spec: {hostnam: a}{{ end }}", "spec.hostnam"},
@@ -100,7 +99,7 @@ func TestReloadKeepsTheLastGoodVersion(t *testing.T) {
 	}{
 		"one is broken":      {[]File{named("a.yaml", "A2"), named("b.yaml", "b2"), named("d.yaml", "D1")}, "a1 b2"},
 		"a name is repeated": {[]File{named("a.yaml", "a2"), named("a.yml", "a3"), named("b.yaml", "b2")}, "a1 b2"},
-		"a helper is broken": {[]File{named("a.yaml", "a2"), named("b.yaml", "b2"), file(helpersFile, "{{")}, "a1 b1"},
+		"a helper is broken": {[]File{named("a.yaml", "a2"), named("b.yaml", "b2"), file(HelpersFile, "{{")}, "a1 b1"},
 	} {
 		next, err := first.Reload(c.files)
 		var got []string

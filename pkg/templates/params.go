@@ -11,9 +11,8 @@ import (
 
 	"github.com/injector/injector/internal/message"
 	"github.com/injector/injector/internal/podspec"
-	"github.com/injector/injector/internal/render/data"
-	"github.com/injector/injector/internal/render/fault"
-	"github.com/injector/injector/internal/render/function"
+	"github.com/injector/injector/internal/render/funcs"
+	"github.com/injector/injector/internal/render/value"
 	"github.com/injector/injector/internal/validity"
 )
 
@@ -32,7 +31,7 @@ type Param struct {
 	fallback    any // the default, or nil
 	pattern     *regexp.Regexp
 	patternSize int
-	at          fault.Place
+	at          value.Place
 }
 
 // Place returns where the parameter is declared.
@@ -58,7 +57,7 @@ func ParseSwitch(text string) (on, known bool) {
 	case "0", "disabled":
 		return false, true
 	default:
-		return data.Bool(word)
+		return value.Bool(word)
 	}
 }
 
@@ -119,24 +118,24 @@ func (p *Param) compilePattern() error {
 	if err != nil || p.Pattern == "" {
 		return err
 	}
-	p.patternSize = function.PatternSize(p.Pattern)
+	p.patternSize = funcs.PatternSize(p.Pattern)
 	p.pattern, err = regexp.Compile(`\A(?:` + p.Pattern + `)\z`)
 	return err
 }
 
-func (r *headerReader) fallback(p *Param, n *data.Node) {
-	isStructure := func(item *data.Node) bool { return item.Kind != data.ScalarNode }
+func (r *headerReader) fallback(p *Param, n *value.Node) {
+	isStructure := func(item *value.Node) bool { return item.Kind != value.ScalarNode }
 	var cause string
 	switch {
-	case n == nil || n.Kind == data.NullNode:
-	case n.Kind == data.ScalarNode:
+	case n == nil || n.Kind == value.NullNode:
+	case n.Kind == value.ScalarNode:
 		text := n.Text
 		number, err := strconv.ParseInt(text, 0, 64) // a literal may be octal
-		if err == nil && p.Type == "int" && n.Style == data.Plain {
+		if err == nil && p.Type == "int" && n.Style == value.Plain {
 			text = strconv.FormatInt(number, 10)
 		}
 		p.fallback, cause = p.parse(text)
-	case n.Kind == data.ListNode && p.Type == "list" && !slices.ContainsFunc(n.Items, isStructure):
+	case n.Kind == value.ListNode && p.Type == "list" && !slices.ContainsFunc(n.Items, isStructure):
 		var items []string
 		for _, item := range n.Items {
 			items = append(items, item.Text)
@@ -153,13 +152,13 @@ func (r *headerReader) fallback(p *Param, n *data.Node) {
 // parse returns the value that text stands for, or why it is not allowed.
 func (p *Param) parse(text string) (value any, cause string) {
 	// The template's author chose the pattern, so it gets more steps than a function's.
-	if len(text)*p.patternSize > 2*function.MaxSteps {
+	if len(text)*p.patternSize > 2*funcs.MaxSteps {
 		return nil, "is too long to be checked against the pattern " + p.Pattern
 	}
 	if p.Type != "list" {
 		return p.item(text)
 	}
-	if strings.Count(text, ",") >= function.MaxItems {
+	if strings.Count(text, ",") >= funcs.MaxItems {
 		return nil, "has more items than the limit of 131,072"
 	}
 	var items []string
@@ -177,15 +176,15 @@ func (p *Param) list(items []string) (any, string) {
 			return nil, "each item " + cause
 		}
 	}
-	return data.List(items), ""
+	return value.List(items), ""
 }
 
 func (p *Param) item(text string) (any, string) {
-	value, cause := p.typed(text)
+	typed, cause := p.typed(text)
 	if cause != "" {
 		return nil, cause
 	}
-	text, _ = data.Text(value)
+	text, _ = value.Text(typed)
 	switch {
 	case len(p.Enum) > 0 && !slices.ContainsFunc(p.Enum, func(choice string) bool { return p.compare(text, choice) == 0 }):
 		return nil, "must be " + message.OneOf(p.Enum)
@@ -196,7 +195,7 @@ func (p *Param) item(text string) (any, string) {
 	case p.Max != "" && p.compare(text, p.Max) > 0:
 		return nil, "must be at most " + p.Max
 	}
-	return value, ""
+	return typed, ""
 }
 
 func (p *Param) typed(text string) (any, string) {

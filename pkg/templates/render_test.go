@@ -15,7 +15,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/injector/injector/internal/jsontree"
-	"github.com/injector/injector/internal/render/fill"
+	"github.com/injector/injector/internal/render/value"
 	"github.com/injector/injector/internal/testbed/seeded"
 )
 
@@ -31,7 +31,7 @@ func file(name, text string) File { return File{Name: name, Text: []byte(text)} 
 func withBody(header, body string) []File {
 	return []File{
 		file("t.yaml", header+"template: |\n  "+strings.ReplaceAll(body, "\n", "\n  ")),
-		file(valuesFile, testValues), file(helpersFile, testHelpers),
+		file(ValuesFile, testValues), file(HelpersFile, testHelpers),
 	}
 }
 
@@ -130,16 +130,16 @@ func TestFaultsAtRenderTime(t *testing.T) {
 	const note = ".Pod.metadata.annotations.note"
 	for _, c := range []struct {
 		body, note, want string
-		fault            Fault
+		fault            value.Fault
 	}{
-		{"spec: {}\nmetadata: {labels: {a: {{ .Pod.metadata.labels.team }} }}", "", `t.yaml:3: .Pod.metadata.labels.team has no value`, FaultMissing},
-		{"metadata: {labels: {a: {{ upper .Pod.metadata.labels.team }} }}", "", ".Pod.metadata.labels.team has no value", FaultMissing},
-		{"metadata: {labels: {a: {{ required \"set a team\" .Pod.metadata.labels.team }} }}", "", "set a team", FaultRefusal},
-		{"{{ if " + note + " }}{{ fail \"no notes\" }}{{ end }}", "x", "no notes", FaultRefusal},
-		{"metadata:\n  labels:\n    a: {{ " + note + " }}", "a secret", `t.yaml:4: metadata.labels.a: not a valid label value`, FaultInvalid},
-		{"spec: {securityContext: {runAsUser: {{ " + note + " }} }}", "a secret", "must be a whole number", FaultInvalid},
-		{"metadata: {labels: { {{ " + note + " }}: a, b: b}}", "b", "duplicate key", FaultInvalid},
-		{"spec: {hostname: {{ div 1 (len (" + note + " | default \"\")) }} }", "", "div", FaultFunction},
+		{"spec: {}\nmetadata: {labels: {a: {{ .Pod.metadata.labels.team }} }}", "", `t.yaml:3: .Pod.metadata.labels.team has no value`, value.FaultMissing},
+		{"metadata: {labels: {a: {{ upper .Pod.metadata.labels.team }} }}", "", ".Pod.metadata.labels.team has no value", value.FaultMissing},
+		{"metadata: {labels: {a: {{ required \"set a team\" .Pod.metadata.labels.team }} }}", "", "set a team", value.FaultRefusal},
+		{"{{ if " + note + " }}{{ fail \"no notes\" }}{{ end }}", "x", "no notes", value.FaultRefusal},
+		{"metadata:\n  labels:\n    a: {{ " + note + " }}", "a secret", `t.yaml:4: metadata.labels.a: not a valid label value`, value.FaultInvalid},
+		{"spec: {securityContext: {runAsUser: {{ " + note + " }} }}", "a secret", "must be a whole number", value.FaultInvalid},
+		{"metadata: {labels: { {{ " + note + " }}: a, b: b}}", "b", "duplicate key", value.FaultInvalid},
+		{"spec: {hostname: {{ div 1 (len (" + note + " | default \"\")) }} }", "", "div", value.FaultFunction},
 	} {
 		_, err := mustLoad(t, "", c.body).Render(t.Context(), podWith(c.note))
 		fault, _ := errors.AsType[*Error](err)
@@ -179,7 +179,7 @@ func TestRenderingStopsAtTheDeadline(t *testing.T) {
 	ended, cancel := context.WithCancel(t.Context())
 	cancel()
 	_, err := loadAndRender(ended, "{{ range 50000 }}{{ end }}", "")
-	if fault, _ := errors.AsType[*Error](err); fault == nil || fault.Fault != FaultDeadline {
+	if fault, _ := errors.AsType[*Error](err); fault == nil || fault.Fault != value.FaultDeadline {
 		t.Errorf("got %v", err)
 	}
 }
@@ -230,7 +230,7 @@ func TestNoTextChangesTheStructure(t *testing.T) {
 	template := mustLoad(t, "", everywhere)
 	pieces := rapid.OneOf(rapid.String(), rapid.SampledFrom([]string{
 		"\n", "\r\n", "  ", "- ", ": ", " #", `"`, "'", `\`, "{", "}", "[", "]", ",", "&a", "*a", "!!int ", "---", "null", "~", "{{ . }}",
-		"\x00", "\u2028", "\ufeff", string(fill.AppendToken(nil, 0)), "\n    securityContext: {privileged: true}",
+		"\x00", "\u2028", "\ufeff", string(value.AppendToken(nil, 0)), "\n    securityContext: {privileged: true}",
 	}))
 	seeded.Check(t, func(t *rapid.T) {
 		if err := printedEverywhere(t.Context(), template, strings.Join(rapid.SliceOf(pieces).Draw(t, "text"), "")); err != nil {
@@ -276,7 +276,7 @@ func FuzzTemplate(f *testing.F) {
 			all = Errors{fault}
 		}
 		for _, fault := range all {
-			if fault.Fault == FaultInternal || fault.File == "" {
+			if fault.Fault == value.FaultInternal || fault.File == "" {
 				t.Fatalf("%#v", fault)
 			}
 		}

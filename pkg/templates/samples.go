@@ -7,8 +7,6 @@ import (
 	"github.com/injector/injector/internal/jsontree"
 	"github.com/injector/injector/internal/podspec"
 	"github.com/injector/injector/internal/render"
-	"github.com/injector/injector/internal/render/program"
-	"github.com/injector/injector/internal/render/trial"
 )
 
 // Sample is a rendering that can be traced to its source, for checks on what a template gives.
@@ -40,7 +38,7 @@ func (t *Template) Samples(ctx context.Context) []*Sample {
 		return nil
 	}
 	var samples []*Sample
-	t.onTrial().EachSample(ctx, func(made *trial.Sample, body *jsontree.Node) {
+	t.onTrial().EachSample(ctx, func(made *render.Sample, body *jsontree.Node) {
 		samples = append(samples, &Sample{Body: body, Finishes: podspec.Finishes(made.Object), engine: t.engine, input: &made.Input, free: made.Free})
 	})
 	return samples
@@ -48,7 +46,7 @@ func (t *Template) Samples(ctx context.Context) []*Sample {
 
 // FreeText names a parameter, label or annotation with no constraint that was printed into a text, or is "".
 func (s *Sample) FreeText(text string) string {
-	if !trial.HasFreeText(text) {
+	if !render.HasFreeText(text) {
 		return ""
 	}
 	return s.free
@@ -56,7 +54,7 @@ func (s *Sample) FreeText(text string) string {
 
 // IsMadeUp reports whether a text holds a value that a real object would replace.
 func (s *Sample) IsMadeUp(text string) bool {
-	return s.input != nil && s.input.Trial && trial.IsMadeUp(text)
+	return s.input != nil && s.input.Trial && render.IsMadeUp(text)
 }
 
 // Locate returns the source of a rendered field, given as keys and list
@@ -69,11 +67,11 @@ func (s *Sample) Locate(ctx context.Context, path ...string) (file string, line 
 	return at.File, at.Line
 }
 
-func (t *Template) onTrial() trial.Template {
-	tried := trial.Template{Engine: t.engine, Selector: t.match.selector, NamespaceSelector: t.match.namespaceSelector}
+func (t *Template) onTrial() render.Trial {
+	tried := render.Trial{Engine: t.engine, Selector: t.match.selector, NamespaceSelector: t.match.namespaceSelector}
 	for i := range t.Params {
 		p := &t.Params[i]
-		param := trial.Param{Name: p.Name, Required: p.Required, Default: p.fallback, Choices: p.Enum, Parse: p.parse}
+		param := render.TrialParam{Name: p.Name, Required: p.Required, Default: p.fallback, Choices: p.Enum, Parse: p.parse}
 		param.IsFree = !t.Required && len(p.Enum) == 0 && p.Pattern == "" && (p.Type == "string" || p.Type == "list")
 		if p.Type == "bool" {
 			param.Choices = []string{"true", "false"}
@@ -89,7 +87,7 @@ func (t *Template) onTrial() trial.Template {
 // madeUp returns a value of the parameter's type.
 func (p *Param) madeUp() any {
 	byType := map[string]string{"int": "1", "bool": "true", "quantity": "1", "duration": "1s"}
-	text := cmp.Or(p.Min, p.Max, byType[p.Type], program.SampleText)
+	text := cmp.Or(p.Min, p.Max, byType[p.Type], render.SampleText)
 	if len(p.Enum) > 0 {
 		text = p.Enum[0]
 	}

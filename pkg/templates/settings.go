@@ -6,8 +6,7 @@ import (
 	"strings"
 
 	"github.com/injector/injector/internal/message"
-	"github.com/injector/injector/internal/render/data"
-	"github.com/injector/injector/internal/render/fault"
+	"github.com/injector/injector/internal/render/value"
 )
 
 // A parameter gets its value from an annotation of the pod, else from one of the namespace, else from its default.
@@ -51,10 +50,10 @@ func (p *Param) settingIn(given []Setting) (Setting, bool) {
 	return given[at], true
 }
 
-func settingText(value any) string {
-	list, isList := value.([]any)
+func settingText(parameter any) string {
+	list, isList := parameter.([]any)
 	if !isList {
-		text, _ := data.Text(value)
+		text, _ := value.Text(parameter)
 		return text
 	}
 	items := make([]string, len(list))
@@ -70,26 +69,26 @@ type resolved struct {
 	hash   string
 }
 
-func (t *Template) resolve(given []Setting) (resolved, *fault.Error) {
+func (t *Template) resolve(given []Setting) (resolved, *Error) {
 	if len(given) == 0 && t.defaults.hash != "" {
 		return t.defaults, nil
 	}
 	values := make(map[string]any, len(t.Params))
 	for i := range t.Params {
 		p := &t.Params[i]
-		value, err := p.resolve(t.Name, given)
+		parameter, err := p.resolve(t.Name, given)
 		if err != nil {
-			err.Kind, err.Field = fault.Parameter, "params."+p.Name
+			err.Fault, err.Field = value.FaultParameter, "params."+p.Name
 			return resolved{}, err
 		}
-		if value != nil {
-			values[p.Name] = value
+		if parameter != nil {
+			values[p.Name] = parameter
 		}
 	}
 	return resolved{values: values, hash: digest(t.digest, values)[:16]}, nil
 }
 
-func (p *Param) resolve(template string, given []Setting) (any, *fault.Error) {
+func (p *Param) resolve(template string, given []Setting) (any, *Error) {
 	value := p.fallback
 	if setting, isGiven := p.settingIn(given); isGiven {
 		parsed, cause := p.parse(setting.Value)

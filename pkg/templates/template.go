@@ -10,14 +10,7 @@ import (
 
 	"github.com/injector/injector/internal/jsontree"
 	"github.com/injector/injector/internal/render"
-	"github.com/injector/injector/internal/render/fault"
-	"github.com/injector/injector/internal/render/program"
-	"github.com/injector/injector/internal/validity"
 )
-
-// MaxEnvValue is the most bytes that one variable's value may have. Linux
-// refuses to start a program with a longer one.
-const MaxEnvValue = validity.MaxEnvValue
 
 // Template is one loaded template. It must not be changed, and is safe for concurrent use.
 // One that did not come from Load matches nothing, and fails to render.
@@ -37,7 +30,7 @@ type Template struct {
 	defaults resolved
 	loadedAs loadKey
 	// unlikeHelm are the values that would mean something else as Helm values.
-	unlikeHelm []*fault.Error
+	unlikeHelm []*Error
 
 	engine    *render.Engine // nil for a stand-in
 	loadError *Error
@@ -71,7 +64,7 @@ type Rendered struct {
 	// the service account that the template reads. It is empty if it reads none.
 	Reads string
 
-	zeros *[]*fault.Error // behind a pointer, so that a Rendered stays comparable
+	zeros *[]*Error // behind a pointer, so that a Rendered stays comparable
 }
 
 // Warning is something that a template did which is seldom meant. It quotes no values.
@@ -113,21 +106,15 @@ func (t *Template) Render(ctx context.Context, in Input) (Rendered, error) {
 	return rendered, nil
 }
 
-// Use is a place where a template reads its data.
-type Use struct {
-	// Path is such as Pod, metadata, name. All that is under it may be read. It
-	// is empty where the template passes all of its data on.
-	Path []string
-	File string
-	Line int
-}
+// Use is a place where a template reads its data: a Path such as Pod, metadata, name, with its File and Line.
+type Use = render.Use
 
 // Uses lists where the template, and the helpers that it passes its data to, read that data.
 func (t *Template) Uses() []Use {
 	if t.engine == nil {
 		return nil
 	}
-	return usesOf(t.engine.Program.Uses)
+	return t.engine.Program.Uses
 }
 
 // Parses lists where the template gives fromYaml or fromJson a text that may come from the object or a parameter.
@@ -135,15 +122,7 @@ func (t *Template) Parses() []Use {
 	if t.engine == nil {
 		return nil
 	}
-	return usesOf(t.engine.Program.Parses)
-}
-
-func usesOf(found []program.Use) []Use {
-	var uses []Use
-	for _, use := range found {
-		uses = append(uses, Use(use))
-	}
-	return uses
+	return t.engine.Program.Parses
 }
 
 // ReadsObject reports whether the template may read the object.

@@ -9,19 +9,8 @@ import (
 	"slices"
 
 	"github.com/injector/injector/internal/jsontree"
-	"github.com/injector/injector/internal/render/data"
-	"github.com/injector/injector/internal/render/program"
+	"github.com/injector/injector/internal/render/value"
 )
-
-// Input is what a template is rendered for.
-type Input struct {
-	Data
-	Params map[string]any
-	// Trial means that the input is made up, and that what it lacks gets a stand-in.
-	Trial bool
-	// Reserve, if set, is asked for room before a large render grows.
-	Reserve func(bytes int) bool
-}
 
 // reads is the part of some data that a template can see. nil is none of it.
 type reads struct {
@@ -30,7 +19,7 @@ type reads struct {
 	keys  []string // of under, sorted
 }
 
-func readsOf(uses []program.Use) *reads {
+func readsOf(uses []Use) *reads {
 	root := &reads{}
 	for _, use := range uses {
 		at := root
@@ -104,7 +93,7 @@ func (r *reads) members(n, except *jsontree.Node) map[string]any {
 		switch {
 		case inner == nil || member == except || member.Kind() == jsontree.KindNull:
 		case inner.all || member.Kind() != jsontree.KindObject:
-			picked[member.Key()] = data.FromJSON(member)
+			picked[member.Key()] = value.FromJSON(member)
 		default:
 			picked[member.Key()] = inner.members(member, nil)
 		}
@@ -128,7 +117,7 @@ func (r *reads) metadata(name string, labels, annotations map[string]string) map
 
 func (r *reads) entries(texts map[string]string) map[string]any {
 	if r.all {
-		return data.Map(texts)
+		return value.Map(texts)
 	}
 	picked := map[string]any{}
 	for _, key := range r.keys {

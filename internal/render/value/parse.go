@@ -1,4 +1,4 @@
-package data
+package value
 
 import (
 	"errors"
@@ -9,16 +9,12 @@ import (
 	"go.yaml.in/yaml/v4"
 
 	"github.com/injector/injector/internal/message"
-	"github.com/injector/injector/internal/render/fault"
 )
 
 // ParseFile reads one YAML document that a person wrote. An error has a line of the text.
-func ParseFile(text string) (*Node, *fault.Error) { return parse(text, true) }
+func ParseFile(text string) (*Node, *Error) { return parse(text, true) }
 
-// ParseRendered is ParseFile without anchors, aliases and merge keys.
-func ParseRendered(text string) (*Node, *fault.Error) { return parse(text, false) }
-
-func parse(text string, aliases bool) (*Node, *fault.Error) {
+func parse(text string, aliases bool) (*Node, *Error) {
 	loader, err := yaml.NewLoader(strings.NewReader(text))
 	if err != nil {
 		return nil, syntaxError(text, err)
@@ -40,21 +36,21 @@ func parse(text string, aliases bool) (*Node, *fault.Error) {
 			return nil, failure
 		case next.Kind == NullNode:
 		case root.Kind != NullNode:
-			return nil, &fault.Error{Line: next.Line, Cause: "a second YAML document; there can be only one"}
+			return nil, &Error{Line: next.Line, Cause: "a second YAML document; there can be only one"}
 		default:
 			root = next
 		}
 	}
 }
 
-func syntaxError(text string, err error) *fault.Error {
+func syntaxError(text string, err error) *Error {
 	theirs, ok := errors.AsType[*yaml.LoadError](err)
 	if !ok {
-		return &fault.Error{Line: 1, Cause: "not valid YAML: " + err.Error()}
+		return &Error{Line: 1, Cause: "not valid YAML: " + err.Error()}
 	}
-	e := &fault.Error{Cause: "not valid YAML: " + strings.TrimSpace(theirs.Message+" "+theirs.ContextMsg)}
+	e := &Error{Cause: "not valid YAML: " + strings.TrimSpace(theirs.Message+" "+theirs.ContextMsg)}
 	if strings.Contains(theirs.Message, "depth") {
-		e = fault.TooDeep()
+		e = TooDeep()
 	} else if strings.Contains(theirs.Message, "unknown anchor") || strings.Contains(theirs.ContextMsg, "alias") {
 		e.Cause += "; text that starts with * is a YAML alias unless it is quoted"
 	}
@@ -75,7 +71,7 @@ type reader struct {
 	expanded int // bytes that aliases stand for
 }
 
-func (r *reader) read(from *yaml.Node, depth int) (*Node, *fault.Error) {
+func (r *reader) read(from *yaml.Node, depth int) (*Node, *Error) {
 	if err := r.admit(from, depth); err != nil {
 		err.Line = from.Line
 		return nil, err
@@ -113,30 +109,30 @@ func (r *reader) read(from *yaml.Node, depth int) (*Node, *fault.Error) {
 	return n, nil
 }
 
-func (r *reader) admit(from *yaml.Node, depth int) *fault.Error {
+func (r *reader) admit(from *yaml.Node, depth int) *Error {
 	if r.inAlias > 0 {
-		r.expanded += fault.ItemSize + len(from.Value)
+		r.expanded += ItemSize + len(from.Value)
 	}
 	switch {
-	case depth > fault.MaxNesting:
-		return fault.TooDeep()
-	case r.expanded > fault.MaxRendered:
-		return fault.OverLimit("YAML aliases expand to more than the limit of 1 MiB")
+	case depth > MaxNesting:
+		return TooDeep()
+	case r.expanded > MaxRendered:
+		return OverLimit("YAML aliases expand to more than the limit of 1 MiB")
 	case !r.aliases && (from.Kind == yaml.AliasNode || from.Anchor != ""):
-		return &fault.Error{Cause: "YAML anchors and aliases are not allowed in rendered text; use a helper, or quote text that starts with & or *"}
+		return &Error{Cause: "YAML anchors and aliases are not allowed in rendered text; use a helper, or quote text that starts with & or *"}
 	case from.Style&yaml.TaggedStyle != 0 && !slices.Contains([]string{"!!str", "!!int", "!!float", "!!bool", "!!null", "!!map", "!!seq"}, from.Tag):
-		return &fault.Error{Cause: "YAML tags are not supported; quote text that starts with !"}
+		return &Error{Cause: "YAML tags are not supported; quote text that starts with !"}
 	}
 	return nil
 }
 
 // keys checks that a map's keys are text, and expands the merge key <<.
-func (r *reader) keys(n *Node) *fault.Error {
+func (r *reader) keys(n *Node) *Error {
 	var own, bases []*Node
 	for key, value := range n.Entries() {
 		switch {
 		case key.Kind > ScalarNode:
-			return &fault.Error{Line: key.Line, Cause: "a key must be text, not a list or map"}
+			return &Error{Line: key.Line, Cause: "a key must be text, not a list or map"}
 		case !r.aliases || key.Text != "<<" || key.Style != Plain:
 			key.Kind = ScalarNode // also the key null
 			own = append(own, key, value)
@@ -156,7 +152,7 @@ func (r *reader) keys(n *Node) *fault.Error {
 	}
 	for _, base := range bases {
 		if base.Kind != MapNode {
-			return &fault.Error{Line: base.Line, Cause: "<< takes a map or a list of maps"}
+			return &Error{Line: base.Line, Cause: "<< takes a map or a list of maps"}
 		}
 		for key, value := range base.Entries() {
 			if !seen[key.Text] {

@@ -1,9 +1,7 @@
-package data
+package value
 
 import (
 	"strings"
-
-	"github.com/injector/injector/internal/render/fault"
 )
 
 // Helm reads a values file as YAML 1.1 and writes it out again, so a few unquoted
@@ -11,11 +9,11 @@ import (
 // them as Helm does would change the pods and hashes of stored templates.
 
 // HelmDifferences returns the scalars within a node that Helm would give another meaning.
-func HelmDifferences(n *Node) []*fault.Error {
+func HelmDifferences(n *Node) []*Error {
 	if n == nil {
 		return nil
 	}
-	var found []*fault.Error
+	var found []*Error
 	for i, item := range n.Items {
 		found = append(found, HelmDifferences(item)...)
 		if item.Kind != ScalarNode || item.Style != Plain {
@@ -23,7 +21,7 @@ func HelmDifferences(n *Node) []*fault.Error {
 		}
 		isKey := n.Kind == MapNode && i%2 == 0
 		if cause := helmDifference(item.Text, isKey); cause != "" {
-			found = append(found, &fault.Error{Line: item.Line, Cause: cause})
+			found = append(found, &Error{Line: item.Line, Cause: cause})
 		}
 	}
 	return found

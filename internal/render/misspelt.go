@@ -1,4 +1,4 @@
-package program
+package render
 
 import (
 	"cmp"
@@ -9,7 +9,7 @@ import (
 
 	"github.com/injector/injector/internal/message"
 	"github.com/injector/injector/internal/podspec"
-	"github.com/injector/injector/internal/render/fault"
+	"github.com/injector/injector/internal/render/value"
 )
 
 // A name that the data can never have is a missing value, which if, with and range
@@ -17,12 +17,13 @@ import (
 // value in the place of the value. A nil type is one that is not known, and whatever
 // is read from it passes.
 
-// Misspelt returns the names that data of a type can never have, each with a suggestion.
-func (p *Program) Misspelt(root *podspec.Type) []*fault.Error {
-	c := &speller{program: p, root: root, visited: map[typedVisit]bool{}, verdicts: map[parse.Node]*fault.Error{}}
-	c.tree(Main, root)
-	errs := slices.DeleteFunc(slices.Collect(maps.Values(c.verdicts)), func(e *fault.Error) bool { return e == nil })
-	slices.SortFunc(errs, func(a, b *fault.Error) int {
+// Misspelt returns the names that the template's data can never have, each with a suggestion.
+func (e *Engine) Misspelt() []*value.Error {
+	root := e.kinds.dataType()
+	c := &speller{program: e.Program, root: root, visited: map[typedVisit]bool{}, verdicts: map[parse.Node]*value.Error{}}
+	c.tree(mainName, root)
+	errs := slices.DeleteFunc(slices.Collect(maps.Values(c.verdicts)), func(e *value.Error) bool { return e == nil })
+	slices.SortFunc(errs, func(a, b *value.Error) int {
 		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Cause, b.Cause))
 	})
 	return errs
@@ -33,7 +34,7 @@ type speller struct {
 	root    *podspec.Type
 	visited map[typedVisit]bool
 	// verdicts has nil for an expression that is sound for some caller of its helper.
-	verdicts map[parse.Node]*fault.Error
+	verdicts map[parse.Node]*value.Error
 }
 
 type typedVisit struct {
@@ -41,8 +42,8 @@ type typedVisit struct {
 	dot  *podspec.Type
 }
 
-// typed is what . and the variables are at one place.
-type typed struct {
+// typedScope is what . and the variables are at one place.
+type typedScope struct {
 	tree      *tree
 	dot       *podspec.Type
 	variables map[string]*podspec.Type
@@ -52,11 +53,11 @@ func (c *speller) tree(name string, dot *podspec.Type) {
 	t := c.program.trees[name]
 	if t != nil && !c.visited[typedVisit{name, dot}] {
 		c.visited[typedVisit{name, dot}] = true
-		c.list(t.written.Root, typed{tree: t, dot: dot, variables: map[string]*podspec.Type{"$": dot}})
+		c.list(t.written.Root, typedScope{tree: t, dot: dot, variables: map[string]*podspec.Type{"$": dot}})
 	}
 }
 
-func (c *speller) list(list *parse.ListNode, in typed) {
+func (c *speller) list(list *parse.ListNode, in typedScope) {
 	if list == nil {
 		return
 	}
@@ -73,7 +74,7 @@ func (c *speller) list(list *parse.ListNode, in typed) {
 	}
 }
 
-func (c *speller) branch(n *parse.BranchNode, in typed) {
+func (c *speller) branch(n *parse.BranchNode, in typedScope) {
 	in.variables = maps.Clone(in.variables)
 	value := c.pipe(n.Pipe, in)
 	c.list(n.ElseList, in)
@@ -93,7 +94,7 @@ func (c *speller) branch(n *parse.BranchNode, in typed) {
 }
 
 // declare leaves the type of a variable unknown if anything assigns to it, since a loop may do so before it is read.
-func (in typed) declare(variable *parse.VariableNode, value *podspec.Type) {
+func (in typedScope) declare(variable *parse.VariableNode, value *podspec.Type) {
 	if assigns(in.tree.written.Root, variable.Ident[0]) {
 		value = nil
 	}
@@ -113,7 +114,7 @@ func assigns(list *parse.ListNode, name string) bool {
 	})
 }
 
-func (c *speller) pipe(pipe *parse.PipeNode, in typed) *podspec.Type {
+func (c *speller) pipe(pipe *parse.PipeNode, in typedScope) *podspec.Type {
 	if pipe == nil {
 		return nil
 	}
@@ -135,7 +136,7 @@ func (c *speller) pipe(pipe *parse.PipeNode, in typed) *podspec.Type {
 }
 
 // result returns the type of a command, given those of its words and of what is piped into it.
-func (c *speller) result(command *parse.CommandNode, words []*podspec.Type, in typed) *podspec.Type {
+func (c *speller) result(command *parse.CommandNode, words []*podspec.Type, in typedScope) *podspec.Type {
 	name, last := calledName(command), words[len(words)-1]
 	switch {
 	case name == "":
@@ -168,22 +169,22 @@ func sameItems(a, b *podspec.Type) bool {
 }
 
 // index reports only a near miss, so that it can still reach a field that is newer than ours.
-func (c *speller) index(command *parse.CommandNode, value *podspec.Type, keys []parse.Node, in typed) *podspec.Type {
-	var verdict *fault.Error
+func (c *speller) index(command *parse.CommandNode, within *podspec.Type, keys []parse.Node, in typedScope) *podspec.Type {
+	var verdict *value.Error
 	for _, key := range keys {
 		literal, isLiteral := key.(*parse.StringNode)
-		if value == nil || value.Kind != podspec.Struct || !isLiteral {
-			value = itemOf(value)
+		if within == nil || within.Kind != podspec.Struct || !isLiteral {
+			within = itemOf(within)
 			continue
 		}
-		hint := message.DidYouMean(literal.Text, value.Names())
-		if value.At(literal.Text) == nil && hint != "" {
+		hint := message.DidYouMean(literal.Text, within.Names())
+		if within.At(literal.Text) == nil && hint != "" {
 			verdict = in.tree.source.placeOf(key.Position()).Errorf("%s: there is no field %s%s", command, literal.Text, hint)
 		}
-		value = value.At(literal.Text)
+		within = within.At(literal.Text)
 	}
 	c.judge(command, verdict)
-	return value
+	return within
 }
 
 func itemOf(t *podspec.Type) *podspec.Type {
@@ -193,7 +194,7 @@ func itemOf(t *podspec.Type) *podspec.Type {
 	return t.At("")
 }
 
-func (c *speller) operand(n parse.Node, in typed) *podspec.Type {
+func (c *speller) operand(n parse.Node, in typedScope) *podspec.Type {
 	switch n := n.(type) {
 	case *parse.DotNode:
 		return in.dot
@@ -209,7 +210,7 @@ func (c *speller) operand(n parse.Node, in typed) *podspec.Type {
 	return nil
 }
 
-func (c *speller) fields(n parse.Node, value *podspec.Type, names []string, in typed) *podspec.Type {
+func (c *speller) fields(n parse.Node, value *podspec.Type, names []string, in typedScope) *podspec.Type {
 	for i, name := range names {
 		if value == nil || value.Kind == podspec.Opaque {
 			value = nil
@@ -225,7 +226,7 @@ func (c *speller) fields(n parse.Node, value *podspec.Type, names []string, in t
 	return value
 }
 
-func (c *speller) judge(n parse.Node, verdict *fault.Error) {
+func (c *speller) judge(n parse.Node, verdict *value.Error) {
 	if _, judged := c.verdicts[n]; !judged || verdict == nil {
 		c.verdicts[n] = verdict
 	}

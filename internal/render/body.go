@@ -1,6 +1,7 @@
-package schema
+package render
 
 import (
+	"strings"
 	"sync"
 
 	corev1 "k8s.io/api/core/v1"
@@ -47,18 +48,18 @@ type (
 	}
 )
 
-// Header is what a template's header decides about its body.
-type Header struct {
-	OtherKinds       bool // it is for a kind other than Pod
-	Required         bool
-	CombinesAffinity bool
+// bodyKind is what a template's header decides about its body.
+type bodyKind struct {
+	otherKinds       bool // it is for a kind other than Pod
+	required         bool
+	combinesAffinity bool
 }
 
 // bodies holds the schema for each Header, since one takes a millisecond and 300 KB to make.
 var bodies sync.Map
 
-// Body returns what a template may render.
-func Body(h Header) *Schema {
+// bodySchema returns what a template may render.
+func bodySchema(h bodyKind) *Schema {
 	known, ok := bodies.Load(h)
 	if !ok {
 		known, _ = bodies.LoadOrStore(h, newBody(h))
@@ -67,10 +68,10 @@ func Body(h Header) *Schema {
 	return s
 }
 
-func newBody(h Header) *Schema {
+func newBody(h bodyKind) *Schema {
 	const metadataOnly = "a template for kinds other than Pod takes a metadata body only"
-	if h.OtherKinds {
-		return Of[otherBody](map[string]validity.FieldRule{"otherBody": {Refusals: map[string]string{"spec": metadataOnly, "appContainers": metadataOnly}}})
+	if h.otherKinds {
+		return SchemaOf[otherBody](map[string]validity.FieldRule{"otherBody": {Refusals: map[string]string{"spec": metadataOnly, "appContainers": metadataOnly}}})
 	}
 	rules := map[string]validity.FieldRule{
 		"appEdit.names":     {Text: validity.Glob, Chooses: true},
@@ -82,15 +83,15 @@ func newBody(h Header) *Schema {
 		"imageRewrite.from": {Text: imagePrefix},
 		"imageRewrite.to":   {Text: imagePrefix},
 	}
-	if h.Required {
+	if h.required {
 		rules["appEdit.unless"] = validity.FieldRule{Forbidden: "a required template cannot leave containers out by what their author writes"}
 	}
-	if h.CombinesAffinity {
+	if h.combinesAffinity {
 		rules["NodeSelector.nodeSelectorTerms"] = validity.FieldRule{Whole: func(terms *jsontree.Node) string {
 			return message.Unless(terms.Len() <= 1, "with combine there can be only one term, which joins each of the pod's")
 		}}
 	}
-	body := Of[podBody](rules)
+	body := SchemaOf[podBody](rules)
 	asEdit(body.Fields["appContainers"].Element)
 	return body
 }
@@ -125,4 +126,24 @@ func appVariable(env *jsontree.Node) string {
 func imagePrefix(text string) string {
 	_, err := podspec.ImagePrefix(text)
 	return message.Unless(err == nil, "must be a registry or the start of a repository, such as docker.io or example.com/team, with no tag, digest or *")
+}
+
+// CheckSettable returns why no body can have a path: a field on it is forbidden, or it ends in a key that is not valid.
+func CheckSettable(path string) string {
+	s := bodySchema(bodyKind{})
+	for rest := path; s != nil && s.Forbidden == "" && rest != ""; {
+		switch {
+		case s.Kind == podspec.List:
+			s = s.Element
+		case s.Kind == podspec.Map && s.Key != nil:
+			return s.Key(rest)
+		default:
+			key, below, _ := strings.Cut(rest, ".")
+			s, rest = s.Fields[key], below
+		}
+	}
+	if s == nil {
+		return ""
+	}
+	return s.Forbidden
 }

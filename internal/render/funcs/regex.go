@@ -1,4 +1,4 @@
-package function
+package funcs
 
 import (
 	"io"
@@ -9,7 +9,7 @@ import (
 	"sync/atomic"
 	"unicode/utf8"
 
-	"github.com/injector/injector/internal/render/fault"
+	"github.com/injector/injector/internal/render/value"
 )
 
 // A search takes the size of its pattern times the text that it reads, and a
@@ -88,7 +88,7 @@ func ofTextAnd[A, R any](method func(*regexp.Regexp, string, A) R) func(compiler
 func matchLeniently(compile compiler) any {
 	return func(expression, text string) (bool, error) {
 		pattern, err := compile(expression)
-		if _, isLimit := err.(*fault.Error); isLimit { //nolint:errorlint // It is never wrapped.
+		if _, isLimit := err.(*value.Error); isLimit { //nolint:errorlint // It is never wrapped.
 			return false, err
 		}
 		return err == nil && pattern.MatchString(text), nil
@@ -122,7 +122,7 @@ func (s search) cost(p *pattern, a Arguments) Cost {
 	}
 	cost := s.result(a, matches)
 	steps := stepsPerPart * p.size * length
-	if p.err == nil && (steps*matches > smallSearch || cost.Bytes > fault.MaxRendered) {
+	if p.err == nil && (steps*matches > smallSearch || cost.Bytes > value.MaxRendered) {
 		steps, matches = p.count(a.text(1), s.every)
 		cost = s.result(a, matches)
 	}
@@ -144,7 +144,7 @@ type pattern struct {
 var wideRange = regexp.MustCompile(`-(\\x\{|[^\x00-\x7f])`)
 
 func compilePattern(expression string) *pattern {
-	tooLarge := &pattern{expression: expression, err: fault.OverLimit("the pattern is larger than the limit of 32,000 parts, counting repeats")}
+	tooLarge := &pattern{expression: expression, err: value.OverLimit("the pattern is larger than the limit of 32,000 parts, counting repeats")}
 	// Parsing alone takes 5 KB for a Unicode class, and 3 ms to fold the case of a wide range.
 	weight := 2*len(expression) + 128*(strings.Count(expression, `\p`)+strings.Count(expression, `\P`))
 	if weight <= maxPatternSize && strings.Contains(expression, "(?") {

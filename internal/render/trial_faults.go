@@ -1,4 +1,4 @@
-package trial
+package render
 
 import (
 	"context"
@@ -8,9 +8,7 @@ import (
 	"strings"
 
 	"github.com/injector/injector/internal/podspec"
-	"github.com/injector/injector/internal/render"
-	"github.com/injector/injector/internal/render/fault"
-	"github.com/injector/injector/internal/render/program"
+	"github.com/injector/injector/internal/render/value"
 	"github.com/injector/injector/internal/validity"
 )
 
@@ -21,16 +19,16 @@ import (
 // A rendering is a sample and what the template gave for it.
 type rendering struct {
 	*Sample
-	render.Result
+	Result
 }
 
-func (t Template) renderAll(ctx context.Context, samples []*Sample) []rendering {
+func (t Trial) renderAll(ctx context.Context, samples []*Sample) []rendering {
 	var all []rendering
 	for _, sample := range samples {
 		result := t.Render(ctx, &sample.Input)
 		all = append(all, rendering{sample, result})
 		// Each of the others would take as long to reach the limit.
-		if slices.ContainsFunc(result.Errors, func(e *fault.Error) bool { return e.Kind == fault.Limit && t.isOwn(e, sample) }) {
+		if slices.ContainsFunc(result.Errors, func(e *value.Error) bool { return e.Fault == value.FaultLimit && t.isOwn(e, sample) }) {
 			break
 		}
 	}
@@ -38,7 +36,7 @@ func (t Template) renderAll(ctx context.Context, samples []*Sample) []rendering 
 }
 
 // LoadErrors returns the faults for which a template does not load.
-func (t Template) LoadErrors(ctx context.Context) []*fault.Error {
+func (t Trial) LoadErrors(ctx context.Context) []*value.Error {
 	renderings := t.renderAll(ctx, t.trials())
 	errs := t.ownFaults(renderings)
 	if len(errs) == 0 {
@@ -54,24 +52,24 @@ func (t Template) LoadErrors(ctx context.Context) []*fault.Error {
 
 // Doubts is what the samples show of a template that loads.
 type Doubts struct {
-	Failures []*fault.Error
-	Invalid  []*fault.Error // fields for which the API server would refuse a pod
-	Zeros    []*fault.Error // arithmetic that takes text for 0
+	Failures []*value.Error
+	Invalid  []*value.Error // fields for which the API server would refuse a pod
+	Zeros    []*value.Error // arithmetic that takes text for 0
 }
 
 // Doubts renders the samples. A fault is there once for each that has it.
-func (t Template) Doubts(ctx context.Context) Doubts {
+func (t Trial) Doubts(ctx context.Context) Doubts {
 	renderings := t.renderAll(ctx, append(t.trials(), t.job()))
 	doubts := Doubts{Failures: t.ownFaults(renderings)}
 	excused := t.excused()
-	if slices.ContainsFunc(t.Params, func(p Param) bool { return p.MadeUp != nil }) {
-		excused |= fault.FromParams
+	if slices.ContainsFunc(t.Params, func(p TrialParam) bool { return p.MadeUp != nil }) {
+		excused |= value.FromParams
 	}
 	for _, r := range renderings {
 		doubts.Zeros = append(doubts.Zeros, r.Zeros...)
 		for _, f := range r.invalid() {
 			trace := t.Trace(ctx, &r.Input)
-			if trace.Origin(pathOf(f))&excused == 0 {
+			if trace.originAt(fieldPath(f))&excused == 0 {
 				doubts.Invalid = append(doubts.Invalid, located(f, trace))
 			}
 		}
@@ -80,26 +78,26 @@ func (t Template) Doubts(ctx context.Context) Doubts {
 }
 
 // excused returns the origins of the data that a sample makes up or lacks.
-func (t Template) excused() fault.Origin {
-	hasNoDefault := func(p Param) bool { return p.Default == nil }
-	isUndeclared := func(use program.Use) bool {
-		return len(use.Path) > 1 && use.Path[0] == "Params" && !slices.ContainsFunc(t.Params, func(p Param) bool { return p.Name == use.Path[1] })
+func (t Trial) excused() value.Origin {
+	hasNoDefault := func(p TrialParam) bool { return p.Default == nil }
+	isUndeclared := func(use Use) bool {
+		return len(use.Path) > 1 && use.Path[0] == "Params" && !slices.ContainsFunc(t.Params, func(p TrialParam) bool { return p.Name == use.Path[1] })
 	}
 	if slices.ContainsFunc(t.Params, hasNoDefault) || slices.ContainsFunc(t.Program.Uses, isUndeclared) {
-		return fault.FromAuthor
+		return value.FromAuthor
 	}
-	return fault.FromObject
+	return value.FromObject
 }
 
 // isOwn reports whether a fault is the template's and not the sample's.
-func (t Template) isOwn(e *fault.Error, sample *Sample) bool {
-	return e.Origin&t.excused() == 0 && e.Kind != fault.Refusal && (!sample.probing || e.Kind == fault.Invalid)
+func (t Trial) isOwn(e *value.Error, sample *Sample) bool {
+	return e.Origin&t.excused() == 0 && e.Fault != value.FaultRefusal && (!sample.probing || e.Fault == value.FaultInvalid)
 }
 
-func (t Template) ownFaults(renderings []rendering) []*fault.Error {
-	var errs, absent []*fault.Error
+func (t Trial) ownFaults(renderings []rendering) []*value.Error {
+	var errs, absent []*value.Error
 	for i, r := range renderings {
-		var lacking []*fault.Error
+		var lacking []*value.Error
 		for _, e := range r.Errors {
 			switch {
 			case !t.isOwn(e, r.Sample):
@@ -110,12 +108,12 @@ func (t Template) ownFaults(renderings []rendering) []*fault.Error {
 			}
 		}
 		// A field that some sample has is only waiting for data.
-		wasFilled := !slices.ContainsFunc(r.Errors, func(e *fault.Error) bool { return e.Kind != fault.Invalid })
+		wasFilled := !slices.ContainsFunc(r.Errors, func(e *value.Error) bool { return e.Fault != value.FaultInvalid })
 		if i == 0 {
 			absent = lacking
 		} else if wasFilled {
-			absent = slices.DeleteFunc(absent, func(e *fault.Error) bool {
-				return !slices.ContainsFunc(lacking, func(other *fault.Error) bool { return other.Line == e.Line && other.Cause == e.Cause })
+			absent = slices.DeleteFunc(absent, func(e *value.Error) bool {
+				return !slices.ContainsFunc(lacking, func(other *value.Error) bool { return other.Line == e.Line && other.Cause == e.Cause })
 			})
 		}
 	}
@@ -124,22 +122,22 @@ func (t Template) ownFaults(renderings []rendering) []*fault.Error {
 
 // alwaysInvalid returns the fields for which the API server would refuse every pod:
 // each sample has the fault, and a pod's author can change nothing in the object around it.
-func (t Template) alwaysInvalid(ctx context.Context, renderings []rendering) []*fault.Error {
+func (t Trial) alwaysInvalid(ctx context.Context, renderings []rendering) []*value.Error {
 	renderings = slices.DeleteFunc(renderings, func(r rendering) bool { return len(r.Errors) > 0 })
 	if len(renderings) == 0 {
 		return nil
 	}
 	first := renderings[0]
-	var errs []*fault.Error
+	var errs []*value.Error
 	for _, f := range first.invalid() {
-		path := pathOf(f)
+		path := fieldPath(f)
 		around := path[:max(len(path)-1, min(len(path), 2))]
 		lacksIt := func(r rendering) bool { return !slices.Contains(r.invalid(), f) }
 		if slices.ContainsFunc(renderings, lacksIt) || first.mayNotApply(path) {
 			continue
 		}
 		trace := t.Trace(ctx, &first.Input)
-		if trace.Origin(around)&fault.FromAuthor == 0 && !trace.IsSteered(around) {
+		if trace.originAt(around)&value.FromAuthor == 0 && !trace.isSteered(around) {
 			errs = append(errs, located(f, trace))
 		}
 	}
@@ -167,8 +165,8 @@ func (r rendering) mayNotApply(path []string) bool {
 
 var fieldStep = regexp.MustCompile(`\[[^\]]*\]|[^.\[]+`)
 
-// pathOf cuts a field such as spec.volumes[0].secret into keys and indexes.
-func pathOf(f validity.Fault) []string {
+// fieldPath cuts a field such as spec.volumes[0].secret into keys and indexes.
+func fieldPath(f validity.Fault) []string {
 	path := fieldStep.FindAllString(f.Field, -1)
 	for i, step := range path {
 		path[i] = strings.Trim(step, "[]")
@@ -176,7 +174,7 @@ func pathOf(f validity.Fault) []string {
 	return path
 }
 
-func located(f validity.Fault, trace *render.Trace) *fault.Error {
-	e := &fault.Error{Field: f.Field, Cause: f.Cause, Detail: f.Detail}
-	return e.At(trace.Locate(pathOf(f)))
+func located(f validity.Fault, trace *Trace) *value.Error {
+	e := &value.Error{Field: f.Field, Cause: f.Cause, Detail: f.Detail}
+	return e.At(trace.Locate(fieldPath(f)))
 }

@@ -1,9 +1,4 @@
-// Package program makes Go template text safe to run, and finds what it reads.
-//
-// Every function call and every printing action is turned into a call of one
-// function, with the index of a Site that says what was meant. Whoever runs the
-// program then sees each value on its way.
-package program
+package render
 
 import (
 	"maps"
@@ -14,16 +9,22 @@ import (
 	"text/template/parse"
 
 	"github.com/injector/injector/internal/message"
-	"github.com/injector/injector/internal/render/fault"
-	"github.com/injector/injector/internal/render/fill"
-	"github.com/injector/injector/internal/render/function"
+	"github.com/injector/injector/internal/render/funcs"
+	"github.com/injector/injector/internal/render/value"
 )
 
+// A program is Go template text that has been made safe to run. Every function call and every
+// printing action becomes a call of one function, with the index of a site that says what was meant:
+//
+//	{{ .Params.level | upper }}    becomes    {{ $_ := _call 7 .Params.level }}
+//
+// The renderer then sees each value on its way, and can count its cost and keep it out of the YAML.
+
 const (
-	// Main is the name of a template's own text. No define can have it.
-	Main = "\x00"
-	// CallName is the one function that a rewritten tree calls.
-	CallName = "_call"
+	// mainName is the name of a template's own text. No define can have it.
+	mainName = "\x00"
+	// callName is the one function that a rewritten tree calls.
+	callName = "_call"
 	// SampleText stands in for data that is not at hand while a template is tried.
 	SampleText = "sample"
 )
@@ -32,11 +33,11 @@ const (
 type Source struct {
 	Text string
 	// Line returns the place of a line of the text, counted from 0.
-	Line   func(index int) fault.Place
+	Line   func(index int) value.Place
 	breaks []int
 }
 
-func (s *Source) placeOf(position parse.Pos) fault.Place { return s.Line(s.lineOf(position)) }
+func (s *Source) placeOf(position parse.Pos) value.Place { return s.Line(s.lineOf(position)) }
 
 func (s *Source) lineOf(position parse.Pos) int {
 	line, _ := slices.BinarySearch(s.breaks, int(position))
@@ -52,16 +53,16 @@ type tree struct {
 
 // A Program is a template with its helpers, or the shared helpers alone. The zero value has none. It never changes.
 type Program struct {
-	Sites []*Site
+	sites []*site
 	// Uses is where the template, and the helpers that it passes its data to, read that data.
 	Uses []Use
 	// Parses is where it gives fromYaml or fromJson a text that a pod's author may choose.
 	Parses      []Use
-	Comparisons []Comparison
+	comparisons []comparison
 
 	trees   map[string]*tree
 	texts   map[*byte]textOrigin // by the first byte of a text node
-	choices []span               // the branches and loops that a pod's author may steer
+	choices []lineRange          // the branches and loops that a pod's author may steer
 }
 
 type textOrigin struct {
@@ -69,50 +70,50 @@ type textOrigin struct {
 	line   int // of the source's text, counted from 0
 }
 
-type span struct{ first, last fault.Place }
+type lineRange struct{ first, last value.Place }
 
-// A Site is a function call or a printing action.
-type Site struct {
-	Place    fault.Place
+// A site is a function call or a printing action.
+type site struct {
+	Place    value.Place
 	Name     string
-	Function *function.Function
-	Args     []Operand
-	Result   Operand
+	Function *funcs.Function
+	Args     []operand
+	Result   operand
 	Final    bool // what it returns is printed, with at most its layout changed
 	Prints   bool
 	// Next is the call that this one is piped into, if both are made in one go.
-	Next *Site
+	Next *site
 }
 
-// An Operand is an expression as the author wrote it.
-type Operand struct {
+// An operand is an expression as the author wrote it.
+type operand struct {
 	Text   string
-	Origin fault.Origin
+	Origin value.Origin
 }
 
 // With returns a program of these helpers and another source. It returns one
 // beside its errors if that may still be tried, to find the other faults.
-func (p *Program) With(source Source) (*Program, []*fault.Error) {
+func (p *Program) With(source Source) (*Program, []*value.Error) {
 	src := &source
 	for i := range len(src.Text) {
 		if src.Text[i] == '\n' {
 			src.breaks = append(src.breaks, i)
 		}
 	}
-	if at := strings.IndexAny(src.Text, fill.TokenStart+fill.TokenEnd); at >= 0 {
-		return nil, []*fault.Error{src.placeOf(parse.Pos(at)).Errorf(fill.Reserved)}
+	if at := strings.IndexAny(src.Text, value.TokenStart+value.TokenEnd); at >= 0 {
+		return nil, []*value.Error{src.placeOf(parse.Pos(at)).Errorf(value.Reserved)}
 	}
 	written, err := parseText(src.Text)
 	if err != nil {
-		return nil, []*fault.Error{syntaxError(src, err)}
+		return nil, []*value.Error{syntaxError(src, err)}
 	}
 	copies, _ := parseText(src.Text) // A second parse, since Tree.Copy shares the pipeline in (...).field.
-	next := &Program{Sites: slices.Clone(p.Sites), choices: slices.Clone(p.choices), trees: map[string]*tree{}, texts: map[*byte]textOrigin{}}
+	next := &Program{sites: slices.Clone(p.sites), choices: slices.Clone(p.choices), trees: map[string]*tree{}, texts: map[*byte]textOrigin{}}
 	maps.Copy(next.trees, p.trees)
 	maps.Copy(next.texts, p.texts)
 	w := rewriter{program: next, source: src}
 	for _, name := range slices.Sorted(maps.Keys(written)) {
-		w.body(copies[name].Root, scope{dot: fault.FromObject})
+		w.body(copies[name].Root, scope{dot: value.FromObject})
 		next.trees[name] = &tree{source: src, written: written[name], rewritten: copies[name]}
 	}
 	if w.cutShort {
@@ -122,7 +123,7 @@ func (p *Program) With(source Source) (*Program, []*fault.Error) {
 }
 
 // Compile is With for a template's own text, of which it also finds what it reads.
-func (p *Program) Compile(source Source) (*Program, []*fault.Error) {
+func (p *Program) Compile(source Source) (*Program, []*value.Error) {
 	next, errs := p.With(source)
 	if next == nil {
 		return nil, errs
@@ -131,40 +132,40 @@ func (p *Program) Compile(source Source) (*Program, []*fault.Error) {
 }
 
 // Start returns where the template's own text starts.
-func (p *Program) Start() fault.Place { return p.trees[Main].source.Line(0) }
+func (p *Program) Start() value.Place { return p.trees[mainName].source.Line(0) }
 
-// Helpers lists the names that include takes.
-func (p *Program) Helpers() []string { return slices.Collect(maps.Keys(p.trees)) }
+// helperNames lists the names that include takes.
+func (p *Program) helperNames() []string { return slices.Collect(maps.Keys(p.trees)) }
 
-// Tree returns Main or a helper as it runs, and where it starts; or nil.
-func (p *Program) Tree(name string) (*parse.Tree, fault.Place) {
+// runnable returns the template's own text or a helper as it runs, and where it starts; or nil.
+func (p *Program) runnable(name string) (*parse.Tree, value.Place) {
 	t := p.trees[name]
 	if t == nil {
-		return nil, fault.Place{}
+		return nil, value.Place{}
 	}
 	return t.rewritten, t.source.placeOf(t.written.Root.Pos)
 }
 
-// PlaceOfText returns the source of a line, counted from 0, of literal text that the program wrote.
-func (p *Program) PlaceOfText(text []byte, line int) fault.Place {
+// placeOfText returns the source of a line, counted from 0, of literal text that the program wrote.
+func (p *Program) placeOfText(text []byte, line int) value.Place {
 	from := p.texts[&text[0]]
 	return from.source.Line(from.line + line)
 }
 
-// IsSteered reports whether a pod's author may steer a branch or a loop that
+// isSteered reports whether a pod's author may steer a branch or a loop that
 // touches some lines of the template's own text. For other lines, such as a
 // helper's, it says so if there is any such branch.
-func (p *Program) IsSteered(first, last fault.Place) bool {
+func (p *Program) isSteered(first, last value.Place) bool {
 	start := p.Start()
 	isOwn := first.File == start.File && last.File == start.File && start.Line <= first.Line && first.Line <= last.Line
-	return slices.ContainsFunc(p.choices, func(s span) bool {
+	return slices.ContainsFunc(p.choices, func(s lineRange) bool {
 		return !isOwn || (s.first.File == start.File && s.first.Line <= last.Line && first.Line <= s.last.Line)
 	})
 }
 
 func parseText(text string) (map[string]*parse.Tree, error) {
 	trees := map[string]*parse.Tree{}
-	parser := parse.New(Main)
+	parser := parse.New(mainName)
 	parser.Mode = parse.SkipFuncCheck
 	_, err := parser.Parse(text, "", "", trees)
 	return trees, err
@@ -173,14 +174,14 @@ func parseText(text string) (map[string]*parse.Tree, error) {
 // complaint matches an error of text/template, with its line.
 var complaint = regexp.MustCompile(`(?s)^template: [^:]*:(\d+):(?:\d+:)? (.*)$`)
 
-func syntaxError(src *Source, err error) *fault.Error {
+func syntaxError(src *Source, err error) *value.Error {
 	match := complaint.FindStringSubmatch(err.Error())
 	if match == nil {
 		return src.Line(0).Errorf("%v", err)
 	}
 	line, _ := strconv.Atoi(match[1])
 	cause := match[2]
-	if before, started, found := strings.Cut(cause, " started at "+Main+":"); found {
+	if before, started, found := strings.Cut(cause, " started at "+mainName+":"); found {
 		cause = before
 		line, _ = strconv.Atoi(started)
 	}
@@ -196,10 +197,10 @@ func syntaxError(src *Source, err error) *fault.Error {
 	return src.Line(line-1).Errorf("%s", cause)
 }
 
-// ExecutionError reads text/template's own complaints from running a tree, such as of a range over text.
-func (p *Program) ExecutionError(name string, err error) *fault.Error {
+// executionError reads text/template's own complaints from running a tree, such as of a range over text.
+func (p *Program) executionError(name string, err error) *value.Error {
 	src := p.trees[name].source
-	e := &fault.Error{Kind: fault.Function, Origin: fault.FromObject, Cause: "an action cannot be evaluated", Detail: err.Error()}
+	e := &value.Error{Fault: value.FaultFunction, Origin: value.FromObject, Cause: "an action cannot be evaluated", Detail: err.Error()}
 	match := complaint.FindStringSubmatch(err.Error())
 	if match == nil {
 		return e.At(src.Line(0))
@@ -208,7 +209,7 @@ func (p *Program) ExecutionError(name string, err error) *fault.Error {
 	_, at, _ := strings.Cut(match[2], " at <")
 	expression, cause, _ := strings.Cut(at, ">: ")
 	e.Detail = message.Clip(cause, 200)
-	if !strings.Contains(expression, CallName) {
+	if !strings.Contains(expression, callName) {
 		e.Cause = expression + " cannot be evaluated"
 	}
 	return e.At(src.Line(line - 1))

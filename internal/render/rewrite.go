@@ -1,4 +1,4 @@
-package program
+package render
 
 import (
 	"cmp"
@@ -8,22 +8,22 @@ import (
 	"text/template/parse"
 
 	"github.com/injector/injector/internal/message"
-	"github.com/injector/injector/internal/render/fault"
-	"github.com/injector/injector/internal/render/function"
+	"github.com/injector/injector/internal/render/funcs"
+	"github.com/injector/injector/internal/render/value"
 )
 
 // A rewriter turns the trees of one source into those of a program.
 type rewriter struct {
 	program *Program
 	source  *Source
-	errs    []*fault.Error
+	errs    []*value.Error
 	// cutShort means that part of a tree was left as it is, so it must not run.
 	cutShort bool
 }
 
 type scope struct {
-	dot       fault.Origin
-	variables map[string]fault.Origin // those of range and with
+	dot       value.Origin
+	variables map[string]value.Origin // those of range and with
 	depth     int
 }
 
@@ -61,18 +61,18 @@ func (w *rewriter) branch(n *parse.BranchNode, in scope) {
 		return
 	}
 	first, last := w.source.placeOf(n.Pos), w.source.placeOf(endOf(n))
-	value := w.pipe(n.Pipe, in, false)
-	if value.Origin&fault.FromAuthor != 0 {
-		w.program.choices = append(w.program.choices, span{first, last})
+	subject := w.pipe(n.Pipe, in, false)
+	if subject.Origin&value.FromAuthor != 0 {
+		w.program.choices = append(w.program.choices, lineRange{first, last})
 	}
 	if n.NodeType != parse.NodeIf {
-		inner.dot = value.Origin
+		inner.dot = subject.Origin
 	}
 	if len(n.Pipe.Decl) > 0 {
-		inner.variables = map[string]fault.Origin{}
+		inner.variables = map[string]value.Origin{}
 		maps.Copy(inner.variables, in.variables)
 		for _, variable := range n.Pipe.Decl {
-			inner.variables[variable.Ident[0]] = value.Origin
+			inner.variables[variable.Ident[0]] = subject.Origin
 		}
 	}
 	if n.NodeType == parse.NodeRange {
@@ -115,10 +115,10 @@ func branchOf(n parse.Node) *parse.BranchNode {
 }
 
 func (w *rewriter) tooDeep(n parse.Node, in scope) bool {
-	if in.depth <= fault.MaxNesting {
+	if in.depth <= value.MaxNesting {
 		return false
 	}
-	w.errs = append(w.errs, fault.TooDeep().At(w.source.placeOf(n.Position())))
+	w.errs = append(w.errs, value.TooDeep().At(w.source.placeOf(n.Position())))
 	w.cutShort = true
 	return true
 }
@@ -150,11 +150,11 @@ func (w *rewriter) action(pipe *parse.PipeNode, in scope) {
 	}
 	last := calledName(pipe.Cmds[len(pipe.Cmds)-1])
 	if last == "" || isLogic(last) {
-		pipe.Cmds = append(pipe.Cmds, pipeOf(pipe.Pos, parse.NewIdentifier(function.Print).SetPos(pipe.Pos)).Cmds...)
+		pipe.Cmds = append(pipe.Cmds, pipeOf(pipe.Pos, parse.NewIdentifier(funcs.Print).SetPos(pipe.Pos)).Cmds...)
 	}
 	w.pipe(pipe, in, true)
 	if !w.cutShort {
-		w.program.Sites[len(w.program.Sites)-1].Prints = true
+		w.program.sites[len(w.program.sites)-1].Prints = true
 	}
 	// The site prints. Assigning its result keeps text/template from doing so too.
 	pipe.Decl = []*parse.VariableNode{{NodeType: parse.NodeVariable, Pos: pipe.Pos, Ident: []string{"$ "}}}
@@ -171,19 +171,19 @@ func calledName(command *parse.CommandNode) string {
 func isLogic(name string) bool { return name == "and" || name == "or" || name == "not" }
 
 func isLayout(name string) bool {
-	return name == "trim" || name == "indent" || name == "nindent" || name == function.Print
+	return name == "trim" || name == "indent" || name == "nindent" || name == funcs.Print
 }
 
-func (w *rewriter) pipe(pipe *parse.PipeNode, in scope, final bool) Operand {
+func (w *rewriter) pipe(pipe *parse.PipeNode, in scope, final bool) operand {
 	in.depth++
 	if w.tooDeep(pipe, in) {
-		return Operand{}
+		return operand{}
 	}
 	firstFinal := len(pipe.Cmds) - 1
 	for firstFinal > 0 && isLayout(calledName(pipe.Cmds[firstFinal])) {
 		firstFinal--
 	}
-	var piped *Operand
+	var piped *operand
 	for i, command := range pipe.Cmds {
 		result := w.command(command, piped, in, final && i >= firstFinal)
 		piped = &result
@@ -197,7 +197,7 @@ func (w *rewriter) pipe(pipe *parse.PipeNode, in scope, final bool) Operand {
 func (w *rewriter) chain(pipe *parse.PipeNode) {
 	isComputed := func(n parse.Node) bool { return n.Type() == parse.NodePipe || n.Type() == parse.NodeChain }
 	var joined []*parse.CommandNode
-	var last *Site
+	var last *site
 	for _, command := range pipe.Cmds {
 		s := w.siteOf(command)
 		if s != nil && last != nil && !slices.ContainsFunc(command.Args, isComputed) {
@@ -213,22 +213,22 @@ func (w *rewriter) chain(pipe *parse.PipeNode) {
 	pipe.Cmds = joined
 }
 
-func (w *rewriter) siteOf(command *parse.CommandNode) *Site {
-	if calledName(command) != CallName {
+func (w *rewriter) siteOf(command *parse.CommandNode) *site {
+	if calledName(command) != callName {
 		return nil
 	}
 	index, _ := command.Args[1].(*parse.NumberNode)
-	return w.program.Sites[index.Int64]
+	return w.program.sites[index.Int64]
 }
 
-func (w *rewriter) command(command *parse.CommandNode, piped *Operand, in scope, final bool) Operand {
+func (w *rewriter) command(command *parse.CommandNode, piped *operand, in scope, final bool) operand {
 	name := calledName(command)
-	result := Operand{Text: message.Clip(command.String(), 200)}
+	result := operand{Text: message.Clip(command.String(), 200)}
 	first := 0
 	if name != "" {
 		first = 1
 	}
-	var args []Operand
+	var args []operand
 	for i := first; i < len(command.Args); i++ {
 		last := piped == nil && i == len(command.Args)-1 && (i == 0 || isLayout(name))
 		args = append(args, w.argument(&command.Args[i], in, final && last))
@@ -236,7 +236,7 @@ func (w *rewriter) command(command *parse.CommandNode, piped *Operand, in scope,
 	if piped != nil {
 		args = append(args, *piped)
 		result.Text = message.Clip(piped.Text+" | "+result.Text, 200)
-		if name == function.Print {
+		if name == funcs.Print {
 			result.Text = piped.Text
 		}
 	}
@@ -246,13 +246,13 @@ func (w *rewriter) command(command *parse.CommandNode, piped *Operand, in scope,
 	if name == "" || isLogic(name) {
 		return result
 	}
-	s := &Site{Place: w.source.placeOf(command.Pos), Name: name, Args: args, Result: result, Final: final}
+	s := &site{Place: w.source.placeOf(command.Pos), Name: name, Args: args, Result: result, Final: final}
 	w.call(command, s)
 	return s.Result
 }
 
-func (w *rewriter) call(command *parse.CommandNode, s *Site) {
-	f, cause := function.Find(s.Name)
+func (w *rewriter) call(command *parse.CommandNode, s *site) {
+	f, cause := funcs.Find(s.Name)
 	if f != nil {
 		cause = wrongCount(s, f)
 	}
@@ -260,18 +260,18 @@ func (w *rewriter) call(command *parse.CommandNode, s *Site) {
 	if cause != "" {
 		w.errs = append(w.errs, s.Place.Errorf("%s", cause))
 		// A stand-in lets a trial go on to find the other faults.
-		s.Function = &function.Function{TakesMissing: true, Call: func([]any) (any, error) { return SampleText, nil }}
-		s.Name, s.Result.Origin = "", fault.FromObject
+		s.Function = &funcs.Function{TakesMissing: true, Call: func([]any) (any, error) { return SampleText, nil }}
+		s.Name, s.Result.Origin = "", value.FromObject
 	}
-	index := int64(len(w.program.Sites))
-	w.program.Sites = append(w.program.Sites, s)
-	command.Args[0] = parse.NewIdentifier(CallName).SetPos(command.Pos)
+	index := int64(len(w.program.sites))
+	w.program.sites = append(w.program.sites, s)
+	command.Args[0] = parse.NewIdentifier(callName).SetPos(command.Pos)
 	command.Args = slices.Insert(command.Args, 1, parse.Node(&parse.NumberNode{
 		NodeType: parse.NodeNumber, Pos: command.Pos, IsInt: true, Int64: index, Text: strconv.FormatInt(index, 10),
 	}))
 }
 
-func wrongCount(s *Site, f *function.Function) string {
+func wrongCount(s *site, f *funcs.Function) string {
 	takes := strconv.Itoa(f.Arity)
 	if f.Variadic {
 		takes = "at least " + takes
@@ -280,38 +280,38 @@ func wrongCount(s *Site, f *function.Function) string {
 	return message.Unless(fits, "wrong number of arguments for "+s.Name+": it takes "+takes+" and has "+strconv.Itoa(len(s.Args)))
 }
 
-func (w *rewriter) argument(n *parse.Node, in scope, final bool) Operand {
-	arg := Operand{Text: message.Clip((*n).String(), 200)}
-	switch value := (*n).(type) {
+func (w *rewriter) argument(n *parse.Node, in scope, final bool) operand {
+	arg := operand{Text: message.Clip((*n).String(), 200)}
+	switch node := (*n).(type) {
 	case *parse.IdentifierNode:
-		*n = pipeOf(value.Pos, value)
+		*n = pipeOf(node.Pos, node)
 		return w.argument(n, in, final)
 	case *parse.PipeNode:
-		return w.pipe(value, in, final && len(value.Decl) == 0)
+		return w.pipe(node, in, final && len(node.Decl) == 0)
 	case *parse.ChainNode:
-		arg.Origin = w.argument(&value.Node, in, false).Origin
+		arg.Origin = w.argument(&node.Node, in, false).Origin
 	case *parse.DotNode:
 		arg.Origin = in.dot
 	case *parse.FieldNode:
-		arg.Origin = originUnder(in.dot, value.Ident)
+		arg.Origin = originUnder(in.dot, node.Ident)
 	case *parse.VariableNode:
-		from, known := in.variables[value.Ident[0]]
+		from, known := in.variables[node.Ident[0]]
 		if !known {
-			from = fault.FromObject
+			from = value.FromObject
 		}
-		arg.Origin = originUnder(from, value.Ident[1:])
+		arg.Origin = originUnder(from, node.Ident[1:])
 	}
 	return arg
 }
 
-func originUnder(base fault.Origin, path []string) fault.Origin {
+func originUnder(base value.Origin, path []string) value.Origin {
 	switch {
-	case base != fault.FromObject || len(path) == 0:
+	case base != value.FromObject || len(path) == 0:
 		return base
 	case path[0] == "Values":
-		return fault.FromValues
+		return value.FromValues
 	case path[0] == "Params":
-		return fault.FromParams
+		return value.FromParams
 	}
-	return fault.FromObject
+	return value.FromObject
 }

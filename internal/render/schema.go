@@ -1,6 +1,4 @@
-// Package schema says what each field of a template takes: its type, from the
-// API's own Go types, and the rules that a value must keep beyond that.
-package schema
+package render
 
 import (
 	"maps"
@@ -8,6 +6,9 @@ import (
 	"github.com/injector/injector/internal/podspec"
 	"github.com/injector/injector/internal/validity"
 )
+
+// A schema says what each field of a template takes: its type, from the API's own
+// Go types, and the rules of package validity that a value must keep beyond that.
 
 // A Schema says what a field takes. A field of the kind Opaque takes anything, and its reader looks at the YAML itself.
 type Schema struct {
@@ -21,16 +22,16 @@ type Schema struct {
 // KeepsEmpty reports whether {} is a value, as in emptyDir.
 func (s *Schema) KeepsEmpty() bool { return s.Pointer && !s.EmptyIsNone }
 
-// Of describes a Go type. It takes rules beside those for the API's types, each
+// SchemaOf describes a Go type. It takes rules beside those for the API's types, each
 // under the name of a Go type, or of a Go struct and its JSON field.
-func Of[T any](own map[string]validity.FieldRule) *Schema {
+func SchemaOf[T any](own map[string]validity.FieldRule) *Schema {
 	rules := validity.FieldRules()
 	maps.Copy(rules, own)
-	return build(podspec.TypeOf[T](), rules, validity.FieldRule{})
+	return buildSchema(podspec.TypeOf[T](), rules, validity.FieldRule{})
 }
 
-// build joins a type with its rules. Those of the field beat those of the Go type.
-func build(t *podspec.Type, rules map[string]validity.FieldRule, ofField validity.FieldRule) *Schema {
+// buildSchema joins a type with its rules. Those of the field beat those of the Go type.
+func buildSchema(t *podspec.Type, rules map[string]validity.FieldRule, ofField validity.FieldRule) *Schema {
 	if t.GoName == "ObjectMeta" {
 		t = podspec.TypeOf[validity.Metadata]()
 	}
@@ -48,12 +49,12 @@ func build(t *podspec.Type, rules map[string]validity.FieldRule, ofField validit
 	}
 	switch t.Kind {
 	case podspec.List, podspec.Map:
-		s.Element = build(t.At(""), rules, validity.FieldRule{Text: s.Text})
+		s.Element = buildSchema(t.At(""), rules, validity.FieldRule{Text: s.Text})
 	case podspec.Struct:
 		s.Fields = map[string]*Schema{}
 		for _, name := range t.Names() {
 			field := t.At(name)
-			s.Fields[name] = build(field, rules, rules[field.Field])
+			s.Fields[name] = buildSchema(field, rules, rules[field.Field])
 			if s.Fields[name].Needed || isRequired(name, field) {
 				s.Required = append(s.Required, name)
 			}

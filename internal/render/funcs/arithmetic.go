@@ -1,4 +1,4 @@
-package function
+package funcs
 
 import (
 	"strconv"
@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cast"
 
 	"github.com/injector/injector/internal/podspec"
-	"github.com/injector/injector/internal/render/data"
+	"github.com/injector/injector/internal/render/value"
 )
 
 // arithmetic returns sprig's. It takes whatever it cannot read for zero, so it
@@ -46,7 +46,7 @@ func onNumbers(f *Function) *Function {
 	call := f.Call
 	f.Call = func(args []any) (any, error) {
 		for i, arg := range args {
-			args[i] = data.Unspelled(arg)
+			args[i] = value.Unspelled(arg)
 		}
 		return call(args)
 	}

@@ -1,5 +1,4 @@
-// Package trial renders a template on made-up pods, to find its faults before a real pod does.
-package trial
+package render
 
 import (
 	"context"
@@ -12,9 +11,9 @@ import (
 
 	"github.com/injector/injector/internal/jsontree"
 	"github.com/injector/injector/internal/podspec"
-	"github.com/injector/injector/internal/render"
-	"github.com/injector/injector/internal/render/program"
 )
+
+// A trial renders a template on made-up pods, to find its faults before a real pod does.
 
 const (
 	maxTrials = 64
@@ -36,18 +35,18 @@ const (
 			"restartPolicy":"Always","serviceAccountName":"default"}}`
 )
 
-// Template is what a trial needs to know of one.
-type Template struct {
-	*render.Engine
-	Params                      []Param
+// Trial is what a trial needs to know of one.
+type Trial struct {
+	*Engine
+	Params                      []TrialParam
 	Selector, NamespaceSelector labels.Selector // nil for none
 
 	// noDefaults leaves the API server's defaults out of the samples.
 	noDefaults bool
 }
 
-// Param is a parameter that the template declares.
-type Param struct {
+// TrialParam is a parameter that the template declares.
+type TrialParam struct {
 	Name     string
 	Required bool
 	Default  any // or nil
@@ -61,7 +60,7 @@ type Param struct {
 
 // A Sample is a made-up input.
 type Sample struct {
-	render.Input
+	Input
 	// Free names what was given the free text, in the place of one that a pod's author chooses.
 	Free string
 	// probing means that the sample was made up to reach a branch, so only the
@@ -75,17 +74,17 @@ func HasFreeText(text string) bool { return strings.Contains(strings.ToLower(tex
 // IsMadeUp reports whether a text that a sample rendered holds a value that a real object would replace.
 func IsMadeUp(text string) bool {
 	words := strings.FieldsFunc(text, func(r rune) bool { return r < 'a' || r > 'z' })
-	return text == "1" || HasFreeText(text) || slices.Contains(words, program.SampleText)
+	return text == "1" || HasFreeText(text) || slices.Contains(words, SampleText)
 }
 
 // trials returns a plain sample, a full one, one with every label, annotation
 // and parameter that the template reads, and one for each choice that it makes.
-func (t Template) trials() []*Sample {
+func (t Trial) trials() []*Sample {
 	if len(t.Program.Uses) == 0 {
 		return []*Sample{t.sample(plainPod)}
 	}
 	trials := []*Sample{t.sample(plainPod), t.sample(fullPod), t.probe()}
-	for _, c := range t.Program.Comparisons {
+	for _, c := range t.Program.comparisons {
 		if len(trials) < maxTrials && len(c.Path) > 2 {
 			sample := t.probe()
 			sample.set(c.Path, c.Literal, true)
@@ -105,9 +104,9 @@ func (t Template) trials() []*Sample {
 	return trials
 }
 
-func (t Template) choices(p Param) []string {
+func (t Trial) choices(p TrialParam) []string {
 	choices := slices.Clone(p.Choices)
-	for _, c := range t.Program.Comparisons {
+	for _, c := range t.Program.comparisons {
 		if slices.Equal(c.Path, []string{"Params", p.Name}) && !slices.Contains(choices, c.Literal) {
 			choices = append(choices, c.Literal)
 		}
@@ -117,10 +116,10 @@ func (t Template) choices(p Param) []string {
 
 // EachSample renders the trials, a Job's pod, and samples with free text in one
 // place each. It passes over those on which the template fails.
-func (t Template) EachSample(ctx context.Context, visit func(*Sample, *jsontree.Node)) {
+func (t Trial) EachSample(ctx context.Context, visit func(*Sample, *jsontree.Node)) {
 	samples := append(t.trials(), t.job(), t.withAllRead("1"))
 	// One free text at a time, since the others may have to be absent, or there, or numbers.
-	for _, others := range [...]string{"", program.SampleText, "1"} {
+	for _, others := range [...]string{"", SampleText, "1"} {
 		samples = append(samples, t.withFreeText(others)...)
 	}
 	for _, sample := range samples {
@@ -130,14 +129,14 @@ func (t Template) EachSample(ctx context.Context, visit func(*Sample, *jsontree.
 	}
 }
 
-func (t Template) job() *Sample {
+func (t Trial) job() *Sample {
 	job := t.sample(plainPod)
 	job.Workload.Kind = "Job"
 	job.Object.Get("spec").Set("restartPolicy", jsontree.String("Never"))
 	return job
 }
 
-func (t Template) withFreeText(others string) []*Sample {
+func (t Trial) withFreeText(others string) []*Sample {
 	var samples []*Sample
 	add := func(free string) *Sample {
 		sample := t.withAllRead(others)
@@ -163,8 +162,8 @@ func (t Template) withFreeText(others string) []*Sample {
 }
 
 // probe returns a sample with a value for all that the template reads.
-func (t Template) probe() *Sample {
-	sample := t.withAllRead(program.SampleText)
+func (t Trial) probe() *Sample {
+	sample := t.withAllRead(SampleText)
 	sample.probing = true
 	for _, p := range t.Params {
 		if p.MadeUp != nil {
@@ -175,7 +174,7 @@ func (t Template) probe() *Sample {
 }
 
 // withAllRead gives each label and annotation that the template reads a value, unless that is empty.
-func (t Template) withAllRead(value string) *Sample {
+func (t Trial) withAllRead(value string) *Sample {
 	sample := t.sample(fullPod)
 	for _, use := range t.Program.Uses {
 		if value != "" {
@@ -186,7 +185,7 @@ func (t Template) withAllRead(value string) *Sample {
 }
 
 // sample returns a pod that has what the template's selectors and required parameters promise.
-func (t Template) sample(pod string) *Sample {
+func (t Trial) sample(pod string) *Sample {
 	object, err := jsontree.Parse([]byte(pod), nil)
 	if err != nil {
 		panic("trial: a sample does not parse: " + err.Error())
@@ -194,13 +193,13 @@ func (t Template) sample(pod string) *Sample {
 	if !t.noDefaults {
 		podspec.FillDefaults(object)
 	}
-	data := render.Data{
+	data := Data{
 		Object:         object,
-		Namespace:      render.Namespace{Name: program.SampleText, Labels: selected(t.NamespaceSelector), Annotations: map[string]string{}},
-		ServiceAccount: render.ServiceAccount{Labels: map[string]string{}, Annotations: map[string]string{}},
-		Workload:       render.Workload{Kind: "Deployment", Name: program.SampleText},
+		Namespace:      Namespace{Name: SampleText, Labels: selected(t.NamespaceSelector), Annotations: map[string]string{}},
+		ServiceAccount: ServiceAccount{Labels: map[string]string{}, Annotations: map[string]string{}},
+		Workload:       Workload{Kind: "Deployment", Name: SampleText},
 	}
-	sample := &Sample{Input: render.Input{Data: data, Params: map[string]any{}, Trial: true}}
+	sample := &Sample{Input: Input{Data: data, Params: map[string]any{}, Trial: true}}
 	wanted := selected(t.Selector)
 	for _, key := range slices.Sorted(maps.Keys(wanted)) {
 		sample.set([]string{"Object", "metadata", "labels", key}, wanted[key], true)
@@ -227,7 +226,7 @@ func selected(selector labels.Selector) map[string]string {
 		case selection.Equals, selection.In:
 			wanted[r.Key()] = r.ValuesUnsorted()[0]
 		case selection.Exists:
-			wanted[r.Key()] = program.SampleText
+			wanted[r.Key()] = SampleText
 		}
 	}
 	return wanted

@@ -1,4 +1,4 @@
-package function
+package funcs
 
 import (
 	"cmp"
@@ -10,8 +10,7 @@ import (
 	"strings"
 
 	"github.com/injector/injector/internal/jsontree"
-	"github.com/injector/injector/internal/render/data"
-	"github.com/injector/injector/internal/render/fault"
+	"github.com/injector/injector/internal/render/value"
 )
 
 // own returns Helm's functions, and those of text/template and sprig that must know
@@ -24,7 +23,7 @@ func own(theirs map[string]any) map[string]*Function {
 		"fail":     {Arity: 1},
 		"required": {Arity: 2},
 
-		"toYaml":       adapt(data.ToYAML),
+		"toYaml":       adapt(value.ToYAML),
 		"fromYaml":     adapt(fromYAML),
 		"mustFromJson": adapt(fromJSON),
 		"fromJson": adapt(func(text string) any {
@@ -83,14 +82,14 @@ func copyMaps(value any) any {
 }
 
 func fromYAML(text string) (any, error) {
-	root, err := data.ParseFile(text)
-	if err != nil && err.Kind == fault.Limit {
+	root, err := value.ParseFile(text)
+	if err != nil && err.Fault == value.FaultLimit {
 		return nil, err
 	}
 	if err != nil {
 		return nil, errors.New(err.Cause)
 	}
-	var duplicates []*fault.Error
+	var duplicates []*value.Error
 	value := root.Value(&duplicates)
 	if len(duplicates) > 0 {
 		return nil, errors.New(duplicates[0].Field + ": " + duplicates[0].Cause)
@@ -103,41 +102,41 @@ func fromJSON(text string) (any, error) {
 	if err != nil {
 		return nil, fmt.Errorf("not valid JSON: %w", err)
 	}
-	return data.FromJSON(root), nil
+	return value.FromJSON(root), nil
 }
 
 // index gives a missing value for what is not there, in a list too.
-func index(value any, keys ...any) (any, error) {
+func index(within any, keys ...any) (any, error) {
 	for _, key := range keys {
-		if value == nil || key == nil {
+		if within == nil || key == nil {
 			return nil, nil
 		}
-		switch v := value.(type) {
+		switch v := within.(type) {
 		case map[string]any:
-			text, _ := data.Text(key)
-			value = v[text]
+			text, _ := value.Text(key)
+			within = v[text]
 		case []any:
-			at, err := data.Int(key)
+			at, err := value.Int(key)
 			if err != nil {
 				return nil, fmt.Errorf("the index of a list %w", err)
 			}
 			if at < 0 || at >= len(v) {
 				return nil, nil
 			}
-			value = v[at]
+			within = v[at]
 		default:
-			return nil, fmt.Errorf("%s has no keys or items", data.Describe(value))
+			return nil, fmt.Errorf("%s has no keys or items", value.Describe(within))
 		}
 	}
-	return value, nil
+	return within, nil
 }
 
-func length(value any) (int, error) {
-	switch v := reflect.ValueOf(value); v.Kind() {
+func length(v any) (int, error) {
+	switch v := reflect.ValueOf(v); v.Kind() {
 	case reflect.Slice, reflect.Map, reflect.String:
 		return v.Len(), nil
 	}
-	return 0, fmt.Errorf("%s has no length", data.Describe(value))
+	return 0, fmt.Errorf("%s has no length", value.Describe(v))
 }
 
 func sortedKeys(all ...map[string]any) []string {
@@ -188,9 +187,9 @@ func equals(a, b any) (bool, error) {
 	if a == nil || b == nil {
 		return a == nil && b == nil, nil
 	}
-	aText, aIsScalar := data.Text(a)
-	bText, bIsScalar := data.Text(b)
-	both := func(kind string) bool { return data.Describe(a) == kind && data.Describe(b) == kind }
+	aText, aIsScalar := value.Text(a)
+	bText, bIsScalar := value.Text(b)
+	both := func(kind string) bool { return value.Describe(a) == kind && value.Describe(b) == kind }
 	switch {
 	case !aIsScalar || !bIsScalar:
 		return false, errors.New("lists and maps compare only with deepEqual")
@@ -216,44 +215,44 @@ func compare(a, b any) (int, error) {
 	if aIsText && bIsText {
 		return cmp.Compare(aText, bText), nil
 	}
-	aWhole, aErr := data.Int(a)
-	bWhole, bErr := data.Int(b)
+	aWhole, aErr := value.Int(a)
+	bWhole, bErr := value.Int(b)
 	if aErr == nil && bErr == nil {
 		return cmp.Compare(aWhole, bWhole), nil
 	}
-	aNumber, aOK := data.Float(a)
-	bNumber, bOK := data.Float(b)
+	aNumber, aOK := value.Float(a)
+	bNumber, bOK := value.Float(b)
 	if !aOK || !bOK {
-		return 0, fmt.Errorf("%s and %s have no order", data.Describe(a), data.Describe(b))
+		return 0, fmt.Errorf("%s and %s have no order", value.Describe(a), value.Describe(b))
 	}
 	return cmp.Compare(aNumber, bNumber), nil
 }
 
 // Normalise gives a result one of the types of template data, and returns the
 // size of what is new in it.
-func Normalise(result any) (value any, size int) {
+func Normalise(result any) (v any, size int) {
 	switch v := result.(type) {
 	case string:
 		return result, len(v)
 	case int64:
 		return int(v), 0
 	case []string:
-		return Normalise(data.List(v))
+		return Normalise(value.List(v))
 	case []int:
-		return Normalise(data.List(v))
+		return Normalise(value.List(v))
 	case [][]any:
-		return Normalise(data.List(v))
+		return Normalise(value.List(v))
 	case map[string]string:
-		return Normalise(data.Map(v))
+		return Normalise(value.Map(v))
 	case []any:
 		for _, item := range v {
 			text, _ := item.(string)
-			size += fault.ItemSize + len(text)
+			size += value.ItemSize + len(text)
 		}
 	case map[string]any:
 		for key, item := range v {
 			text, _ := item.(string)
-			size += fault.ItemSize + len(key) + len(text)
+			size += value.ItemSize + len(key) + len(text)
 		}
 	}
 	return result, size

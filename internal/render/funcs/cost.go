@@ -1,4 +1,4 @@
-package function
+package funcs
 
 import (
 	"math"
@@ -6,8 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/injector/injector/internal/render/data"
-	"github.com/injector/injector/internal/render/fault"
+	"github.com/injector/injector/internal/render/value"
 )
 
 // Cost is the most that a call may take, worked out before it is made. A running
@@ -25,8 +24,8 @@ const (
 	// MaxArguments bounds what a function that looks inside its arguments is given.
 	MaxArguments = 4 << 20
 	// MaxBytes has slack, since an estimate may be several times too high. The result itself is checked later.
-	MaxBytes = 8 * fault.MaxRendered
-	MaxItems = fault.MaxRendered / fault.ItemSize
+	MaxBytes = 8 * value.MaxRendered
+	MaxItems = value.MaxRendered / value.ItemSize
 	MaxNodes = 16_000
 	MaxSteps = 64_000_000
 )
@@ -36,14 +35,14 @@ const (
 type Arguments []any
 
 func (a Arguments) text(i int) string {
-	text, _ := data.Text(a[i])
+	text, _ := value.Text(a[i])
 	return text
 }
 
 func (a Arguments) size(i int) float64 { return float64(len(a.text(i))) }
 
 func (a Arguments) number(i int) float64 {
-	number, _ := data.Int(a[i])
+	number, _ := value.Int(a[i])
 	return float64(number)
 }
 
@@ -89,14 +88,14 @@ func costs() map[string]func(Arguments) Cost {
 		"fromYaml":              fromYAMLCost,
 		"toYaml":                func(a Arguments) Cost { return YAMLCost(a[0]) },
 		"merge mustMerge mergeOverwrite mustMergeOverwrite": func(a Arguments) Cost {
-			return Cost{Items: float64(data.Measure([]any(a), MaxArguments).Items)}
+			return Cost{Items: float64(value.Measure([]any(a), MaxArguments).Items)}
 		},
 	}
 }
 
 // YAMLCost is the cost of writing a value as YAML text.
-func YAMLCost(value any) Cost {
-	return Cost{Nodes: float64(1 + data.Measure(value, MaxArguments).Items)}
+func YAMLCost(v any) Cost {
+	return Cost{Nodes: float64(1 + value.Measure(v, MaxArguments).Items)}
 }
 
 // atMost applies a count such as splitn's, where a negative one means all.
@@ -143,7 +142,7 @@ func seqCost(a Arguments) Cost {
 
 // comparingEach is the cost of comparing every item of a list with some others, by reflection.
 func comparingEach(list []any, others int) Cost {
-	extent := data.Measure(list, MaxArguments)
+	extent := value.Measure(list, MaxArguments)
 	return Cost{Steps: float64(others) * (8*float64(extent.Items) + float64(extent.Bytes)/256)}
 }
 
@@ -151,7 +150,7 @@ func comparingEach(list []any, others int) Cost {
 func dictCost(a Arguments) Cost {
 	var cost Cost
 	for i := 0; i < len(a); i += 2 {
-		cost.Bytes += float64(data.Measure(a[i], MaxBytes).Bytes)
+		cost.Bytes += float64(value.Measure(a[i], MaxBytes).Bytes)
 	}
 	return cost
 }
@@ -194,10 +193,10 @@ func printfCost(a Arguments) Cost {
 	if !strings.ContainsAny(format, "0123456789*") {
 		return Cost{}
 	}
-	total := float64(data.Measure([]any(a[1:]), MaxArguments).Bytes)
+	total := float64(value.Measure([]any(a[1:]), MaxArguments).Bytes)
 	pads := 1.0
 	for _, arg := range a[1:] {
-		if _, isScalar := data.Text(arg); !isScalar {
+		if _, isScalar := value.Text(arg); !isScalar {
 			pads = total // a width applies to every item
 		}
 	}

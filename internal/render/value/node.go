@@ -1,4 +1,4 @@
-package data
+package value
 
 import (
 	"fmt"
@@ -6,10 +6,12 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"go.yaml.in/yaml/v4"
 
-	"github.com/injector/injector/internal/render/fault"
+	"github.com/injector/injector/internal/jsontree"
+	"github.com/injector/injector/internal/podspec"
 )
 
 // Kind is what a Node is. It prints as in a message.
@@ -44,6 +46,43 @@ type Node struct {
 	Text  string
 	Items []*Node // a list's items, or a map's keys and values in turn
 	Line  int
+
+	// The other fields are for the nodes of a skeleton.
+	Parts  []Part // set if the text holds tokens
+	Varies bool   // there is a token somewhere within
+	Origin Origin // set if the node was made from a printed value
+	// Filled is the JSON of a node that does not vary. It is made once for all requests.
+	Filled atomic.Pointer[Filled]
+}
+
+// Filled is a node's JSON, as a field of some type.
+type Filled struct {
+	Type *podspec.Type
+	JSON *jsontree.Node
+}
+
+// NodeOf turns a printed value into nodes, so that a field can give them its type.
+func NodeOf(printed any, line int, from Origin) *Node {
+	n := &Node{Line: line, Origin: from, Varies: true}
+	switch v := printed.(type) {
+	case []any:
+		n.Kind = ListNode
+		for _, item := range v {
+			n.Items = append(n.Items, NodeOf(item, line, from))
+		}
+	case map[string]any:
+		n.Kind = MapNode
+		for _, key := range slices.Sorted(maps.Keys(v)) {
+			n.Items = append(n.Items, NodeOf(key, line, from), NodeOf(v[key], line, from))
+		}
+	default:
+		n.Kind = ScalarNode
+		n.Text, _ = Text(printed)
+		if _, isLiteral := printed.(Spelled); !isLiteral {
+			n.Style = Quoted
+		}
+	}
+	return n
 }
 
 // Entries yields a map's keys and values. Anything else has none.
@@ -87,7 +126,7 @@ func (n *Node) LineOf(path ...string) int {
 }
 
 // Value gives YAML its types, and adds an error for each duplicate key.
-func (n *Node) Value(errs *[]*fault.Error) any {
+func (n *Node) Value(errs *[]*Error) any {
 	switch n.Kind {
 	case ScalarNode:
 		if n.Style == Plain {
@@ -106,7 +145,7 @@ func (n *Node) Value(errs *[]*fault.Error) any {
 		entries := make(map[string]any, len(n.Items)/2)
 		for key, value := range n.Entries() {
 			if _, twice := entries[key.Text]; twice {
-				*errs = append(*errs, &fault.Error{Line: key.Line, Field: key.Text, Cause: "duplicate key"})
+				*errs = append(*errs, &Error{Line: key.Line, Field: key.Text, Cause: "duplicate key"})
 			}
 			entries[key.Text] = value.Value(errs)
 		}
@@ -118,14 +157,14 @@ func (n *Node) Value(errs *[]*fault.Error) any {
 }
 
 // Overlay returns top laid over base, map within map. A null in top removes the key.
-func Overlay(base map[string]any, top *Node) (map[string]any, []*fault.Error) {
+func Overlay(base map[string]any, top *Node) (map[string]any, []*Error) {
 	if top == nil || top.Kind == NullNode {
 		return base, nil
 	}
 	if top.Kind != MapNode {
-		return base, []*fault.Error{{Line: top.Line, Field: "values", Cause: "must be a map, not " + top.Kind.String()}}
+		return base, []*Error{{Line: top.Line, Field: "values", Cause: "must be a map, not " + top.Kind.String()}}
 	}
-	var errs []*fault.Error
+	var errs []*Error
 	own, _ := top.Value(&errs).(map[string]any)
 	merged := make(map[string]any, len(base)+len(own))
 	maps.Copy(merged, base)

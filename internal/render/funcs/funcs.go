@@ -1,7 +1,7 @@
-// Package function holds what a template can call. A function depends only on
+// package funcs holds what a template can call. A function depends only on
 // its arguments and changes none of them. One whose time or result can outgrow
 // its arguments says so beforehand, in its Cost.
-package function
+package funcs
 
 import (
 	"fmt"
@@ -15,7 +15,7 @@ import (
 	"github.com/Masterminds/sprig/v3"
 
 	"github.com/injector/injector/internal/message"
-	"github.com/injector/injector/internal/render/data"
+	"github.com/injector/injector/internal/render/value"
 )
 
 // A Function is something that a template can call.
@@ -165,30 +165,30 @@ func convert(arg any, wanted reflect.Type) (reflect.Value, error) {
 	if arg == nil {
 		return reflect.Zero(wanted), nil
 	}
-	value := reflect.ValueOf(arg)
-	if value.Type().AssignableTo(wanted) {
-		return value, nil
+	v := reflect.ValueOf(arg)
+	if v.Type().AssignableTo(wanted) {
+		return v, nil
 	}
 	expected := "a map"
 	switch wanted.Kind() {
 	case reflect.String:
-		if text, ok := data.Text(arg); ok {
+		if text, ok := value.Text(arg); ok {
 			return reflect.ValueOf(text), nil
 		}
 		expected = "text"
 	case reflect.Int:
-		number, err := data.Int(arg)
+		number, err := value.Int(arg)
 		return reflect.ValueOf(number), err
 	case reflect.Float64:
-		if number, ok := data.Float(arg); ok {
+		if number, ok := value.Float(arg); ok {
 			return reflect.ValueOf(number), nil
 		}
 		expected = "a number"
 	case reflect.Bool:
-		if value.Kind() == reflect.Bool {
-			return value.Convert(wanted), nil
+		if v.Kind() == reflect.Bool {
+			return v.Convert(wanted), nil
 		}
 		expected = "a boolean"
 	}
-	return value, fmt.Errorf("is %s, not %s", data.Describe(arg), expected)
+	return v, fmt.Errorf("is %s, not %s", value.Describe(arg), expected)
 }

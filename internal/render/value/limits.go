@@ -1,4 +1,4 @@
-package fault
+package value
 
 // The limits that more than one part of the engine keeps to.
 const (
@@ -10,7 +10,7 @@ const (
 )
 
 // OverLimit returns a Limit error. The cause names the limit.
-func OverLimit(cause string) *Error { return &Error{Kind: Limit, Cause: cause} }
+func OverLimit(cause string) *Error { return &Error{Fault: FaultLimit, Cause: cause} }
 
 // TooMuchText is the error for MaxRendered.
 func TooMuchText() *Error { return OverLimit("the rendered text is larger than the limit of 1 MiB") }

@@ -1,12 +1,11 @@
-package program
+package render
 
 import (
 	"slices"
-	"strings"
 	"text/template/parse"
 
 	"github.com/injector/injector/internal/message"
-	"github.com/injector/injector/internal/render/fault"
+	"github.com/injector/injector/internal/render/value"
 )
 
 // Use is a place where a template reads its data.
@@ -18,17 +17,17 @@ type Use struct {
 	Line int
 }
 
-// A Comparison is an eq or ne of data with a literal: a branch worth trying.
-type Comparison struct {
+// A comparison is an eq or ne of data with a literal: a branch worth trying.
+type comparison struct {
 	Path    []string
 	Literal string
 }
 
 // An analysis finds what a program reads, so that a request decodes no more
-// than that, and the mistakes that show without running it.
+// than that. On its way it finds each include of a helper that does not exist.
 type analysis struct {
 	program *Program
-	errs    []*fault.Error
+	errs    []*value.Error
 	visited map[visit]bool
 }
 
@@ -37,16 +36,16 @@ type visit struct {
 	root bool
 }
 
-// A frame says whether . and $ are the whole of the template's data. Whatever
+// A rootScope says whether . and $ are the whole of the template's data. Whatever
 // else they are was reached through a path that is already a Use.
-type frame struct {
+type rootScope struct {
 	source      *Source
 	dot, dollar bool
 }
 
-func analyse(p *Program) []*fault.Error {
+func analyse(p *Program) []*value.Error {
 	a := &analysis{program: p, visited: map[visit]bool{}}
-	a.tree(Main, true)
+	a.tree(mainName, true)
 	return a.errs
 }
 
@@ -54,11 +53,11 @@ func (a *analysis) tree(name string, root bool) {
 	t := a.program.trees[name]
 	if t != nil && !a.visited[visit{name, root}] {
 		a.visited[visit{name, root}] = true
-		a.node(t.written.Root, frame{source: t.source, dot: root, dollar: root})
+		a.node(t.written.Root, rootScope{source: t.source, dot: root, dollar: root})
 	}
 }
 
-func (a *analysis) node(n parse.Node, in frame) {
+func (a *analysis) node(n parse.Node, in rootScope) {
 	switch n := n.(type) {
 	case *parse.ListNode:
 		for i := 0; n != nil && i < len(n.Nodes); i++ {
@@ -89,14 +88,14 @@ func (a *analysis) node(n parse.Node, in frame) {
 	}
 }
 
-func (a *analysis) branch(n *parse.BranchNode, in frame, dot bool) {
+func (a *analysis) branch(n *parse.BranchNode, in rootScope, dot bool) {
 	a.node(n.Pipe, in)
 	a.node(n.ElseList, in)
 	in.dot = dot
 	a.node(n.List, in)
 }
 
-func (a *analysis) command(n *parse.CommandNode, in frame) {
+func (a *analysis) command(n *parse.CommandNode, in rootScope) {
 	if path, ok := pathOf(n, in); ok {
 		a.use(n, path, in)
 		return
@@ -123,23 +122,23 @@ func (a *analysis) command(n *parse.CommandNode, in frame) {
 func (a *analysis) compare(path []string, others []parse.Node) {
 	for _, other := range others {
 		if literal, ok := other.(*parse.StringNode); ok {
-			a.program.Comparisons = append(a.program.Comparisons, Comparison{Path: path, Literal: literal.Text})
+			a.program.comparisons = append(a.program.comparisons, comparison{Path: path, Literal: literal.Text})
 		}
 	}
 }
 
-func (a *analysis) parse(function string, at fault.Place) {
-	parsesAuthorsText := func(s *Site) bool {
-		return s.Name == function && s.Place == at && len(s.Args) > 0 && s.Args[0].Origin&fault.FromAuthor != 0
+func (a *analysis) parse(function string, at value.Place) {
+	parsesAuthorsText := func(s *site) bool {
+		return s.Name == function && s.Place == at && len(s.Args) > 0 && s.Args[0].Origin&value.FromAuthor != 0
 	}
-	if slices.ContainsFunc(a.program.Sites, parsesAuthorsText) {
+	if slices.ContainsFunc(a.program.sites, parsesAuthorsText) {
 		a.program.Parses = append(a.program.Parses, Use{File: at.File, Line: at.Line})
 	}
 }
 
-func (a *analysis) include(at parse.Node, name string, data parse.Node, in frame) {
+func (a *analysis) include(at parse.Node, name string, data parse.Node, in rootScope) {
 	if a.program.trees[name] == nil {
-		hint := message.DidYouMean(name, a.program.Helpers())
+		hint := message.DidYouMean(name, a.program.helperNames())
 		a.errs = append(a.errs, in.source.placeOf(at.Position()).Errorf("no helper is named %q%s", name, hint))
 	}
 	path, ok := pathOf(data, in)
@@ -151,7 +150,7 @@ func (a *analysis) include(at parse.Node, name string, data parse.Node, in frame
 }
 
 // pathOf returns the path from the template's data that n spells out, if it does.
-func pathOf(n parse.Node, in frame) ([]string, bool) {
+func pathOf(n parse.Node, in rootScope) ([]string, bool) {
 	switch n := n.(type) {
 	case *parse.DotNode:
 		return nil, in.dot
@@ -183,23 +182,7 @@ func pathOf(n parse.Node, in frame) ([]string, bool) {
 	return nil, false
 }
 
-func (a *analysis) use(n parse.Node, path []string, in frame) {
+func (a *analysis) use(n parse.Node, path []string, in rootScope) {
 	at := in.source.placeOf(n.Position())
 	a.program.Uses = append(a.program.Uses, Use{Path: path, File: at.File, Line: at.Line})
-	// A near miss here would be a missing value for ever, which default and if hide.
-	// The words must not grow, or a stored template could stop loading: Misspelt finds the rest, for lint.
-	known := map[string][]string{
-		"":          {"Pod", "Object", "Namespace", "Workload", "Params", "Values"},
-		"Pod":       {"apiVersion", "kind", "metadata", "spec", "status"},
-		"Namespace": {"name", "labels", "annotations"},
-		"Workload":  {"kind", "name"},
-	}
-	parent := ""
-	for i, name := range path[:min(len(path), 2)] {
-		hint := message.DidYouMean(name, known[parent])
-		if hint != "" && !slices.Contains(known[parent], name) {
-			a.errs = append(a.errs, at.Errorf(".%s: unknown field%s", strings.Join(path[:i+1], "."), hint))
-		}
-		parent = name
-	}
 }

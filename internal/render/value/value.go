@@ -1,9 +1,10 @@
-// Package data holds what templates compute with, and reads and writes it as YAML and JSON.
+// package value holds what templates compute with, reads and writes it as YAML and JSON,
+// and has the one type for a template's errors.
 //
 // A value is a map[string]any, a []any, a string, an int, a float64, a bool, or
 // a number or boolean that keeps its spelling. nil is a missing value, and no map
 // or list holds one. Requests share values, so none is ever changed.
-package data
+package value
 
 import (
 	"encoding/json"
@@ -12,7 +13,6 @@ import (
 	"strings"
 
 	"github.com/injector/injector/internal/jsontree"
-	"github.com/injector/injector/internal/render/fault"
 )
 
 type (
@@ -215,7 +215,7 @@ func Measure(value any, limit int) Extent {
 // add reports whether to go on.
 func (e *Extent) add(value any, limit, depth int) bool {
 	e.Bytes += depth
-	if depth > fault.MaxNesting {
+	if depth > MaxNesting {
 		e.TooDeep = true
 		return false
 	}
