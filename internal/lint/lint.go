@@ -16,13 +16,6 @@ import (
 	"github.com/injector/injector/pkg/templates"
 )
 
-// Errors returns only the errors of a set, which costs less than Set. If ctx ends, it returns those found until then.
-func Errors(ctx context.Context, set *templates.Set) []Finding {
-	l := newLinter(slices.DeleteFunc(rules(), func(r rule) bool { return !r.isError }))
-	l.checkSet(ctx, set, nil)
-	return slices.DeleteFunc(l.sorted(), func(f Finding) bool { return f.Severity != Error })
-}
-
 // Set examines loaded templates on made-up pods. If ctx ends, it returns what it has found until then.
 func Set(ctx context.Context, set *templates.Set) []Finding {
 	return Check(ctx, inject.Cluster{Injector: inject.Injector{Templates: set}}, nil)

@@ -19,9 +19,7 @@ const maxFindings = 12
 // the others, whose helpers and shared values its templates may need.
 func linter(with func(proposed *corev1.ConfigMap) []templates.File) func(context.Context, *corev1.ConfigMap) []string {
 	return func(ctx context.Context, proposed *corev1.ConfigMap) []string {
-		// Lint ends the render that it is in, but may still have other work to finish.
-		deadline, _ := ctx.Deadline()
-		ctx, cancel := context.WithTimeout(ctx, time.Until(deadline)/2)
+		ctx, cancel := withHalfTheTime(ctx)
 		defer cancel()
 
 		// What does not load was broken before, or the ConfigMap would have been refused.
@@ -43,4 +41,13 @@ func linter(with func(proposed *corev1.ConfigMap) []templates.File) func(context
 		}
 		return lines
 	}
+}
+
+// withHalfTheTime leaves a margin: when its context ends, lint ends the render that it is in, but may still have other work to finish.
+func withHalfTheTime(ctx context.Context) (context.Context, context.CancelFunc) {
+	deadline, has := ctx.Deadline()
+	if !has {
+		return context.WithCancel(ctx)
+	}
+	return context.WithTimeout(ctx, time.Until(deadline)/2)
 }

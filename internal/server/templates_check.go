@@ -1,30 +1,44 @@
 package server
 
 import (
+	"context"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/injector/injector/internal/lint"
 	"github.com/injector/injector/internal/source"
 	"github.com/injector/injector/pkg/templates"
 )
 
-// checkConfigMap returns the errors of the files that proposed adds or edits, and of
-// those that it breaks. What is broken already and left alone is no reason to
-// refuse, so that faults can be repaired one at a time.
-func checkConfigMap(proposed, old *corev1.ConfigMap, others []*corev1.ConfigMap) error {
+// checkConfigMap returns the errors of the files that proposed adds or edits, and of those that it breaks. What is
+// wrong already and left alone is no reason to refuse, so that faults can be repaired one at a time and block no upgrade.
+func checkConfigMap(ctx context.Context, proposed, old *corev1.ConfigMap, others []*corev1.ConfigMap) error {
 	after := source.InConfigMaps(append(slices.Clip(others), proposed)...)
-	_, faults := loadTemplates(nil, after)
-	if len(faults) == 0 {
-		return nil
-	}
 	if old != nil {
 		others = append(slices.Clip(others), old)
 	}
 	before := source.InConfigMaps(others...)
-	working, earlier := loadTemplates(nil, before)
+	set, faults := loadTemplates(nil, after)
+	if faults = newFaults(faults, before, after); len(faults) > 0 {
+		return faults
+	}
+	edited := slices.DeleteFunc(after, func(file templates.File) bool {
+		return slices.ContainsFunc(before, func(earlier templates.File) bool { return sameFile(earlier, file) })
+	})
+	// The other half of the time is for lint's warnings, and for the answer.
+	ctx, cancel := withHalfTheTime(ctx)
+	defer cancel()
+	return lint.Refusal(ctx, set, edited)
+}
 
-	faults = slices.DeleteFunc(faults, func(fault *templates.Error) bool {
+// newFaults leaves out the faults that an unchanged file had before.
+func newFaults(faults templates.Errors, before, after []templates.File) templates.Errors {
+	if len(faults) == 0 {
+		return nil
+	}
+	working, earlier := loadTemplates(nil, before)
+	return slices.DeleteFunc(faults, func(fault *templates.Error) bool {
 		at := slices.IndexFunc(after, func(file templates.File) bool { return file.Path == fault.File })
 		if at < 0 || !slices.ContainsFunc(before, func(file templates.File) bool { return sameFile(file, after[at]) }) {
 			return false
@@ -36,8 +50,4 @@ func checkConfigMap(proposed, old *corev1.ConfigMap, others []*corev1.ConfigMap)
 		}
 		return slices.ContainsFunc(earlier, func(e *templates.Error) bool { return e.File == fault.File })
 	})
-	if len(faults) == 0 {
-		return nil
-	}
-	return faults
 }

@@ -17,6 +17,8 @@ const (
 	onRequest  = "apply: onRequest\n"
 	usesHelper = "template: |\n  spec:\n    containers:\n    - {name: two, image: {{ include \"image\" . }} }\n"
 	helper     = `{{ define "image" }}two{{ end }}`
+	misspelt   = "template: '{{ if .Pod.metadata.lables.a }}spec: {hostname: a}{{ end }}'\n"
+	useless    = "template: 'spec: {dnsPolicy: Default}'\n"
 	badHelper  = `{{ define "image" }}two`
 )
 
@@ -31,29 +33,35 @@ func TestCheck(t *testing.T) {
 		other, old, proposed data
 		want                 string
 	}{
-		"new and good":                     {proposed: data{"a.yaml": good, "README.md": "{{"}},
-		"new and broken":                   {proposed: data{"a.yaml": broken}, want: "mine/a.yaml:4: spec.containers[0].arg"},
-		"edit that breaks":                 {old: data{"a.yaml": good}, proposed: data{"a.yaml": broken}, want: "mine/a.yaml:4"},
-		"edit that stays broken":           {old: data{"a.yaml": broken}, proposed: data{"a.yaml": "priority: 1\n" + broken}, want: "mine/a.yaml:5"},
-		"helper from the other":            {other: data{"_helpers.tpl": helper}, proposed: data{"a.yaml": usesHelper}},
-		"helper that the other needs":      {other: data{"a.yaml": usesHelper}, old: data{"_helpers.tpl": helper}, proposed: data{}, want: "other/a.yaml:4"},
-		"broken helper":                    {old: data{"_helpers.tpl": helper}, proposed: data{"_helpers.tpl": badHelper}, want: "mine/_helpers.tpl:1"},
-		"name that the other has":          {other: data{"a.yaml": good}, proposed: data{"a.yml": good}, want: "other/a.yaml"},
-		"shared file that the other has":   {other: data{"_values.yaml": "a: 1"}, proposed: data{"_values.yaml": "b: 1"}, want: "_values.yaml"},
-		"the other is broken":              {other: data{"b.yaml": broken}, proposed: data{"a.yaml": good}},
-		"optional and broken":              {proposed: data{"a.yaml": onRequest + broken}, want: "mine/a.yaml:5"},
-		"the other is optional and broken": {other: data{"b.yaml": onRequest + broken}, proposed: data{"a.yaml": good}},
-		"repair of one file of two":        {old: data{"a.yaml": broken, "b.yaml": broken}, proposed: data{"a.yaml": good, "b.yaml": broken}},
-		"repair of a duplicate":            {other: data{"a.yaml": good}, old: data{"a.yaml": good}, proposed: data{}},
-		"repair that shows another fault":  {other: data{"b.yaml": broken}, old: data{"_helpers.tpl": badHelper}, proposed: data{"_helpers.tpl": helper}},
-		"only the metadata changes":        {old: data{"a.yaml": broken, "_values.yaml": "["}, proposed: data{"a.yaml": broken, "_values.yaml": "["}},
+		"new and good":                      {proposed: data{"a.yaml": good, "README.md": "{{"}},
+		"new and broken":                    {proposed: data{"a.yaml": broken}, want: "mine/a.yaml:4: spec.containers[0].arg"},
+		"edit that breaks":                  {old: data{"a.yaml": good}, proposed: data{"a.yaml": broken}, want: "mine/a.yaml:4"},
+		"edit that stays broken":            {old: data{"a.yaml": broken}, proposed: data{"a.yaml": "priority: 1\n" + broken}, want: "mine/a.yaml:5"},
+		"helper from the other":             {other: data{"_helpers.tpl": helper}, proposed: data{"a.yaml": usesHelper}},
+		"helper that the other needs":       {other: data{"a.yaml": usesHelper}, old: data{"_helpers.tpl": helper}, proposed: data{}, want: "other/a.yaml:4"},
+		"broken helper":                     {old: data{"_helpers.tpl": helper}, proposed: data{"_helpers.tpl": badHelper}, want: "mine/_helpers.tpl:1"},
+		"name that the other has":           {other: data{"a.yaml": good}, proposed: data{"a.yml": good}, want: "other/a.yaml"},
+		"shared file that the other has":    {other: data{"_values.yaml": "a: 1"}, proposed: data{"_values.yaml": "b: 1"}, want: "_values.yaml"},
+		"the other is broken":               {other: data{"b.yaml": broken}, proposed: data{"a.yaml": good}},
+		"optional and broken":               {proposed: data{"a.yaml": onRequest + broken}, want: "mine/a.yaml:5"},
+		"the other is optional and broken":  {other: data{"b.yaml": onRequest + broken}, proposed: data{"a.yaml": good}},
+		"repair of one file of two":         {old: data{"a.yaml": broken, "b.yaml": broken}, proposed: data{"a.yaml": good, "b.yaml": broken}},
+		"repair of a duplicate":             {other: data{"a.yaml": good}, old: data{"a.yaml": good}, proposed: data{}},
+		"repair that shows another fault":   {other: data{"b.yaml": broken}, old: data{"_helpers.tpl": badHelper}, proposed: data{"_helpers.tpl": helper}},
+		"a misspelt name":                   {proposed: data{"a.yaml": misspelt}, want: "mine/a.yaml:1: error: .Pod.metadata.lables"},
+		"a field with no effect":            {old: data{"a.yaml": good}, proposed: data{"a.yaml": useless}, want: "[defaulted-field]"},
+		"an error that is accepted":         {proposed: data{"a.yaml": "lint: {accept: [defaulted-field]}\n" + useless}},
+		"lint's error in an unchanged text": {old: data{"a.yaml": misspelt}, proposed: data{"a.yaml": misspelt, "b.yaml": good, "_values.yaml": "a: 1"}},
+		"lint's error in the other":         {other: data{"b.yaml": useless}, proposed: data{"a.yaml": good}},
+		"a misspelt name in a helper":       {other: data{"a.yaml": usesHelper}, old: data{"_helpers.tpl": helper}, proposed: data{"_helpers.tpl": `{{ define "image" }}{{ .Pod.spek.a | default "two" }}{{ end }}`}, want: "mine/_helpers.tpl:1"},
+		"only the metadata changes":         {old: data{"a.yaml": broken, "_values.yaml": "["}, proposed: data{"a.yaml": broken, "_values.yaml": "["}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			var old *corev1.ConfigMap
 			if c.old != nil {
 				old = configMap("mine", c.old)
 			}
-			err := checkConfigMap(configMap("mine", c.proposed), old, []*corev1.ConfigMap{configMap("other", c.other)})
+			err := checkConfigMap(t.Context(), configMap("mine", c.proposed), old, []*corev1.ConfigMap{configMap("other", c.other)})
 			if (err == nil) != (c.want == "") || err != nil && !strings.Contains(err.Error(), c.want) {
 				t.Errorf("got %v, want %q", err, c.want)
 			}
@@ -68,7 +76,7 @@ func TestFilesInBinaryDataAreChecked(t *testing.T) {
 	}
 	proposed := configMap("mine", nil)
 	proposed.BinaryData = map[string][]byte{"a.yaml": utf16}
-	if err := new(pathTemplates).Check(proposed, nil); err == nil || !strings.Contains(err.Error(), "mine/a.yaml:4") {
+	if err := new(pathTemplates).Check(t.Context(), proposed, nil); err == nil || !strings.Contains(err.Error(), "mine/a.yaml:4") {
 		t.Errorf("got %v", err)
 	}
 }

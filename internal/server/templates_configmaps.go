@@ -83,14 +83,14 @@ func (c *configMapTemplates) post(configMaps []*corev1.ConfigMap, faults templat
 // would bring about among the ConfigMaps in use. It passes one in another
 // namespace, and any until it knows the others. Without old, it takes proposed
 // to replace the ConfigMap of that name, if there is one.
-func (c *configMapTemplates) Check(proposed, old *corev1.ConfigMap) error {
+func (c *configMapTemplates) Check(ctx context.Context, proposed, old *corev1.ConfigMap) error {
 	if proposed.Namespace != c.namespace || c.mirror.Ready() != nil {
 		return nil //nolint:nilerr // The check must never block an installation.
 	}
 	if old == nil {
 		old, _ = c.mirror.Get(c.namespace + "/" + proposed.Name)
 	}
-	return checkConfigMap(proposed, old, c.others(proposed))
+	return checkConfigMap(ctx, proposed, old, c.others(proposed))
 }
 
 // FilesWith returns the files that there would be if proposed were stored.

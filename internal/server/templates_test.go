@@ -91,7 +91,7 @@ func TestConfigMaps(t *testing.T) {
 	put(configMap("first", data{"a.yaml": good, "b.yaml": broken}))
 
 	c := newConfigMapTemplates(plane.Client, "default", label, broadcaster.NewRecorder(scheme.Scheme, corev1.EventSource{}), observers(t))
-	must(t, c.Check(configMap("early", data{"z.yaml": broken}), nil))
+	must(t, c.Check(t.Context(), configMap("early", data{"z.yaml": broken}), nil))
 	start(t, c.Start)
 	await(t, "unready: first/b.yaml:4: spec.containers[0].arg", c.summary)
 	await(t, "ConfigMap first Warning TemplateInvalid first/b.yaml:4", events)
@@ -107,9 +107,9 @@ func TestConfigMaps(t *testing.T) {
 	await(t, "[a=better] errors=false", c.summary)
 
 	second := configMap("second", data{"a.yaml": good, "c.yaml": good})
-	must(t, c.Check(elsewhere, nil))
-	must(t, c.Check(configMap("first", data{"a.yaml": good}), nil))
-	if c.Check(second, nil) == nil {
+	must(t, c.Check(t.Context(), elsewhere, nil))
+	must(t, c.Check(t.Context(), configMap("first", data{"a.yaml": good}), nil))
+	if c.Check(t.Context(), second, nil) == nil {
 		t.Error("a name that another ConfigMap has passes the check")
 	}
 	put(second)

@@ -12,7 +12,7 @@ import (
 	"github.com/injector/injector/pkg/inject"
 )
 
-// A template ConfigMap is refused if its templates would not load.
+// A template ConfigMap is refused if its templates would not load, or have what lint calls an error.
 //
 // One whose label is "check" and whose name is NAME-check is judged as a new
 // version of NAME, but is never served. Helm submits it before an upgrade, so
@@ -51,7 +51,7 @@ func (h *Handler) checkTemplates(ctx context.Context, r *review) (answer, *refus
 		return answer{denials: []inject.Problem{{Reason: inject.ReasonMalformed, Message: "the object is not a valid ConfigMap", Detail: err.Error()}}}, nil
 	}
 	found := answer{warnings: h.staleness()}
-	err = h.options.Source.Check(proposed, old)
+	err = h.options.Source.Check(ctx, proposed, old)
 	switch {
 	case err != nil && h.isForAnotherRelease(proposed):
 		// The replicas that it is written for start only if it is stored.
@@ -59,7 +59,7 @@ func (h *Handler) checkTemplates(ctx context.Context, r *review) (answer, *refus
 			Reason: reasonBrokenTemplates, Message: "the templates are for another release of the server, and would not load in the one that runs now", Detail: err.Error(),
 		})
 	case err != nil:
-		found.denials = []inject.Problem{{Reason: reasonBrokenTemplates, Message: "the templates would not load", Detail: err.Error()}}
+		found.denials = []inject.Problem{{Reason: reasonBrokenTemplates, Message: "the templates have errors", Detail: err.Error()}}
 	case h.options.Lint != nil && h.templatesLabel(r.Object) == labelServed:
 		for _, finding := range h.options.Lint(ctx, proposed) {
 			found.warnings = append(found.warnings, inject.Problem{Reason: reasonLint, Message: "lint", Detail: finding})

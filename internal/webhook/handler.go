@@ -26,7 +26,7 @@ type Source interface {
 	// Templates returns the set in use, or nil if there is none yet.
 	Templates() *templates.Set
 	// Check returns why a template ConfigMap must be refused. old may be nil.
-	Check(proposed, old *corev1.ConfigMap) error
+	Check(ctx context.Context, proposed, old *corev1.ConfigMap) error
 }
 
 // Revisions chooses among several versions of a Source's templates.

@@ -2,6 +2,7 @@ package webhook
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -46,7 +47,9 @@ type fixedSource struct {
 
 func (s *fixedSource) Templates() *templates.Set { return s.set.Load() }
 
-func (s *fixedSource) Check(proposed, old *corev1.ConfigMap) error { return s.check(proposed, old) }
+func (s *fixedSource) Check(_ context.Context, proposed, old *corev1.ConfigMap) error {
+	return s.check(proposed, old)
+}
 
 func acceptAll(_, _ *corev1.ConfigMap) error { return nil }
 
