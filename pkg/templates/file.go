@@ -30,8 +30,15 @@ type File struct {
 	Lines []int
 }
 
+// VersionGuard is a file that the chart puts beside its recipes. Load passes over it. To a version
+// that is too old for those recipes it is a broken template, which keeps a restarted replica unready.
+const VersionGuard = "_needs-injector-0.2.yaml"
+
 // IsFile reports whether Load reads a file of this name. It passes over the others.
 func IsFile(name string) bool {
+	if name == VersionGuard {
+		return false
+	}
 	return name == HelpersFile || (!strings.HasPrefix(name, ".") && (strings.HasSuffix(name, ".yaml") || strings.HasSuffix(name, ".yml")))
 }
 
