@@ -31,8 +31,8 @@ func newRolloutCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "rollout",
 		Short: "Restart the workloads whose injection is missing or outdated",
-		Long: `Restart Deployments, StatefulSets and DaemonSets as kubectl rollout restart does, a
-few at a time, and wait for each. It tries each one's next pod as a dry run first,
+		Long: `Restart Deployments, StatefulSets, DaemonSets and Argo Rollouts, a few at a
+time, and wait for each. It tries each one's next pod as a dry run first,
 and restarts none whose pod is refused. It stops at the first restart that fails,
 never deletes a pod, and is safe to interrupt and run again: a restart that has
 not finished must do so before another begins.`,

@@ -25,17 +25,23 @@ type Client struct{ kubernetes.Interface }
 
 // resource is a kind of object in the API.
 type resource struct {
-	group, name string
+	// groupVersion is such as apps/v1, and empty for the core group.
+	groupVersion, name string
 	// metadataOnly keeps the contents, such as a Secret's, on the server.
 	metadataOnly bool
 }
 
-func resourceOf(kind drift.Kind) resource { return resource{group: kind.Group, name: kind.Resource} }
+func resourceOf(kind drift.Kind) resource {
+	if kind.Group == "" {
+		return resource{name: kind.Resource}
+	}
+	return resource{groupVersion: kind.Group + "/" + kind.Version, name: kind.Resource}
+}
 
 func (r resource) path(namespace, name string) string {
 	api := "/api/v1"
-	if r.group != "" {
-		api = "/apis/" + r.group + "/v1"
+	if r.groupVersion != "" {
+		api = "/apis/" + r.groupVersion
 	}
 	if namespace == "" {
 		return path.Join(api, r.name, name)
@@ -128,6 +134,10 @@ func (c Client) each(ctx context.Context, r resource, q query, visit func(*jsont
 		request := c.reader(r, q.namespace, "").Param("limit", strconv.Itoa(pageSize)).Param("continue", next).
 			Param("labelSelector", q.labels).Param("fieldSelector", q.fields)
 		page, err := parse(request.Do(ctx), jsontree.Shape{"items": nil})
+		if fresh := freshToken(err); fresh != "" && fresh != next {
+			next = fresh
+			continue
+		}
 		if err != nil {
 			return Failed(err, "list", r.name, q.namespace)
 		}
@@ -145,4 +155,22 @@ func (c Client) each(ctx context.Context, r resource, q query, visit func(*jsont
 			return nil
 		}
 	}
+}
+
+// freshToken returns the token that goes on with a list whose own has expired, or "" for any other error.
+// That happens after a few minutes, when etcd forgets the moment at which the list began. The API server
+// then offers the rest as it is now, so no object comes twice and none that was there all along is missed.
+func freshToken(err error) string {
+	status, isStatus := errors.AsType[*apierrors.StatusError](err)
+	if !isStatus || !apierrors.IsResourceExpired(status) {
+		return ""
+	}
+	return status.ErrStatus.Continue
+}
+
+// isOutOfReach reports whether an object or its kind does not exist, or the user may not read it.
+// Without the permission one cannot tell which, since RBAC answers first.
+func isOutOfReach(err error) bool {
+	_, lacking := Lacks(err)
+	return lacking || apierrors.IsNotFound(err)
 }

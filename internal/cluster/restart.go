@@ -2,36 +2,29 @@ package cluster
 
 import (
 	"context"
-	"encoding/json"
-	"fmt"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/injector/injector/internal/drift"
+	"github.com/injector/injector/internal/jsontree"
 )
 
-// Restart sets a workload's restart annotation, or removes it if stamp is "".
+// Restart gives a workload the stamp of a restart, or takes its stamp away if stamp is "".
 // With a resourceVersion, it fails with a conflict if the workload has changed since.
 func (c Client) Restart(ctx context.Context, id drift.ID, stamp, resourceVersion string) error {
-	var patch struct {
-		Metadata struct {
-			ResourceVersion string `json:"resourceVersion,omitempty"`
-		} `json:"metadata,omitzero"`
-		Spec struct {
-			Template struct {
-				Metadata struct {
-					Annotations map[string]*string `json:"annotations"`
-				} `json:"metadata"`
-			} `json:"template"`
-		} `json:"spec"`
-	}
-	var value *string
+	patch, _ := jsontree.ParseAll("null") // In a merge patch, that removes the field.
 	if stamp != "" {
-		value = &stamp
+		patch = jsontree.String(stamp)
 	}
-	patch.Metadata.ResourceVersion = resourceVersion
-	patch.Spec.Template.Metadata.Annotations = map[string]*string{drift.RestartAnnotation: value}
-	text, err := json.Marshal(patch)
-	if err != nil {
-		return fmt.Errorf("encoding the restart of %s: %w", id, err)
+	for _, key := range slices.Backward(drift.RestartPath(id.Kind)) {
+		patch = jsontree.Object(patch.As(key))
 	}
-	return c.Patch(ctx, id, text)
+	if resourceVersion != "" {
+		patch.Set("metadata", jsontree.Object(jsontree.String(resourceVersion).As("resourceVersion")))
+	}
+	r := resourceOf(drift.KindNamed(id.Kind))
+	request := c.CoreV1().RESTClient().Patch(types.MergePatchType).AbsPath(r.path(id.Namespace, id.Name))
+	err := request.Param("fieldManager", drift.FieldManager).Body(patch.JSON()).Do(ctx).Error()
+	return Failed(err, "patch", r.name, id.Namespace)
 }

@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -47,7 +48,12 @@ func (c Client) Survey(ctx context.Context, scope Scope, visitor Visitor) error 
 	s := survey{scope: scope, visitor: visitor, namespaces: namespaces, selected: map[drift.ID]bool{}}
 	for _, kind := range drift.ControllerKinds() {
 		visit := func(object *jsontree.Node) error { return s.visitController(kind.Name, object) }
-		if err := c.each(ctx, resourceOf(kind), query{namespace: scope.Namespace}, visit); err != nil {
+		if kind == drift.KindRollout {
+			err = c.eachRollout(ctx, scope.Namespace, visit)
+		} else {
+			err = c.each(ctx, resourceOf(kind), query{namespace: scope.Namespace}, visit)
+		}
+		if err != nil {
 			return err
 		}
 	}
@@ -93,18 +99,22 @@ func (s *survey) visitPod(pod *jsontree.Node) error {
 	return s.visitor.Pod(id, pod)
 }
 
-// Workload reads one built-in controller, or one pod as a workload of its own.
+// Workload reads one controller, or one pod as a workload of its own.
 func (c Client) Workload(ctx context.Context, id drift.ID) (drift.Workload, error) {
 	kind := drift.KindNamed(id.Kind)
 	if id.Kind == drift.KindPod.Name {
 		kind = drift.KindPod
 	}
 	if kind == (drift.Kind{}) {
-		return drift.Workload{}, fmt.Errorf("%s is not a built-in workload", id)
+		return drift.Workload{}, fmt.Errorf("%s is no kind of workload that can be read", id)
 	}
 	object, err := c.get(ctx, resourceOf(kind), id.Namespace, id.Name)
 	if err != nil {
 		return drift.Workload{}, err
+	}
+	object, err = c.withTemplate(ctx, object)
+	if object == nil {
+		return drift.Workload{}, cmp.Or(err, fmt.Errorf("the workloadRef of %s is gone, or you may not list its kind", id))
 	}
 	namespace, err := c.Namespace(ctx, id.Namespace)
 	if kind == drift.KindPod {
@@ -113,7 +123,7 @@ func (c Client) Workload(ctx context.Context, id drift.ID) (drift.Workload, erro
 	return drift.NewWorkload(kind.Name, object, namespace), err
 }
 
-// WorkloadOf reads the workload that a pod belongs to. One that is gone, or is not built in, is known by the pod alone.
+// WorkloadOf reads the workload that a pod belongs to. One that is gone, or of an unknown kind, is known by the pod alone.
 func (c Client) WorkloadOf(ctx context.Context, pod *jsontree.Node, namespace templates.Namespace) (drift.Workload, error) {
 	id := new(drift.Owners).Of(pod)
 	// A controller and the one above it: owners can form a ring, so this does not follow them to the end.
@@ -126,7 +136,10 @@ func (c Client) WorkloadOf(ctx context.Context, pod *jsontree.Node, namespace te
 		if apierrors.IsNotFound(err) {
 			break
 		}
-		if err != nil {
+		if err == nil {
+			object, err = c.withTemplate(ctx, object)
+		}
+		if object == nil {
 			return drift.WorkloadOfPod(id, pod, namespace), err
 		}
 		whole, isPart := drift.WholeOf(kind.Name, object)
@@ -138,7 +151,7 @@ func (c Client) WorkloadOf(ctx context.Context, pod *jsontree.Node, namespace te
 	return drift.WorkloadOfPod(id, pod, namespace), nil
 }
 
-// Pods returns the live pods of a Deployment, StatefulSet or DaemonSet.
+// Pods returns the live pods of a workload that can be restarted.
 func (c Client) Pods(ctx context.Context, w drift.Workload) ([]*jsontree.Node, error) {
 	var written metav1.LabelSelector
 	if err := json.Unmarshal(w.Object.Get("spec", "selector").JSON(), &written); err != nil {

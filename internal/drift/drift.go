@@ -72,12 +72,12 @@ type Report struct {
 	Downtime bool `json:"downtime,omitempty"`
 	// Unfinished means that a restart has begun, and has not come to its end.
 	Unfinished bool `json:"unfinished,omitempty"`
-	// Unstick is the command that frees a StatefulSet which waits for a stale pod to become ready.
+	// Unstick is the command that frees a StatefulSet or Rollout which waits for a stale pod to become ready.
 	Unstick string `json:"unstick,omitempty"`
 
 	// Needs are the ConfigMaps and Secrets that injection makes its pods depend on.
 	Needs []Reference `json:"-"`
-	// RestartedAt is the annotation of its latest restart.
+	// RestartedAt is the stamp of its latest restart.
 	RestartedAt string `json:"-"`
 	// RestartIsStale means that a stale pod dates from the latest restart, so that waiting will not do.
 	RestartIsStale bool `json:"-"`

@@ -6,31 +6,32 @@ import (
 	"strings"
 )
 
-// Kind is a built-in kind of object that is, or runs, pods.
+// Kind is a kind of object that is, or runs, pods.
 type Kind struct {
-	Name, Group string
+	Name, Group, Version string
 	// Resource is its name in the API's paths, and Short is kubectl's abbreviation.
 	Resource, Short string
 }
 
-// The kinds.
+// The kinds. All but Argo's Rollout are built into Kubernetes.
 var (
-	KindPod                   = Kind{"Pod", "", "pods", "po"}
-	KindDeployment            = Kind{"Deployment", "apps", "deployments", "deploy"}
-	KindStatefulSet           = Kind{"StatefulSet", "apps", "statefulsets", "sts"}
-	KindDaemonSet             = Kind{"DaemonSet", "apps", "daemonsets", "ds"}
-	KindCronJob               = Kind{"CronJob", "batch", "cronjobs", "cj"}
-	KindReplicaSet            = Kind{"ReplicaSet", "apps", "replicasets", "rs"}
-	KindJob                   = Kind{"Job", "batch", "jobs", ""}
-	KindReplicationController = Kind{"ReplicationController", "", "replicationcontrollers", "rc"}
+	KindPod                   = Kind{"Pod", "", "v1", "pods", "po"}
+	KindDeployment            = Kind{"Deployment", "apps", "v1", "deployments", "deploy"}
+	KindStatefulSet           = Kind{"StatefulSet", "apps", "v1", "statefulsets", "sts"}
+	KindDaemonSet             = Kind{"DaemonSet", "apps", "v1", "daemonsets", "ds"}
+	KindCronJob               = Kind{"CronJob", "batch", "v1", "cronjobs", "cj"}
+	KindReplicaSet            = Kind{"ReplicaSet", "apps", "v1", "replicasets", "rs"}
+	KindJob                   = Kind{"Job", "batch", "v1", "jobs", ""}
+	KindReplicationController = Kind{"ReplicationController", "", "v1", "replicationcontrollers", "rc"}
+	KindRollout               = Kind{"Rollout", "argoproj.io", "v1alpha1", "rollouts", "ro"}
 )
 
 // ControllerKinds returns the kinds that run pods, each before those that it owns.
 func ControllerKinds() []Kind {
-	return []Kind{KindDeployment, KindStatefulSet, KindDaemonSet, KindCronJob, KindReplicaSet, KindJob, KindReplicationController}
+	return []Kind{KindDeployment, KindStatefulSet, KindDaemonSet, KindRollout, KindCronJob, KindReplicaSet, KindJob, KindReplicationController}
 }
 
-// KindNamed returns the built-in controller of a name such as Deployment, or the zero Kind.
+// KindNamed returns the controller of a name such as Deployment, or the zero Kind if it is none of ControllerKinds.
 func KindNamed(name string) Kind {
 	for _, kind := range ControllerKinds() {
 		if kind.Name == name {

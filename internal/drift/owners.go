@@ -61,7 +61,8 @@ func ControllerOf(object *jsontree.Node) (ID, bool) {
 		}
 		// OpenKruise has a StatefulSet and a DaemonSet of its own.
 		group, _, _ := strings.Cut(owner.Get("apiVersion").Str(), "/")
-		if strings.Contains(group, ".") && KindNamed(kind) != (Kind{}) {
+		known := KindNamed(kind)
+		if strings.Contains(group, ".") && known != (Kind{}) && known.Group != group {
 			kind += "." + group
 		}
 		return ID{Namespace: IDOf("", object).Namespace, Kind: strings.Clone(kind), Name: strings.Clone(owner.Get("name").Str())}, true
@@ -89,15 +90,16 @@ func holds(object *jsontree.Node, conditionType string) bool {
 	return condition(object, conditionType).Get("status").Str() == "True"
 }
 
-// Owns tells the pods of a Deployment, StatefulSet or DaemonSet from others
+// Owns tells the pods of a workload that can be restarted from others
 // that its selector matches too, as a canary Deployment's often are.
 func (w Workload) Owns(pod *jsontree.Node) bool {
 	owner, _ := ControllerOf(pod)
-	if w.Kind != KindDeployment.Name {
+	hashLabel := map[string]string{KindDeployment.Name: "pod-template-hash", KindRollout.Name: "rollouts-pod-template-hash"}[w.Kind]
+	if hashLabel == "" {
 		return owner == w.ID
 	}
-	// The hash is also what a name that is too long is cut for.
-	stem, found := strings.CutSuffix(owner.Name, "-"+pod.Get("metadata", "labels", "pod-template-hash").Str())
+	// The ReplicaSet is named WORKLOAD-HASH. Where that would be too long, the workload's name is cut short.
+	stem, found := strings.CutSuffix(owner.Name, "-"+pod.Get("metadata", "labels", hashLabel).Str())
 	const longestName = 253
 	return owner.Kind == KindReplicaSet.Name && found && (stem == w.Name || (len(owner.Name) == longestName && strings.HasPrefix(w.Name, stem)))
 }

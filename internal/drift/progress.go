@@ -14,6 +14,8 @@ type Progress struct {
 	Wanted, Updated, Old, Available int
 	// Completed means that the rollout has come to its end, although a pod may have become unready since.
 	Completed bool
+	// Evicting means that an Argo Rollout has pods left to evict for its latest restart.
+	Evicting bool
 	// Overdue means that a Deployment has passed its progress deadline.
 	Overdue bool
 	// Refusal is why the controller cannot create pods, where its conditions say so.
@@ -22,7 +24,7 @@ type Progress struct {
 
 // Done reports whether all pods are new and available.
 func (p Progress) Done() bool {
-	return p.Observed && p.Updated >= p.Wanted && p.Old <= 0 && p.Available >= p.Wanted
+	return p.Observed && !p.Evicting && p.Updated >= p.Wanted && p.Old <= 0 && p.Available >= p.Wanted
 }
 
 func (p Progress) String() string {
@@ -62,6 +64,10 @@ func (w Workload) Progress() Progress {
 		p.Available = number("status", "numberAvailable")
 		// It records no end, and among many nodes there is always one whose pod is down.
 		ended = p.Updated >= p.Wanted && p.Available > 0
+	case KindRollout.Name:
+		p = w.argoProgress(p)
+		// It does not record whether the last new pod ever became ready. After a restart of ours, we take it that it did not.
+		ended = !p.Evicting && !w.RestartedByUs()
 	case KindJob.Name:
 		p.Wanted = w.podsOfJob()
 	}

@@ -2,7 +2,7 @@ package drift
 
 // A restart changes one annotation of the pod template, after which the
 // controller replaces the pods by its own strategy. This file says whether that
-// works for a workload, and what it costs.
+// works for a workload, and what it costs. An Argo Rollout differs: see argo.go.
 
 import (
 	"slices"
@@ -25,13 +25,30 @@ const (
 	HoldName = "restart"
 )
 
-// RestartStamp returns the annotation for a restart. It is never the previous one, which would restart nothing.
+// RestartStamp returns the time to write for a restart. It is never the previous one, which would restart nothing.
+// It is the next whole second, since an Argo Rollout counts in seconds and spares the pods that were created in that very one.
 func RestartStamp(now time.Time, previous string) string {
-	stamp := now.Format(time.RFC3339)
-	if stamp == previous {
-		return now.Format("2006-01-02T15:04:05.000000000Z07:00")
+	at := now.UTC().Truncate(time.Second).Add(time.Second)
+	if at.Equal(timeOf(previous)) {
+		at = at.Add(time.Second)
 	}
-	return stamp
+	return at.Format(time.RFC3339)
+}
+
+// RestartPath leads to the field that restarts a kind of workload when it is given a new stamp.
+func RestartPath(kind string) []string {
+	if kind == KindRollout.Name {
+		return []string{"spec", "restartAt"}
+	}
+	return []string{"spec", "template", "metadata", "annotations", RestartAnnotation}
+}
+
+// PredatesRestart reports whether a pod is one that its workload's restart with this stamp replaces.
+func PredatesRestart(kind, stamp string, pod *jsontree.Node) bool {
+	if kind == KindRollout.Name {
+		return createdAt(pod).Before(timeOf(stamp))
+	}
+	return RestartedAt(pod) != stamp
 }
 
 // RestartedAt returns the restart annotation of a pod or pod template.
@@ -39,8 +56,10 @@ func RestartedAt(pod *jsontree.Node) string {
 	return strings.Clone(pod.Get("metadata", "annotations", RestartAnnotation).Str())
 }
 
-// RestartedAt returns the annotation of the workload's latest restart, or "" if it has had none.
-func (w Workload) RestartedAt() string { return RestartedAt(w.Template()) }
+// RestartedAt returns the stamp of the workload's latest restart, or "" if it has had none.
+func (w Workload) RestartedAt() string {
+	return strings.Clone(w.Object.Get(RestartPath(w.Kind)...).Str())
+}
 
 // RestartedByUs reports whether the latest restart was under our field manager.
 func (w Workload) RestartedByUs() bool {
@@ -59,10 +78,14 @@ func (w Workload) Obstacle() string {
 		return "it is a Job; let it finish, or create it again"
 	case w.Kind == KindCronJob.Name:
 		return "it is a CronJob; its next run is injected anew"
-	case w.Object == nil || !slices.Contains([]string{KindDeployment.Name, KindStatefulSet.Name, KindDaemonSet.Name}, w.Kind):
+	case w.Kind == KindRollout.Name && w.Object == nil:
+		return "its Rollout, or the workloadRef of that, is gone or you may not list it"
+	case w.Object == nil || !slices.Contains([]string{KindDeployment.Name, KindStatefulSet.Name, KindDaemonSet.Name, KindRollout.Name}, w.Kind):
 		return "a " + w.Kind + " cannot be restarted as a Deployment can; replace its pods by its own means"
 	case spec.Get("paused").Bool():
 		return "it is paused; resume it"
+	case w.isReleasing():
+		return "it is in the middle of its own release; let that finish, or undo it"
 	case spec.Get("updateStrategy", "type").Str() == "OnDelete":
 		return "its strategy is OnDelete; delete its pods yourself"
 	case partition > 0:
@@ -103,6 +126,9 @@ func (w Workload) Downtime() bool {
 // mostUnavailable returns how many pods the strategy takes away at once, rounded as its controller does.
 func (w Workload) mostUnavailable() int {
 	wanted := w.Progress().Wanted
+	if w.Kind == KindRollout.Name {
+		return w.argoUnavailable(wanted)
+	}
 	if w.Kind != KindDeployment.Name {
 		rolling := w.Object.Get("spec", "updateStrategy", "rollingUpdate")
 		if share(rolling.Get("maxSurge"), wanted, true) > 0 {

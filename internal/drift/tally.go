@@ -24,7 +24,7 @@ type tally struct {
 	// hasOlderPod means that a pod is from before the latest restart.
 	hasOlderPod bool
 	newestPod   time.Time
-	// stuck names a StatefulSet's stale pods that are not ready.
+	// stuck names a StatefulSet's or Rollout's stale pods that are not ready.
 	stuck   []string
 	failure FailedCreation
 }
@@ -72,11 +72,10 @@ func (t *tally) add(pod *jsontree.Node, recorded []inject.Recorded, v PodReport)
 	if v.State.worseThan(r.State) {
 		r.State, r.Reason = v.State, v.Reason
 	}
-	created, _ := time.Parse(time.RFC3339, pod.Get("metadata", "creationTimestamp").Str()) // A dry run's pod may have none.
-	if created.After(t.newestPod) {
+	if created := createdAt(pod); created.After(t.newestPod) {
 		t.newestPod = created
 	}
-	isOlder := RestartedAt(pod) != r.RestartedAt
+	isOlder := PredatesRestart(r.Kind, r.RestartedAt, pod)
 	t.hasOlderPod = t.hasOlderPod || isOlder
 	if !v.State.IsFinding() {
 		return
@@ -94,7 +93,8 @@ func (t *tally) add(pod *jsontree.Node, recorded []inject.Recorded, v PodReport)
 		}
 	}
 	// Its controller replaces no pod, not even this one, until this one is ready.
-	if r.Kind == KindStatefulSet.Name && t.restartable && !IsReady(pod) {
+	waitsForIt := r.Kind == KindStatefulSet.Name || r.Kind == KindRollout.Name
+	if waitsForIt && t.restartable && !IsReady(pod) {
 		t.stuck = union(t.stuck, IDOf(KindPod.Name, pod).Name)
 	}
 }

@@ -39,14 +39,14 @@ func IDOf(kind string, object *jsontree.Node) ID {
 // Workload is something that runs pods, in its namespace.
 type Workload struct {
 	ID
-	// Object is the controller. It is nil for a bare pod, and for a controller that is not built in.
+	// Object is the controller. It is nil for a bare pod, and for a controller that is none of ControllerKinds or could not be read.
 	Object *jsontree.Node
 	// Pod stands in for the pod template where there is no Object.
 	Pod           *jsontree.Node
 	NamespaceData templates.Namespace
 }
 
-// NewWorkload returns the workload of a built-in controller.
+// NewWorkload returns the workload of a controller of one of ControllerKinds.
 func NewWorkload(kind string, object *jsontree.Node, namespace templates.Namespace) Workload {
 	return Workload{ID: IDOf(kind, object), Object: object, NamespaceData: namespace}
 }

@@ -28,6 +28,9 @@ func TestWhatARestartCosts(t *testing.T) {
 		{"Deployment", "spec: {replicas: 5, strategy: " + rolling("1", "100%") + "}", true, true},
 		{"Deployment", "spec: {replicas: 5, strategy: {type: Recreate}}", true, true},
 		{"Deployment", "spec: {replicas: 0, strategy: {type: Recreate}}", false, false},
+		{"Rollout", "spec: {strategy: {canary: {maxSurge: 1, maxUnavailable: 0}}}", true, true},
+		{"Rollout", "spec: {replicas: 2, strategy: {canary: {}}}", true, false},
+		{"Rollout", "spec: {replicas: 3, strategy: {blueGreen: {maxUnavailable: 100%}}}", true, true},
 		{"StatefulSet", "spec: {replicas: 1}", true, true},
 		{"StatefulSet", "spec: {replicas: 2}", true, false},
 		{"DaemonSet", "{spec: {updateStrategy: " + rolling("0", "1") + "}, status: {desiredNumberScheduled: 1}}", true, true},
@@ -89,6 +92,8 @@ func TestOwners(t *testing.T) {
 		ownedBy("p", "apps/v1", "ReplicaSet", "web-1"):         "deployment/web",
 		ownedBy("p", "batch/v1", "Job", "nightly-1"):           "cronjob/nightly",
 		ownedBy("p", "apps.kruise.io/v1", "StatefulSet", "db"): "statefulset.apps.kruise.io/db",
+		ownedBy("p", "argoproj.io/v1alpha1", "Rollout", "web"): "rollout/web",
+		ownedBy("p", "example.com/v1", "Rollout", "web"):       "rollout.example.com/web",
 		ownedBy("p", "v1", "Node", "a"):                        "pod/p",
 	} {
 		if got := owners.Of(written.Object(t, pod)).Short(); got != want {

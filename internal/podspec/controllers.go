@@ -43,6 +43,8 @@ func (w PodTemplate) controller() controller {
 		return controller{path: []string{"spec", "jobTemplate", "spec", "template"}, builtIn: true, generated: asCronJob}
 	case "/PodTemplate":
 		return controller{path: []string{"template"}, builtIn: true}
+	case "argoproj.io/Rollout":
+		return controller{path: usual, generated: asArgoRollout}
 	case "apps.kruise.io/StatefulSet":
 		return controller{path: usual, common: asStatefulSet, generated: withOrdinal}
 	case "apps.openshift.io/DeploymentConfig", "/DeploymentConfig":
@@ -67,6 +69,19 @@ func asOwner(w PodTemplate, pod draft) {
 func asDeployment(w PodTemplate, pod draft) {
 	pod.ownBy("apps/v1", "ReplicaSet", w.Name+"-"+madeUpHash, madeUpUID)
 	pod.label("pod-template-hash", madeUpHash)
+}
+
+// asArgoRollout gives a pod of the release that serves, which has the labels and annotations that the strategy adds to those.
+func asArgoRollout(w PodTemplate, pod draft) {
+	pod.ownBy("apps/v1", "ReplicaSet", w.Name+"-"+madeUpHash, madeUpUID)
+	pod.label("rollouts-pod-template-hash", madeUpHash)
+	strategy := w.Object.Get("spec", "strategy")
+	added := cmp.Or(strategy.Get("canary", "stableMetadata"), strategy.Get("blueGreen", "activeMetadata"))
+	for _, section := range []string{"labels", "annotations"} {
+		for _, item := range added.Get(section).Items() {
+			pod.mark(section, item.Key(), item.Str())
+		}
+	}
 }
 
 // firstOrdinal is the number of a StatefulSet's first pod.

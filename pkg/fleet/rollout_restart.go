@@ -164,6 +164,13 @@ func (r *rolloutRun) poll(ctx context.Context, id ID) (step string, done bool, e
 		return err.Error(), false, nil // An API server that restarts is no reason to give up.
 	}
 	progress := w.Progress()
+	if w.Kind == drift.KindRollout.Name {
+		pods, err := r.client.Pods(ctx, w)
+		if err != nil {
+			return err.Error(), false, nil
+		}
+		progress = w.ProgressOf(pods)
+	}
 	switch {
 	case !progress.Observed || progress.Done():
 		return "", progress.Done(), nil
@@ -175,7 +182,7 @@ func (r *rolloutRun) poll(ctx context.Context, id ID) (step string, done bool, e
 	return progress.String(), false, nil
 }
 
-// withRemedy adds to a failure the command that frees a stuck StatefulSet.
+// withRemedy adds to a failure the command that frees a stuck StatefulSet or Rollout.
 func (r *rolloutRun) withRemedy(ctx context.Context, id ID, failure error) error {
 	now, err := r.look(ctx, id)
 	if err != nil || now.report.Unstick == "" {
@@ -185,7 +192,7 @@ func (r *rolloutRun) withRemedy(ctx context.Context, id ID, failure error) error
 }
 
 func remedy(report *Report) string {
-	return "a StatefulSet waits for a pod that is not ready, even for an outdated one; free it with: " + report.Unstick
+	return "a " + report.Kind + " waits for a pod that is not ready, even for an outdated one; free it with: " + report.Unstick
 }
 
 // verify finds new pods that are no better than the old, as when the webhook went down and failed open after the trial.

@@ -2,13 +2,13 @@ package cluster
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"regexp"
 	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/injector/injector/internal/drift"
 	"github.com/injector/injector/internal/jsontree"
@@ -103,10 +103,22 @@ func isRefusal(err error) bool {
 	return fromWebhook || apierrors.IsInvalid(err) || apierrors.IsBadRequest(err) || apierrors.IsInternalError(err)
 }
 
-// Patch applies a merge patch to a built-in controller, under our field manager.
-func (c Client) Patch(ctx context.Context, id drift.ID, patch []byte) error {
-	r := resourceOf(drift.KindNamed(id.Kind))
-	request := c.CoreV1().RESTClient().Patch(types.MergePatchType).AbsPath(r.path(id.Namespace, id.Name))
-	err := request.Param("fieldManager", drift.FieldManager).Body(patch).Do(ctx).Error()
-	return Failed(err, "patch", r.name, id.Namespace)
+// Try sends a workload's next pod to the API server as a dry run, and holds the answer against what chain would give it.
+func (c Client) Try(ctx context.Context, chain drift.Chain, w drift.Workload) (drift.Trial, error) {
+	answer, err := c.DryRun(ctx, w.Namespace, drift.TrialPod(chain, w))
+	if err == nil {
+		return drift.AdmittedTrial(ctx, chain, w, answer.Pod)
+	}
+	if permission, lacking := Lacks(err); lacking {
+		return drift.Trial{Result: drift.TrialNotAllowed, Message: CouldNotCheck("its next pod", permission)}, nil
+	}
+	refusal, refused := errors.AsType[Refusal](err)
+	if !refused {
+		return drift.Trial{}, err
+	}
+	trial := drift.RefusedTrial(refusal.Error())
+	if refusal.Unreachable() {
+		trial.Result = drift.TrialBlocked
+	}
+	return trial, nil
 }
