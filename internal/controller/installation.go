@@ -17,8 +17,8 @@ import (
 
 	"github.com/injector/injector/internal/drift"
 	"github.com/injector/injector/internal/settings"
-	"github.com/injector/injector/internal/source"
 	"github.com/injector/injector/internal/staging"
+	"github.com/injector/injector/pkg/fleet"
 )
 
 // An installation is the webhook's settings, selectors and templates at one moment.
@@ -88,13 +88,14 @@ func (s *installationSource) read(ctx context.Context) (installation, error) {
 		return installation{}, err
 	}
 
+	in, err := fleet.Assemble(*published, drift.MutatingEntries(&mutating), drift.ValidatingEntries(&validating), configMaps.Items)
+	if err != nil {
+		return installation{}, err
+	}
+
 	versions := []string{fmt.Sprint("webhooks ", mutating.UID, mutating.Generation, validating.UID, validating.Generation, *published)}
-	var labelled []*corev1.ConfigMap
-	for i, configMap := range configMaps.Items {
-		if configMap.Labels[source.TemplatesLabel(published.Prefix)] == "true" {
-			labelled = append(labelled, &configMaps.Items[i])
-			versions = append(versions, configMap.Name+"@"+configMap.ResourceVersion)
-		}
+	for _, configMap := range in.ConfigMaps {
+		versions = append(versions, configMap.Name+"@"+configMap.ResourceVersion)
 	}
 	slices.Sort(versions)
 	version := strings.Join(versions, " ")
@@ -102,15 +103,8 @@ func (s *installationSource) read(ctx context.Context) (installation, error) {
 		return s.last, nil
 	}
 
-	rules, err := published.Policy()
-	if err != nil {
-		return installation{}, err
-	}
-	written := staging.LoadWritten(s.last.written.Set, source.InConfigMaps(labelled...))
-	s.last = installation{
-		version: version, written: written, texts: written.Texts(),
-		chain: drift.Chain{Policy: rules, Mutating: drift.MutatingEntries(&mutating), Validating: drift.ValidatingEntries(&validating)},
-	}
+	written := staging.LoadWritten(s.last.written.Set, in.Files())
+	s.last = installation{version: version, written: written, texts: written.Texts(), chain: in.Chain}
 	return s.last, nil
 }
 

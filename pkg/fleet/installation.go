@@ -73,6 +73,9 @@ func Find(ctx context.Context, clientset kubernetes.Interface, hints Hints) (*In
 	if in.Namespace == "" {
 		in.Namespace = namespaceWithTemplates(ctx, client, cmp.Or(hints.Prefix, in.Settings.Prefix, inject.DefaultPrefix))
 	}
+	if err := in.readDeployment(ctx, client); err != nil {
+		return nil, err
+	}
 	if err := in.readSettings(ctx, client, hints); err != nil {
 		return nil, err
 	}
@@ -93,8 +96,27 @@ func Find(ctx context.Context, clientset kubernetes.Interface, hints Hints) (*In
 	return in, nil
 }
 
+// Assemble makes an installation of objects that the caller has read, as the controller has them in its cache.
+// configMaps may be all those of the injector's namespace.
+func Assemble(published settings.Settings, mutating, validating []drift.Webhook, configMaps []corev1.ConfigMap) (*Installation, error) {
+	in := &Installation{Settings: published, Chain: drift.Chain{Mutating: mutating, Validating: validating}}
+	return in, in.assemble(configMaps)
+}
+
+// assemble picks out the ConfigMaps that hold templates, and gives the chain the rules of the settings.
+func (in *Installation) assemble(configMaps []corev1.ConfigMap) (err error) {
+	in.ConfigMaps = nil
+	for i := range configMaps {
+		if configMaps[i].Labels[source.TemplatesLabel(in.Settings.Prefix)] == "true" {
+			in.ConfigMaps = append(in.ConfigMaps, &configMaps[i])
+		}
+	}
+	in.Chain.Policy, err = in.Settings.Policy()
+	return err
+}
+
 // TemplatesSelector selects the ConfigMaps that hold templates.
-func TemplatesSelector(prefix string) string { return prefix + "/templates=true" }
+func TemplatesSelector(prefix string) string { return source.TemplatesLabel(prefix) + "=true" }
 
 // namespaceWithTemplates guesses, so a failure is no error.
 func namespaceWithTemplates(ctx context.Context, client cluster.Client, prefix string) string {
@@ -110,10 +132,7 @@ func (in *Installation) readTemplates(ctx context.Context, client cluster.Client
 	if err != nil {
 		return cluster.Failed(err, "list", "configmaps", in.Namespace)
 	}
-	for i := range found.Items {
-		in.ConfigMaps = append(in.ConfigMaps, &found.Items[i])
-	}
-	return nil
+	return in.assemble(found.Items)
 }
 
 func (in *Installation) readValidating(ctx context.Context, client cluster.Client) error {

@@ -3,12 +3,10 @@ package fleet
 // With the controller, what pods get depends on its record as well as on the text.
 
 import (
-	"cmp"
 	"context"
 	"errors"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/injector/injector/internal/cluster"
 	"github.com/injector/injector/internal/staging"
@@ -31,14 +29,12 @@ func (in *Installation) readRecord(ctx context.Context, client cluster.Client) e
 	if !in.Settings.Controller {
 		return nil
 	}
-	name := staging.ConfigMapName(cmp.Or(in.Configuration, in.deploymentName()))
-	found, err := client.CoreV1().ConfigMaps(in.Namespace).List(ctx, metav1.ListOptions{FieldSelector: "metadata.name=" + name})
+	configMap, err := in.configMapNamed(ctx, client, staging.ConfigMapName(in.name()))
 	if err != nil {
-		return cluster.Failed(err, "list", "configmaps", in.Namespace)
+		return err
 	}
-	in.Staging = &Staging{Fault: staging.ErrNoRecord}
-	if len(found.Items) > 0 {
-		in.Staging.ConfigMap = &found.Items[0]
+	in.Staging = &Staging{ConfigMap: configMap, Fault: staging.ErrNoRecord}
+	if configMap != nil {
 		in.Staging.Record, in.Staging.Fault = staging.Read(in.Staging.ConfigMap)
 	}
 	if in.Staging.Fault != nil {

@@ -1,18 +1,14 @@
 package fleet
 
-// The server publishes its settings in a ConfigMap. An older release does not,
-// and neither has one that has never been ready: for those, they are read from
-// the Deployment's arguments and variables.
+// The server publishes its settings in a ConfigMap as soon as it has started, so
+// nothing here needs to know whether they came from flags, variables or a file.
 
 import (
 	"cmp"
 	"context"
-	"fmt"
-	"io"
+	"errors"
 	"slices"
-	"strings"
 
-	"github.com/spf13/pflag"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -22,43 +18,43 @@ import (
 	"github.com/injector/injector/pkg/inject"
 )
 
+// readSettings fills in what the server has published, or else the defaults. The user's hints win over both.
 func (in *Installation) readSettings(ctx context.Context, client cluster.Client, hints Hints) error {
-	if err := in.readDeployment(ctx, client); err != nil {
-		return err
-	}
-	found, err := in.published(ctx, client)
+	configMap, err := in.configMapNamed(ctx, client, settings.ConfigMapName(in.name()))
 	if err != nil {
 		return err
 	}
+	var found *settings.Settings
+	unknown := errors.New("no replica has published them; injector doctor says whether one is running")
+	if configMap != nil {
+		found, err = settings.Read(configMap)
+		unknown = cmp.Or(err, unknown)
+	}
 	if found == nil {
-		found = in.scraped()
+		in.Notes = append(in.Notes, "the server's settings are taken to be the defaults, as "+unknown.Error())
+		found = &settings.Settings{ExcludeNamespaces: append(podspec.SystemNamespaces(), in.Namespace)}
 	}
 	found.Prefix = cmp.Or(hints.Prefix, found.Prefix, in.Settings.Prefix, inject.DefaultPrefix)
 	found.Label = cmp.Or(hints.Label, found.Label, inject.DefaultLabel)
 	in.Settings = *found
-	in.Chain.Policy, err = found.Policy()
-	return err
+	return nil
 }
 
-// published lists where a get would do, since listing is a permission that the templates need anyway.
-func (in *Installation) published(ctx context.Context, client cluster.Client) (*settings.Settings, error) {
-	name := settings.ConfigMapName(cmp.Or(in.Configuration, in.deploymentName()))
+// configMapNamed returns nil if there is none. It lists where a get would do, since the templates need that permission anyway.
+func (in *Installation) configMapNamed(ctx context.Context, client cluster.Client, name string) (*corev1.ConfigMap, error) {
 	found, err := client.CoreV1().ConfigMaps(in.Namespace).List(ctx, metav1.ListOptions{FieldSelector: "metadata.name=" + name})
 	if err != nil || len(found.Items) == 0 {
 		return nil, cluster.Failed(err, "list", "configmaps", in.Namespace)
 	}
-	read, err := settings.Read(&found.Items[0])
-	if err != nil {
-		in.Notes = append(in.Notes, fmt.Sprintf("the server's settings are taken from its Deployment, as %v", err))
-	}
-	return read, nil
+	return &found.Items[0], nil
 }
 
-func (in *Installation) deploymentName() string {
-	if in.Deployment == nil {
-		return "injector"
+// name is what the names of the installation's objects start with.
+func (in *Installation) name() string {
+	if in.Configuration == "" && in.Deployment != nil {
+		return in.Deployment.Name
 	}
-	return in.Deployment.Name
+	return cmp.Or(in.Configuration, "injector")
 }
 
 func (in *Installation) readDeployment(ctx context.Context, client cluster.Client) error {
@@ -81,55 +77,4 @@ func (in *Installation) readDeployment(ctx context.Context, client cluster.Clien
 
 func serves(c corev1.Container) bool {
 	return slices.Contains(slices.Concat(c.Command, c.Args), "serve")
-}
-
-func (in *Installation) scraped() *settings.Settings {
-	var server corev1.Container
-	if in.Deployment != nil {
-		containers := in.Deployment.Spec.Template.Spec.Containers
-		server = containers[slices.IndexFunc(containers, serves)]
-	}
-	if permission, lacking := cluster.Lacks(in.Unread.Deployment); lacking {
-		in.Notes = append(in.Notes, "the server's settings are taken to be the defaults, as this needs the permission to "+permission)
-	}
-	found, configFile := settingsOf(server)
-	if configFile != "" {
-		in.Notes = append(in.Notes, "the server has not published its settings, and those in its file "+configFile+" are not known here; pass --prefix and --label if it sets them")
-	}
-	if in.Deployment == nil {
-		found.CASecret = ""
-	}
-	found.ExcludeNamespaces = append(found.ExcludeNamespaces, in.Namespace)
-	return &found
-}
-
-// settingsOf reads a container's arguments as the server does, and its variables for the flags that those do not set.
-func settingsOf(server corev1.Container) (found settings.Settings, configFile string) {
-	flags := pflag.NewFlagSet("serve", pflag.ContinueOnError)
-	flags.ParseErrorsAllowlist.UnknownFlags = true
-	flags.SetOutput(io.Discard)
-	flags.StringVar(&configFile, "config", "", "")
-	flags.StringVar(&found.Prefix, "prefix", "", "")
-	flags.StringVar(&found.Label, "label", "", "")
-	flags.StringSliceVar(&found.ExcludeNamespaces, "exclude-namespaces", podspec.SystemNamespaces(), "")
-	flags.StringSliceVar(&found.AllowedImages, "allowed-images", nil, "")
-	flags.StringVar(&found.AllowedImagesMode, "allowed-images-mode", "deny", "")
-	flags.StringVar(&found.TemplatesPath, "templates", "", "")
-	flags.StringVar(&found.CASecret, "ca-secret", "injector-ca", "")
-	flags.BoolVar(&found.Controller, "controller", false, "")
-	certDir := flags.String("cert-dir", "", "")
-
-	// A server does not start with a flag or variable that is malformed, and doctor must still run beside it.
-	_ = flags.Parse(slices.Concat(server.Command, server.Args))
-	for _, variable := range server.Env {
-		name, isOurs := strings.CutPrefix(variable.Name, "INJECTOR_")
-		flag := flags.Lookup(strings.ToLower(strings.ReplaceAll(name, "_", "-")))
-		if isOurs && flag != nil && !flag.Changed && variable.Value != "" {
-			_ = flag.Value.Set(variable.Value)
-		}
-	}
-	if *certDir != "" {
-		found.CASecret = ""
-	}
-	return found, configFile
 }
