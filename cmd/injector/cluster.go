@@ -20,6 +20,8 @@ type clusterOptions struct {
 	kubeconfig string
 	overrides  clientcmd.ConfigOverrides
 	hints      fleet.Hints
+	// images is nil for a command that never reads them.
+	images *imageOptions
 }
 
 func (o *clusterOptions) bind(cmd *cobra.Command) {
@@ -32,6 +34,12 @@ func (o *clusterOptions) bind(cmd *cobra.Command) {
 	flags.Var(checkedString{&o.hints.Namespace, validation.IsDNS1123Label}, "injector-namespace", "the injector's namespace; by default it is looked for")
 	flags.Var(checkedString{&o.hints.Prefix, validation.IsDNS1123Subdomain}, "prefix", "prefix of the injector's annotations; by default the installation's")
 	flags.Var(checkedString{&o.hints.Label, validation.IsQualifiedName}, "label", "label that switches injection on or off; by default the installation's")
+}
+
+// bindImages is for a command that says what a pod would get from its images.
+func (o *clusterOptions) bindImages(cmd *cobra.Command) {
+	o.images = new(imageOptions)
+	o.images.bind(cmd)
 }
 
 // A connection is a cluster with its injector.
@@ -73,7 +81,10 @@ func (o *clusterOptions) connect(cmd *cobra.Command) (*connection, error) {
 		cmd.PrintErrln("warning: " + note)
 	}
 	_ = c.Load() // Each command has its own use for c.Broken.
-	return c, nil
+	if o.images != nil {
+		c.Chain.Policy.Injector.Images, err = o.images.asServer(cmd, c.Settings.ImageRegistries)
+	}
+	return c, err
 }
 
 // needTemplates refuses to go on unless the installed templates tell what pods get.

@@ -31,6 +31,7 @@ status is 1 if any workload would be denied.`,
 		RunE: func(cmd *cobra.Command, _ []string) error { return o.run(cmd) },
 	}
 	o.bind(cmd)
+	o.bindImages(cmd)
 	bindTemplates(cmd, &o.proposal.Path)
 	cmd.Flags().StringSliceVar(&o.proposal.Overlays, "overlay", nil, "template `file` to lay over the installed ones; may be repeated")
 	cmd.MarkFlagsOneRequired("templates", "overlay")

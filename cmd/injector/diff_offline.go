@@ -51,7 +51,7 @@ func (o *diffOptions) runOffline(cmd *cobra.Command) error {
 }
 
 func (o *diffOptions) environment(path string, objects []*manifest.Object) (fleet.Environment, error) {
-	options := offlineOptions{templates: path, namespaceFile: o.offline.namespaceFile, cluster: inject.Cluster{
+	options := offlineOptions{templates: path, namespaceFile: o.offline.namespaceFile, images: *o.images, cluster: inject.Cluster{
 		Namespace: o.overrides.Context.Namespace,
 		Injector:  inject.Injector{Prefix: o.hints.Prefix, Label: cmp.Or(o.hints.Label, inject.DefaultLabel), ExcludeNamespaces: podspec.SystemNamespaces()},
 	}}

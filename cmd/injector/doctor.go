@@ -38,6 +38,7 @@ What you lack the permission to check is a warning.`,
 		},
 	}
 	options.bind(cmd)
+	options.bindImages(cmd)
 	bindChoice(cmd, &output, "output", "o", "output `format`", "wide", "json", "yaml")
 	return cmd
 }

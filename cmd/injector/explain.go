@@ -50,6 +50,7 @@ templates unless --templates names others. The exit status is 1 for a denial.`,
 		},
 	}
 	o.bind(cmd)
+	o.bindImages(cmd)
 	bindFilenames(cmd, &o.manifests)
 	bindTemplates(cmd, &o.offline.templates)
 	bindNamespaceFile(cmd, &o.offline.namespaceFile)
@@ -93,6 +94,7 @@ func (o *explainOptions) withoutCluster(cmd *cobra.Command, objects []*manifest.
 	o.offline.cluster.Namespace = o.overrides.Context.Namespace
 	o.offline.cluster.Injector.Prefix = cmp.Or(o.hints.Prefix, inject.DefaultPrefix)
 	o.offline.cluster.Injector.Label = cmp.Or(o.hints.Label, inject.DefaultLabel)
+	o.offline.images = *o.images
 	offline, err := o.offline.build(objects)
 	if err != nil {
 		return nil, err

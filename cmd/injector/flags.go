@@ -20,6 +20,7 @@ import (
 type offlineOptions struct {
 	templates, namespaceFile string
 	cluster                  inject.Cluster
+	images                   imageOptions
 }
 
 func (o *offlineOptions) bind(cmd *cobra.Command) {
@@ -28,6 +29,7 @@ func (o *offlineOptions) bind(cmd *cobra.Command) {
 	o.cluster.Namespace = "default"
 	cmd.Flags().VarP(checkedString{&o.cluster.Namespace, validation.IsDNS1123Label}, "namespace", "n", "namespace of the objects that name none")
 	bindInjector(cmd, &o.cluster.Injector)
+	o.images.bind(cmd)
 }
 
 func (o *offlineOptions) build(objects []*manifest.Object) (inject.Cluster, error) {
@@ -45,6 +47,10 @@ func (o *offlineOptions) with(set *templates.Set, objects []*manifest.Object) (i
 		return cluster, err
 	}
 	cluster.Injector.Templates = set
+	cluster.Injector.Images, err = o.images.offline()
+	if err != nil {
+		return cluster, err
+	}
 	return cluster.With(objects)
 }
 

@@ -46,6 +46,7 @@ func (o *serveOptions) bind(cmd *cobra.Command) {
 	flags.StringSliceVar(&o.ExcludeNamespaces, "exclude-namespaces", podspec.SystemNamespaces(), "`namespaces` to leave alone, beside our own")
 	flags.StringSliceVar(&o.AllowedImages, "allowed-images", nil, "registries or repository `prefixes` that images must come from (default: any)")
 	bindChoice(cmd, &o.AllowedImagesMode, "allowed-images-mode", "", "what to do about other images", "deny", "warn")
+	bindImageRegistries(cmd, &o.ImageRegistries, "none")
 
 	flags.StringVar(&o.CertDir, "cert-dir", "", "`folder` of tls.crt and tls.key (default: manage a CA)")
 	flags.Var(checkedString{&o.Service, validation.IsDNS1123Label}, "service", "`name` of the Service that the API server calls")

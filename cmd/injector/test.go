@@ -7,7 +7,10 @@ import (
 )
 
 func newTestCommand() *cobra.Command {
-	var suite cases.Suite
+	var (
+		suite  cases.Suite
+		images imageOptions
+	)
 	cmd := &cobra.Command{
 		Use:   "test [PATH...]",
 		Short: "Run example tests of templates",
@@ -20,6 +23,11 @@ folder above its own.`,
 		Example: `  injector test templates/
   injector test --templates values.yaml tests/ --update`,
 		RunE: func(cmd *cobra.Command, paths []string) error {
+			var err error
+			suite.Injector.Images, err = images.offline()
+			if err != nil {
+				return err
+			}
 			results, err := suite.Run(cmd.Context(), paths, cmd.InOrStdin())
 			if err != nil {
 				return err
@@ -29,6 +37,7 @@ folder above its own.`,
 	}
 	bindTemplates(cmd, &suite.Templates)
 	bindInjector(cmd, &suite.Injector)
+	images.bind(cmd)
 	cmd.Flags().BoolVar(&suite.Update, "update", false, "write each result into its test as the expected one")
 	cmd.Flags().StringVar(&suite.JUnit, "junit", "", "also write a JUnit report to this `file`")
 	return cmd

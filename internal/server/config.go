@@ -28,6 +28,7 @@ type Config struct {
 	ExcludeNamespaces []string
 	AllowedImages     []string
 	AllowedImagesMode string
+	ImageRegistries   []string
 
 	CertDir, Service, CASecret, Configuration string
 	CALifetime, CAOverlap                     time.Duration
@@ -54,6 +55,9 @@ func (c Config) Check() error {
 	case !hasPort(c.Listen):
 		return fmt.Errorf("--listen: expected HOST:PORT or :PORT with a port from 1 to 65535, not %q", c.Listen)
 	}
+	if _, err := c.imageRegistries(); err != nil {
+		return err
+	}
 	_, err := c.policy()
 	return err
 }
@@ -72,7 +76,7 @@ func (c Config) policy() (policy.Policy, error) {
 func (c Config) settings() settings.Settings {
 	published := settings.Settings{
 		Version: c.Version, Prefix: c.Prefix, Label: c.Label, ExcludeNamespaces: c.ExcludeNamespaces,
-		AllowedImages: c.AllowedImages, AllowedImagesMode: c.AllowedImagesMode,
+		AllowedImages: c.AllowedImages, AllowedImagesMode: c.AllowedImagesMode, ImageRegistries: c.ImageRegistries,
 		Controller: c.Controller, TemplatesPath: c.Templates, Service: c.Service,
 	}
 	if c.CertDir == "" {

@@ -34,6 +34,10 @@ func Run(ctx context.Context, config Config, signals <-chan os.Signal, log *slog
 	if err != nil {
 		return err
 	}
+	policy.Injector.Images, err = newImageReader(config, parts, log, registry)
+	if err != nil {
+		return err
+	}
 	handler := webhook.New(webhook.Options{
 		Policy: policy, Source: parts.templates, Revisions: parts.revisions, Lookup: parts.lookup,
 		MaxInflightBytes: config.MaxInflightBytes,

@@ -13,6 +13,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/injector/injector/internal/podspec"
 	"github.com/injector/injector/pkg/inject"
 	"github.com/injector/injector/pkg/policy"
 )
@@ -37,6 +38,8 @@ type Settings struct {
 	AllowedImages     []string `json:"allowedImages,omitempty"`
 	// AllowedImagesMode is "deny" or "warn".
 	AllowedImagesMode string `json:"allowedImagesMode"`
+	// ImageRegistries are those whose images the server reads, as its flag spells them.
+	ImageRegistries []string `json:"imageRegistries,omitempty"`
 	// Controller means that templates with a rollout are served from the controller's record.
 	Controller bool `json:"controller"`
 
@@ -50,11 +53,11 @@ type Settings struct {
 // ConfigMapName names the ConfigMap, in the server's namespace, that goes with a webhook configuration.
 func ConfigMapName(configuration string) string { return configuration + "-settings" }
 
-// Policy returns what a server with these settings enforces, without its templates.
+// Policy returns what a server with these settings enforces, without its templates. It reads no images, and denies no pod for that.
 func (s Settings) Policy() (policy.Policy, error) {
 	images, err := policy.ParseAllowList(s.AllowedImages)
 	return policy.Policy{
-		Injector: inject.Injector{Prefix: s.Prefix, Label: s.Label, ExcludeNamespaces: s.ExcludeNamespaces},
+		Injector: inject.Injector{Prefix: s.Prefix, Label: s.Label, ExcludeNamespaces: s.ExcludeNamespaces, Images: podspec.UnreadImages()},
 		Images:   images, WarnOnly: s.AllowedImagesMode == "warn",
 	}, err
 }

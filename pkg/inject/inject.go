@@ -13,6 +13,7 @@ import (
 
 	"github.com/injector/injector/internal/merge"
 	"github.com/injector/injector/internal/merge/annotation"
+	"github.com/injector/injector/internal/podspec"
 	"github.com/injector/injector/pkg/templates"
 )
 
@@ -30,6 +31,8 @@ type Injector struct {
 	// Label is "disabled" on namespaces and objects that are left alone.
 	Label             string
 	ExcludeNamespaces []string
+	// Images is asked for a variable that a template extends, and an entrypoint that it wraps. Without it, no image is known.
+	Images podspec.Images
 }
 
 // Inject applies the templates to a request's object. A denial leaves the object as it came. It does not panic.
