@@ -159,6 +159,9 @@ func (p *Program) isSteered(first, last value.Place) bool {
 	start := p.Start()
 	isOwn := first.File == start.File && last.File == start.File && start.Line <= first.Line && first.Line <= last.Line
 	return slices.ContainsFunc(p.choices, func(s lineRange) bool {
+		if s.first.File == builtInFile {
+			return first.File == builtInFile
+		}
 		return !isOwn || (s.first.File == start.File && s.first.Line <= last.Line && first.Line <= s.last.Line)
 	})
 }

@@ -3,6 +3,7 @@ package templates
 import (
 	"cmp"
 	"io/fs"
+	"path"
 	"strings"
 	"unicode/utf8"
 
@@ -19,7 +20,8 @@ const (
 	HelpersFile = "_helpers.tpl"
 )
 
-const maxSource = 256 << 10
+// MaxFileSize is the most bytes of text that a file may have.
+const MaxFileSize = 256 << 10
 
 // File is a file of a template folder, or a key of a ConfigMap.
 type File struct {
@@ -39,7 +41,8 @@ func IsFile(name string) bool {
 	if name == VersionGuard {
 		return false
 	}
-	return name == HelpersFile || (!strings.HasPrefix(name, ".") && (strings.HasSuffix(name, ".yaml") || strings.HasSuffix(name, ".yml")))
+	extension := strings.ToLower(path.Ext(name))
+	return name == HelpersFile || (!strings.HasPrefix(name, ".") && (extension == ".yaml" || extension == ".yml"))
 }
 
 // key returns a template's name, or the usual name of a shared file.
@@ -98,7 +101,7 @@ func (f File) own(errs ...*Error) []*Error {
 func (f File) text() (string, []*Error) {
 	text, _, _ := transform.String(unicode.BOMOverride(transform.Nop), string(f.Text)) // neither decoder fails
 	text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)
-	if len(text) > maxSource {
+	if len(text) > MaxFileSize {
 		return "", f.own(value.OverLimit("the file is larger than the limit of 256 KiB"))
 	}
 	for i, line := range strings.Split(text, "\n") {
@@ -109,20 +112,40 @@ func (f File) text() (string, []*Error) {
 	return text, nil
 }
 
-func (f File) yaml() (*value.Node, []*Error) {
+// yaml reads the file's first document. Further documents may have only the key values, and
+// are returned as layers to lay over the first one's. The chart appends templateValues in this way:
+//
+//	values: {tag: "1", debug: true}
+//	template: ...
+//	---
+//	values: {tag: "2"}
+func (f File) yaml() (root *value.Node, layers []*value.Node, errs []*Error) {
 	text, errs := f.text()
 	if errs != nil {
-		return nil, errs
+		return nil, nil, errs
 	}
-	root, err := value.ParseFile(text)
-	if err == nil {
-		return root, nil
+	documents, err := value.ParseDocuments(text)
+	if err != nil {
+		lines := strings.Split(text, "\n")
+		if strings.Contains(lines[min(err.Line, len(lines))-1], "{{") {
+			err.Cause += `; Go template text belongs under "template: |"`
+		}
+		return nil, nil, f.own(err)
 	}
-	lines := strings.Split(text, "\n")
-	if strings.Contains(lines[min(err.Line, len(lines))-1], "{{") {
-		err.Cause += `; Go template text belongs under "template: |"`
+	var others []*value.Node
+	for i, document := range documents {
+		isLayer := i > 0 && f.key() != ValuesFile && len(document.Items) == 2 && document.Get("values") != nil
+		if isLayer {
+			layers = append(layers, document.Get("values"))
+		} else {
+			others = append(others, document)
+		}
 	}
-	return nil, f.own(err)
+	root, err = value.OnlyDocument(others)
+	if err != nil {
+		return nil, nil, f.own(err)
+	}
+	return root, layers, nil
 }
 
 // source returns the Go template text in a scalar of the file. Only a literal block has the file's own lines.

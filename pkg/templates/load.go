@@ -79,9 +79,9 @@ type shared struct {
 // loadShared returns nil if there is a fault.
 func loadShared(values, helpers []File) (*shared, []*Error) {
 	all := append(duplicates(values), duplicates(helpers)...)
-	common := &shared{values: map[string]any{}, helpers: &render.Program{}}
+	common := &shared{values: map[string]any{}, helpers: render.BuiltIn()}
 	if len(values) > 0 {
-		root, unreadable := values[0].yaml()
+		root, _, unreadable := values[0].yaml()
 		own, errs := value.Overlay(common.values, root)
 		common.values = own
 		common.unlikeHelm = values[0].own(value.HelmDifferences(root)...)
@@ -123,7 +123,7 @@ func loadOrKeep(name string, copies []File, common *shared, current *Template) (
 func standIn(name string, copies []File, first *Error) *Template {
 	var t *Template
 	for _, f := range slices.Backward(copies) {
-		root, errs := f.yaml()
+		root, _, errs := f.yaml()
 		if errs != nil {
 			return nil
 		}
@@ -159,7 +159,7 @@ func load(name string, f File, common *shared, current *Template) (*Template, []
 			return current, nil
 		}
 	}
-	root, errs := f.yaml()
+	root, layers, errs := f.yaml()
 	if errs != nil {
 		return nil, errs
 	}
@@ -171,6 +171,11 @@ func load(name string, f File, common *shared, current *Template) (*Template, []
 	h := reader.decode()
 	t := reader.template(name, h)
 	values, valueErrs := value.Overlay(sharedValues, root.Get("values"))
+	for _, layer := range layers {
+		var layerErrs []*Error
+		values, layerErrs = value.Overlay(values, layer)
+		valueErrs = append(valueErrs, layerErrs...)
+	}
 	errs = f.own(append(reader.errs, valueErrs...)...)
 	if common == nil || text == nil || text.Kind != value.ScalarNode {
 		return nil, errs

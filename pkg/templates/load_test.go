@@ -188,3 +188,37 @@ func TestFormat1StillLoadsWithItsHash(t *testing.T) {
 		}
 	}
 }
+
+func TestAFileIsReadWhateverTheCaseOfItsExtension(t *testing.T) {
+	const text = "template: 'spec: {hostname: {{ .Values.name }} }'"
+	set, err := Load([]File{file("a.YAML", text), file("b.Yml", text), file("_values.YAML", "name: x"), file("c.txt", text)})
+	if err != nil || len(set.All()) != 2 || set.Get("a") == nil || set.Get("b") == nil {
+		t.Errorf("got %d templates, %v", len(set.All()), err)
+	}
+}
+
+func TestAFurtherDocumentIsLaidOverTheValues(t *testing.T) {
+	const text = "template: |\n  metadata: {annotations: {a: '{{ toJson .Values.v }}'}}\n"
+	render := func(text string) Rendered {
+		t.Helper()
+		set, err := Load([]File{file("t.yaml", text)})
+		if err != nil {
+			t.Fatal(err)
+		}
+		rendered, err := set.Get("t").Render(t.Context(), Input{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		return rendered
+	}
+	layered := render("values: {v: {a: 1.10, b: 1, c: 1}}\n" + text + "---\nvalues: {v: {b: 2, c: null}}\n")
+	if got := layered.Body.Get("metadata", "annotations", "a").Str(); got != `{"a":1.10,"b":2}` {
+		t.Errorf("the values are %s", got)
+	}
+	if written := render("values: {v: {a: 1.10, b: 2}}\n" + text); written.Hash != layered.Hash {
+		t.Error("the same values have another hash")
+	}
+	if _, err := Load([]File{file("t.yaml", text+"---\nrequired: true\n")}); err == nil || !strings.Contains(err.Error(), "t.yaml:4: a second YAML document") {
+		t.Errorf("another key gives %v", err)
+	}
+}

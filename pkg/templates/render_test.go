@@ -152,7 +152,7 @@ func TestFaultsAtRenderTime(t *testing.T) {
 func TestLimits(t *testing.T) {
 	annotation := func(text string) string { return "metadata:\n  annotations:\n    a: " + text }
 	for body, want := range map[string]string{
-		"#" + strings.Repeat("x", maxSource):                                            "limit of 256 KiB",
+		"#" + strings.Repeat("x", MaxFileSize):                                          "limit of 256 KiB",
 		annotation(`{{ range 3 }}{{ repeat 400000 "x" }}{{ end }}`):                     "rendered text is larger than the limit of 1 MiB",
 		"{{ range 50000 }}# a comment of thirty bytes...\n{{ end }}":                    "rendered text is larger than the limit of 1 MiB",
 		`{{ $x := repeat 1048577 "x" }}`:                                                "result is larger than the limit of 1 MiB",

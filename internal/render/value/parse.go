@@ -12,33 +12,52 @@ import (
 )
 
 // ParseFile reads one YAML document that a person wrote. An error has a line of the text.
-func ParseFile(text string) (*Node, *Error) { return parse(text, true) }
+func ParseFile(text string) (*Node, *Error) { return parseOne(text, true) }
 
-func parse(text string, aliases bool) (*Node, *Error) {
+// ParseDocuments is ParseFile for any number of documents. It leaves out the empty ones.
+func ParseDocuments(text string) ([]*Node, *Error) { return parse(text, true) }
+
+func parseOne(text string, aliases bool) (*Node, *Error) {
+	documents, err := parse(text, aliases)
+	if err != nil {
+		return nil, err
+	}
+	return OnlyDocument(documents)
+}
+
+// OnlyDocument returns the one document of a text, or a null if it has none.
+func OnlyDocument(documents []*Node) (*Node, *Error) {
+	switch len(documents) {
+	case 0:
+		return &Node{Line: 1}, nil
+	case 1:
+		return documents[0], nil
+	}
+	return nil, &Error{Line: documents[1].Line, Cause: "a second YAML document; there can be only one"}
+}
+
+func parse(text string, aliases bool) ([]*Node, *Error) {
 	loader, err := yaml.NewLoader(strings.NewReader(text))
 	if err != nil {
 		return nil, syntaxError(text, err)
 	}
-	root := &Node{Line: 1}
+	r := reader{aliases: aliases}
+	var documents []*Node
 	for {
-		var document yaml.Node
-		err := loader.Load(&document)
+		var written yaml.Node
+		err := loader.Load(&written)
 		if errors.Is(err, io.EOF) {
-			return root, nil
+			return documents, nil
 		}
 		if err != nil {
 			return nil, syntaxError(text, err)
 		}
-		r := reader{aliases: aliases}
-		next, failure := r.read(&document, 0)
-		switch {
-		case failure != nil:
+		document, failure := r.read(&written, 0)
+		if failure != nil {
 			return nil, failure
-		case next.Kind == NullNode:
-		case root.Kind != NullNode:
-			return nil, &Error{Line: next.Line, Cause: "a second YAML document; there can be only one"}
-		default:
-			root = next
+		}
+		if document.Kind != NullNode {
+			documents = append(documents, document)
 		}
 	}
 }

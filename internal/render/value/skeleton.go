@@ -49,7 +49,7 @@ func Parts(text string) []Part {
 
 // ParseSkeleton reads rendered text, which may have no anchors, aliases or merge keys, and finds its tokens.
 func ParseSkeleton(text string) (*Node, *Error) {
-	root, err := parse(text, false)
+	root, err := parseOne(text, false)
 	if err != nil {
 		return nil, err
 	}
