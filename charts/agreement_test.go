@@ -157,12 +157,14 @@ func TestGoAndTheChartReadTheAllowListAlike(t *testing.T) {
 // goReads is refused if lint has an error, and otherwise what the server loads.
 func goReads(t *testing.T, path string) string {
 	t.Helper()
-	findings, err := lint.Run(t.Context(), []string{path}, nil, inject.Cluster{}, nil)
+	findings, err := lint.Run(t.Context(), [][]string{{path}}, nil, inject.Cluster{}, nil)
 	if err != nil || slices.ContainsFunc(findings, func(f lint.Finding) bool { return f.Severity == lint.Error }) {
 		t.Log(findings, err)
 		return refused
 	}
-	set, err := source.Load(path)
+	files, err := source.Read(path)
+	charts.Must(t, err)
+	set, err := templates.Load(files)
 	charts.Must(t, err)
 	if slices.ContainsFunc(set.All(), func(template *templates.Template) bool { return template.Required }) {
 		return required

@@ -1,9 +1,11 @@
-// Package charts gives the binary the recipes of the Helm chart. Its tests render the chart with the real Helm.
+// Package charts gives the binary the Helm chart, for its recipes and to check values files. Its tests render the chart with the real Helm.
 package charts
 
 import (
 	"embed"
 	"fmt"
+	"io/fs"
+	"path"
 	"slices"
 	"strings"
 
@@ -12,15 +14,14 @@ import (
 
 const recipeFolder = "injector/recipes"
 
-//go:embed injector/recipes/*.yaml
-var recipeFiles embed.FS
+//go:embed all:injector
+var chartFiles embed.FS
 
 // RecipeNames returns the names of the recipes, in order.
 func RecipeNames() []string {
-	entries, _ := recipeFiles.ReadDir(recipeFolder) // The compiler has checked that it is there.
-	names := make([]string, len(entries))
-	for i, entry := range entries {
-		names[i] = strings.TrimSuffix(entry.Name(), ".yaml")
+	names, _ := fs.Glob(chartFiles, recipeFolder+"/*.yaml") // The pattern is valid.
+	for i, name := range names {
+		names[i] = strings.TrimSuffix(path.Base(name), ".yaml")
 	}
 	return names
 }
@@ -30,5 +31,5 @@ func Recipe(name string) ([]byte, error) {
 	if names := RecipeNames(); !slices.Contains(names, name) {
 		return nil, fmt.Errorf("no recipe is named %q (there are: %s)%s", name, strings.Join(names, ", "), message.DidYouMean(name, names))
 	}
-	return recipeFiles.ReadFile(recipeFolder + "/" + name + ".yaml")
+	return chartFiles.ReadFile(recipeFolder + "/" + name + ".yaml")
 }

@@ -83,7 +83,11 @@ func loadRecipe(t *testing.T, recipe, settings string) *templates.Set {
 	if err != nil {
 		t.Fatal(err)
 	}
-	set, err := source.Load(path)
+	files, err := source.Read(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	set, err := templates.Load(files)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -17,6 +17,11 @@ properties:
     additionalProperties:
       if: {type: [string, "null"]}
       else: {$ref: "#/definitions/template"}
+  templateValues:
+    description: Values to lay over the `values` of a template or recipe, by its name, as for one [environment](environments.md).
+    default: {}
+    type: object
+    additionalProperties: {type: [object, "null"]}
   sharedValues:
     description: What every template sees as `.Values`, a map or the text of a file.
     default: {}
@@ -35,6 +40,7 @@ properties:
         properties:
           enabled: {type: boolean}
           params: {type: object}
+          unset: {type: array, items: {type: string, minLength: 1}}
           apply: {$ref: "#/definitions/template/properties/apply"}
           match: {$ref: "#/definitions/template/properties/match"}
           optOut: {$ref: "#/definitions/template/properties/optOut"}

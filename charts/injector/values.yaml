@@ -3,6 +3,9 @@
 # Templates by name, each a map or the text of a file (`--set-file templates.NAME=FILE`). Null removes one.
 templates: {}
 
+# Values to lay over the `values` of a template or recipe, by its name, as for one [environment](environments.md).
+templateValues: {}
+
 # What every template sees as `.Values`, a map or the text of a file.
 sharedValues: {}
 

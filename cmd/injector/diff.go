@@ -32,7 +32,7 @@ status is 1 if any workload would be denied.`,
 	}
 	o.bind(cmd)
 	o.bindImages(cmd)
-	bindTemplates(cmd, &o.proposal.Path)
+	bindTemplates(cmd, &o.proposal.Paths)
 	cmd.Flags().StringSliceVar(&o.proposal.Overlays, "overlay", nil, "template `file` to lay over the installed ones; may be repeated")
 	cmd.MarkFlagsOneRequired("templates", "overlay")
 	cmd.Flags().BoolVar(&o.dryRun, "server-dry-run", false, "also try each changed pod on the API server, for Pod Security and quota")
@@ -42,10 +42,10 @@ status is 1 if any workload would be denied.`,
 }
 
 func (o *diffOptions) run(cmd *cobra.Command) error {
-	if o.proposal.Path == "" && len(o.proposal.Overlays) == 0 {
+	if len(o.proposal.Paths) == 0 && len(o.proposal.Overlays) == 0 {
 		return usageErrorf("--templates or --overlay must name a path")
 	}
-	if o.offline.base != "" {
+	if len(o.offline.base) > 0 {
 		return o.runOffline(cmd)
 	}
 	if len(o.offline.manifests) > 0 {
@@ -63,11 +63,11 @@ func (o *diffOptions) run(cmd *cobra.Command) error {
 	if err := c.Known(); err != nil {
 		cmd.PrintErrf("warning: the change is shown from the templates that could be loaded, as %v\n", err)
 	}
-	proposed, err := edit.Load(c.Files())
+	proposed, err := edit.Load(cmd.Context(), c.Files())
 	if err != nil {
 		return err
 	}
-	images, err := o.proposal.AllowedImages()
+	images, err := edit.AllowedImages()
 	if err != nil {
 		return err
 	}

@@ -1,25 +1,24 @@
 package main
 
 import (
-	"cmp"
-
 	"github.com/spf13/cobra"
 
-	"github.com/injector/injector/internal/podspec"
+	"github.com/injector/injector/internal/lint"
 	"github.com/injector/injector/internal/source"
 	"github.com/injector/injector/pkg/fleet"
 	"github.com/injector/injector/pkg/inject"
 	"github.com/injector/injector/pkg/manifest"
+	"github.com/injector/injector/pkg/templates"
 )
 
 // offlineDiffOptions are the flags of a diff that needs no cluster.
 type offlineDiffOptions struct {
-	base, namespaceFile string
-	manifests           []string
+	base, manifests []string
+	namespaceFile   string
 }
 
 func (o *offlineDiffOptions) bind(cmd *cobra.Command) {
-	cmd.Flags().StringVar(&o.base, "base", "", "`path` of the templates before the change; with it, no cluster is asked")
+	cmd.Flags().StringArrayVar(&o.base, "base", nil, "`path` of the templates before the change, which may be repeated as --templates may; with it, no cluster is asked")
 	bindFilenames(cmd, &o.manifests)
 	bindNamespaceFile(cmd, &o.namespaceFile)
 	for _, needsCluster := range []string{"overlay", "server-dry-run"} {
@@ -35,11 +34,12 @@ func (o *diffOptions) runOffline(cmd *cobra.Command) error {
 	if err != nil {
 		return err
 	}
-	base, err := o.environment(o.offline.base, objects)
+	// The base only has to load, so that a change which mends an error of lint's can be shown.
+	base, err := o.environment(o.offline.base, objects, func(b source.Bundle) (*templates.Set, error) { return templates.Load(b.Files) })
 	if err != nil {
 		return err
 	}
-	proposed, err := o.environment(o.proposal.Path, objects)
+	proposed, err := o.environment(o.proposal.Paths, objects, func(b source.Bundle) (*templates.Set, error) { return lint.Load(cmd.Context(), b) })
 	if err != nil {
 		return err
 	}
@@ -50,17 +50,25 @@ func (o *diffOptions) runOffline(cmd *cobra.Command) error {
 	return o.print(cmd, preview)
 }
 
-func (o *diffOptions) environment(path string, objects []*manifest.Object) (fleet.Environment, error) {
-	options := offlineOptions{templates: path, namespaceFile: o.offline.namespaceFile, images: *o.images, cluster: inject.Cluster{
+func (o *diffOptions) environment(paths []string, objects []*manifest.Object, load func(source.Bundle) (*templates.Set, error)) (fleet.Environment, error) {
+	bundle, err := source.ReadAll(paths)
+	if err != nil {
+		return fleet.Environment{}, err
+	}
+	set, err := load(bundle)
+	if err != nil {
+		return fleet.Environment{}, err
+	}
+	options := offlineOptions{namespaceFile: o.offline.namespaceFile, images: *o.images, cluster: inject.Cluster{
 		Namespace: o.overrides.Context.Namespace,
-		Injector:  inject.Injector{Prefix: o.hints.Prefix, Label: cmp.Or(o.hints.Label, inject.DefaultLabel), ExcludeNamespaces: podspec.SystemNamespaces()},
+		Injector:  inject.Injector{Prefix: o.hints.Prefix, Label: o.hints.Label},
 	}}
-	cluster, err := options.build(objects)
+	cluster, err := options.with(bundle, set, objects)
 	if err != nil {
 		return fleet.Environment{}, err
 	}
 	environment := fleet.Environment{Cluster: cluster}
-	images, err := fleet.Proposal{Path: path}.AllowedImages()
+	images, err := bundle.AllowedImages()
 	if images != nil {
 		environment.Images = *images
 	}

@@ -1,15 +1,14 @@
 package main
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/injector/injector/internal/drift"
 	"github.com/injector/injector/internal/explain"
+	"github.com/injector/injector/internal/lint"
 	"github.com/injector/injector/internal/source"
-	"github.com/injector/injector/pkg/inject"
 	"github.com/injector/injector/pkg/manifest"
 )
 
@@ -55,6 +54,7 @@ templates unless --templates names others. The exit status is 1 for a denial.`,
 	bindTemplates(cmd, &o.offline.templates)
 	bindNamespaceFile(cmd, &o.offline.namespaceFile)
 	bindExcluded(cmd, &o.offline.cluster.Injector)
+	o.offline.cluster.Injector.ExcludeNamespaces = nil // as in bindOverrides
 	bindChoice(cmd, &o.output, "output", "o", "output `format`", "text", "json", "yaml")
 	return cmd
 }
@@ -68,7 +68,7 @@ func (o *explainOptions) accounts(cmd *cobra.Command, args []string) ([]explain.
 	if err != nil {
 		return nil, err
 	}
-	if o.offline.templates != "" {
+	if len(o.offline.templates) > 0 {
 		return o.withoutCluster(cmd, objects)
 	}
 	live, namespace, err := o.live(cmd)
@@ -92,10 +92,10 @@ func (o *explainOptions) ofObject(cmd *cobra.Command, kindAndName string) (expla
 
 func (o *explainOptions) withoutCluster(cmd *cobra.Command, objects []*manifest.Object) ([]explain.Account, error) {
 	o.offline.cluster.Namespace = o.overrides.Context.Namespace
-	o.offline.cluster.Injector.Prefix = cmp.Or(o.hints.Prefix, inject.DefaultPrefix)
-	o.offline.cluster.Injector.Label = cmp.Or(o.hints.Label, inject.DefaultLabel)
+	o.offline.cluster.Injector.Prefix = o.hints.Prefix
+	o.offline.cluster.Injector.Label = o.hints.Label
 	o.offline.images = *o.images
-	offline, err := o.offline.build(objects)
+	offline, err := o.offline.build(cmd.Context(), objects)
 	if err != nil {
 		return nil, err
 	}
@@ -108,9 +108,13 @@ func (o *explainOptions) live(cmd *cobra.Command) (explain.Live, string, error) 
 	if err != nil {
 		return explain.Live{}, "", err
 	}
-	if o.offline.templates == "" {
+	if len(o.offline.templates) == 0 {
 		return explain.Live{Client: c.client, Chain: c.Chain}, c.namespace, c.needTemplates(cmd)
 	}
-	set, err := source.Load(o.offline.templates)
+	bundle, err := source.ReadAll(o.offline.templates)
+	if err != nil {
+		return explain.Live{}, "", err
+	}
+	set, err := lint.Load(cmd.Context(), bundle)
 	return explain.Live{Client: c.client, Chain: c.Chain.With(set)}, c.namespace, err
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -9,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	"github.com/injector/injector/internal/lint"
 	"github.com/injector/injector/internal/podspec"
 	"github.com/injector/injector/internal/source"
 	"github.com/injector/injector/pkg/inject"
@@ -18,9 +20,11 @@ import (
 
 // offlineOptions are the flags that describe a cluster where there is none.
 type offlineOptions struct {
-	templates, namespaceFile string
-	cluster                  inject.Cluster
-	images                   imageOptions
+	templates     []string
+	namespaceFile string
+	// cluster has only the settings that the user gave. The others come from Helm values among the templates, or are the defaults.
+	cluster inject.Cluster
+	images  imageOptions
 }
 
 func (o *offlineOptions) bind(cmd *cobra.Command) {
@@ -28,25 +32,37 @@ func (o *offlineOptions) bind(cmd *cobra.Command) {
 	bindNamespaceFile(cmd, &o.namespaceFile)
 	o.cluster.Namespace = "default"
 	cmd.Flags().VarP(checkedString{&o.cluster.Namespace, validation.IsDNS1123Label}, "namespace", "n", "namespace of the objects that name none")
-	bindInjector(cmd, &o.cluster.Injector)
+	bindOverrides(cmd, &o.cluster.Injector)
 	o.images.bind(cmd)
 }
 
-func (o *offlineOptions) build(objects []*manifest.Object) (inject.Cluster, error) {
-	set, err := source.Load(o.templates)
+// build returns the cluster with the templates. It fails if lint finds an error in them.
+func (o *offlineOptions) build(ctx context.Context, objects []*manifest.Object) (inject.Cluster, error) {
+	bundle, err := source.ReadAll(o.templates)
 	if err != nil {
 		return inject.Cluster{}, err
 	}
-	return o.with(set, objects)
+	set, err := lint.Load(ctx, bundle)
+	if err != nil {
+		return inject.Cluster{}, err
+	}
+	return o.with(bundle, set, objects)
 }
 
-// with returns a cluster that has the Namespaces and ServiceAccounts of --namespace-file, and then those among the objects.
-func (o *offlineOptions) with(set *templates.Set, objects []*manifest.Object) (inject.Cluster, error) {
+// with returns a cluster that has some templates, and the settings of their bundle.
+func (o *offlineOptions) with(bundle source.Bundle, set *templates.Set, objects []*manifest.Object) (inject.Cluster, error) {
+	cluster, err := o.withoutTemplates(objects)
+	cluster.Injector = bundle.Configure(cluster.Injector)
+	cluster.Injector.Templates = set
+	return cluster, err
+}
+
+// withoutTemplates returns a cluster that has the Namespaces and ServiceAccounts of --namespace-file, and then those among the objects.
+func (o *offlineOptions) withoutTemplates(objects []*manifest.Object) (inject.Cluster, error) {
 	cluster, err := source.NamespaceFile(o.cluster, o.namespaceFile)
 	if err != nil {
 		return cluster, err
 	}
-	cluster.Injector.Templates = set
 	cluster.Injector.Images, err = o.images.offline()
 	if err != nil {
 		return cluster, err
@@ -54,8 +70,8 @@ func (o *offlineOptions) with(set *templates.Set, objects []*manifest.Object) (i
 	return cluster.With(objects)
 }
 
-func bindTemplates(cmd *cobra.Command, path *string) {
-	cmd.Flags().StringVar(path, "templates", "", "`path` of a folder of templates, one template, a ConfigMap manifest or Helm values")
+func bindTemplates(cmd *cobra.Command, paths *[]string) {
+	cmd.Flags().StringArrayVar(paths, "templates", nil, "`path` of a folder of templates, one template, a ConfigMap manifest or Helm values; repeat it to lay one over another")
 }
 
 func bindNamespaceFile(cmd *cobra.Command, path *string) {
@@ -73,6 +89,13 @@ func bindInjector(cmd *cobra.Command, injector *inject.Injector) {
 	cmd.Flags().Var(checkedString{&injector.Label, validation.IsQualifiedName}, "label", "label that switches injection on or off")
 	bindExcluded(cmd, injector)
 	bindPrefix(cmd, &injector.Prefix)
+}
+
+// bindOverrides is bindInjector for a command whose templates may be Helm values, which have these settings too.
+// The help shows the defaults, but a setting stays empty unless the user gives it.
+func bindOverrides(cmd *cobra.Command, injector *inject.Injector) {
+	bindInjector(cmd, injector)
+	*injector = inject.Injector{}
 }
 
 func bindExcluded(cmd *cobra.Command, injector *inject.Injector) {

@@ -22,7 +22,7 @@ were enabled. An older injection is replaced. Comments and layout are kept.`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			return manifests.rewrite(cmd, func(objects []*manifest.Object) ([]inject.Note, error) {
-				cluster, err := cluster.build(objects)
+				cluster, err := cluster.build(cmd.Context(), objects)
 				if err != nil {
 					return nil, err
 				}

@@ -22,19 +22,22 @@ func newLintCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "lint PATH...",
 		Short: "Check templates",
-		Long: `Report every error that would keep a template from loading, and warn of what
-causes trouble later. A template accepts a warning by name, under lint.accept.
+		Long: `Report every error for which a template would be refused, and warn of what can
+cause trouble later. A template accepts a rule by name, under lint.accept.
 
 A PATH is what --templates takes, or - for standard input. Single templates of
-one folder are checked together, and any other PATH on its own.`,
+one folder are checked together, and any other PATH on its own. To check paths
+that are laid over each other, repeat --templates instead.`,
 		Example: `  injector lint templates/
   injector lint values.yaml -f deploy/ --strict
+  injector lint --templates templates/ --templates production.yaml
   helm template injector charts/injector -f values.yaml | injector lint -`,
 		RunE: func(cmd *cobra.Command, paths []string) error {
-			if len(paths) == 0 && o.templates != "" {
-				paths = []string{o.templates}
+			groups := source.Groups(paths)
+			if len(paths) == 0 && len(o.templates) > 0 {
+				groups = [][]string{o.templates}
 			}
-			findings, err := o.check(cmd, paths)
+			findings, err := o.check(cmd, groups)
 			if err != nil {
 				return err
 			}
@@ -48,7 +51,8 @@ one folder are checked together, and any other PATH on its own.`,
 	return cmd
 }
 
-func (o *lintOptions) check(cmd *cobra.Command, paths []string) ([]lint.Finding, error) {
+func (o *lintOptions) check(cmd *cobra.Command, groups [][]string) ([]lint.Finding, error) {
+	paths := slices.Concat(groups...)
 	var stdin []byte
 	var err error
 	switch fromStdin := slices.Contains(paths, "-"); {
@@ -66,11 +70,11 @@ func (o *lintOptions) check(cmd *cobra.Command, paths []string) ([]lint.Finding,
 	if err != nil {
 		return nil, err
 	}
-	cluster, err := o.with(nil, objects)
+	cluster, err := o.withoutTemplates(objects)
 	if err != nil {
 		return nil, err
 	}
-	return lint.Run(cmd.Context(), paths, stdin, cluster, objects)
+	return lint.Run(cmd.Context(), groups, stdin, cluster, objects)
 }
 
 func (o *lintOptions) report(cmd *cobra.Command, findings []lint.Finding) error {

@@ -44,6 +44,7 @@ func newRootCommand() *cobra.Command {
 		newTestCommand(),
 		newExplainCommand(),
 		newRecipesCommand(),
+		newValuesCommand(),
 		newStatusCommand(),
 		newDiffCommand(),
 		newRolloutCommand(),

@@ -36,7 +36,7 @@ folder above its own.`,
 		},
 	}
 	bindTemplates(cmd, &suite.Templates)
-	bindInjector(cmd, &suite.Injector)
+	bindOverrides(cmd, &suite.Injector)
 	images.bind(cmd)
 	cmd.Flags().BoolVar(&suite.Update, "update", false, "write each result into its test as the expected one")
 	cmd.Flags().StringVar(&suite.JUnit, "junit", "", "also write a JUnit report to this `file`")

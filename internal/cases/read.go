@@ -43,6 +43,8 @@ type Effect struct {
 	Warnings  []string `json:"warnings,omitempty"`
 	// Object lacks the status annotation, whose hash changes with every edit of a template.
 	Object json.RawMessage `json:"object,omitempty"`
+	// Contains is a part of Object: see contains.go.
+	Contains json.RawMessage `json:"contains,omitempty"`
 }
 
 // Place returns where the case is, as file:line.
@@ -66,13 +68,16 @@ func Read(document *manifest.Object) (*Case, error) {
 		{document.Get(), []string{"kind", "name", "templates", "namespace", "serviceAccount", "input", "expect"}},
 		{document.Get("namespace"), []string{"name", "labels", "annotations"}},
 		{document.Get("serviceAccount"), []string{"name", "labels", "annotations"}},
-		{document.Get("expect"), []string{"denied", "unchanged", "warnings", "object"}},
+		{document.Get("expect"), []string{"denied", "unchanged", "warnings", "object", "contains"}},
 	} {
 		for _, key := range part.node.Keys() {
 			if !slices.Contains(part.known, key) {
 				return nil, fault(part.node.Get(key), "%s: unknown field%s", key, message.DidYouMean(key, part.known))
 			}
 		}
+	}
+	if part := document.Get("expect", "contains"); part != nil && len(part.Keys()) == 0 {
+		return nil, fault(part, "contains: expected a map with the fields to look for")
 	}
 	c := &Case{document: document}
 	if err := json.NewDecoder(bytes.NewReader(document.Get().JSON())).Decode(c); err != nil {

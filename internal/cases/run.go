@@ -56,8 +56,12 @@ func (c *Case) Run(ctx context.Context, injector inject.Injector) (Effect, error
 		}
 	}
 	got.Unchanged = !file.Changed()
+	object, err := withoutStatus(targets, injector.StatusKey())
 	if !got.Unchanged {
-		got.Object, err = withoutStatus(targets, injector.StatusKey())
+		got.Object = object
+	}
+	if c.Expect.Contains != nil && err == nil {
+		got.Contains, err = partOf(object, c.Expect.Contains, targets)
 	}
 	return got, err
 }
@@ -141,7 +145,7 @@ func withoutStatus(targets []inject.Target, key string) ([]byte, error) {
 func (c *Case) Compare(got Effect) error {
 	want := c.Expect
 	switch {
-	case want.Denied == "" && !want.Unchanged && want.Object == nil:
+	case want.Denied == "" && !want.Unchanged && want.Object == nil && want.Contains == nil:
 		return errors.New("it expects nothing; write expect, or run with --update")
 	case got.Denied != "" && (want.Denied == "" || !strings.Contains(got.Denied, want.Denied)):
 		return fmt.Errorf("denied: %s", got.Denied)
@@ -150,11 +154,13 @@ func (c *Case) Compare(got Effect) error {
 	case want.Denied != "":
 		return fmt.Errorf("admitted, but a denial with %q is expected", want.Denied)
 	}
-	var failures []error
-	if diff := udiff.Unified("expected", "result", c.asYAML(want), c.asYAML(got)); diff != "" {
-		failures = append(failures, errors.New(strings.TrimSpace(diff)))
-	} else if want.Unchanged && !got.Unchanged {
-		failures = append(failures, errors.New("the status annotation changed"))
+	failures := []error{difference(want.Contains, got.Contains)}
+	if want.Unchanged || want.Object != nil {
+		failure := difference(c.objectOf(want), c.objectOf(got))
+		if failure == nil && want.Unchanged && !got.Unchanged {
+			failure = errors.New("the status annotation changed")
+		}
+		failures = append(failures, failure)
 	}
 	for _, warning := range got.Warnings {
 		if !slices.ContainsFunc(want.Warnings, func(part string) bool { return strings.Contains(warning, part) }) {
@@ -169,20 +175,36 @@ func (c *Case) Compare(got Effect) error {
 	return errors.Join(failures...)
 }
 
-// asYAML sorts the keys, since their order means nothing.
-func (c *Case) asYAML(o Effect) string {
-	if o.Unchanged {
-		o.Object = c.Input
+func (c *Case) objectOf(e Effect) json.RawMessage {
+	if e.Unchanged {
+		return c.Input
 	}
-	text, err := yaml.JSONToYAML(o.Object)
+	return e.Object
+}
+
+// difference returns a diff of two objects as an error, or nil.
+func difference(want, got json.RawMessage) error {
+	if diff := udiff.Unified("expected", "result", asYAML(want), asYAML(got)); diff != "" {
+		return errors.New(strings.TrimSpace(diff))
+	}
+	return nil
+}
+
+// asYAML sorts the keys, since their order means nothing.
+func asYAML(object json.RawMessage) string {
+	text, err := yaml.JSONToYAML(object)
 	if err != nil {
-		return string(o.Object)
+		return string(object)
 	}
 	return string(text)
 }
 
 // Update makes an effect the expected one, in the text of the case's file.
+// A test of a part stays a test of that part.
 func (c *Case) Update(got Effect) error {
+	if got.Contains != nil && c.Expect.Object == nil && !c.Expect.Unchanged {
+		got.Object, got.Unchanged = nil, false
+	}
 	text, err := json.Marshal(got)
 	if err != nil {
 		return err

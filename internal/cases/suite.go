@@ -8,10 +8,11 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"strings"
 
+	"github.com/injector/injector/internal/lint"
 	"github.com/injector/injector/internal/source"
 	"github.com/injector/injector/pkg/inject"
-	"github.com/injector/injector/pkg/templates"
 )
 
 // anyone is the mode of a new file, less the umask.
@@ -19,10 +20,10 @@ const anyone = 0o666
 
 // Suite runs the tests in some files.
 type Suite struct {
-	// Injector has the installation's settings. Its templates are replaced by those of each test.
+	// Injector has the settings that the user gave. The others, and the templates, come from each test's paths.
 	Injector inject.Injector
-	// Templates is the path for tests that name none. Without it they get the folder above their own.
-	Templates string
+	// Templates are the paths for tests that name none. Without them they get the folder above their own.
+	Templates []string
 	// Update writes its result into each test that fails.
 	Update bool
 	// JUnit is a file to write a report to, or "".
@@ -48,7 +49,7 @@ func (s Suite) Run(ctx context.Context, paths []string, stdin io.Reader) ([]Repo
 		return nil, errors.New("there are no tests in these files")
 	}
 	var results []Report
-	loaded := map[string]*templates.Set{}
+	loaded := map[string]inject.Injector{}
 	for _, document := range documents {
 		c, err := Read(document)
 		if err != nil {
@@ -62,11 +63,12 @@ func (s Suite) Run(ctx context.Context, paths []string, stdin io.Reader) ([]Repo
 
 // testPaths takes a folder of templates for the tests in it.
 func (s Suite) testPaths(given []string) []string {
-	if len(given) == 0 && isFolder(s.Templates) {
-		return []string{filepath.Join(s.Templates, "tests")}
-	}
 	if len(given) == 0 {
-		return []string{filepath.Join(filepath.Dir(s.Templates), "tests")}
+		folder := cmp.Or(s.Templates...)
+		if !isFolder(folder) {
+			folder = filepath.Dir(folder)
+		}
+		return []string{filepath.Join(folder, "tests")}
 	}
 	var paths []string
 	for _, path := range given {
@@ -84,23 +86,20 @@ func isFolder(path string) bool {
 }
 
 // runCase keeps the templates that it loads in loaded, by their path.
-func (s Suite) runCase(ctx context.Context, c *Case, loaded map[string]*templates.Set) (updated bool, failure error) {
-	path := s.Templates
-	if c.Templates != "" || path == "" {
-		path = filepath.Join(filepath.Dir(c.File()), cmp.Or(c.Templates, ".."))
+func (s Suite) runCase(ctx context.Context, c *Case, loaded map[string]inject.Injector) (updated bool, failure error) {
+	paths := s.Templates
+	if c.Templates != "" || len(paths) == 0 {
+		paths = []string{filepath.Join(filepath.Dir(c.File()), cmp.Or(c.Templates, ".."))}
 	}
-	if loaded[path] == nil {
-		set, err := source.Load(path)
+	key := strings.Join(paths, ", ")
+	if _, isLoaded := loaded[key]; !isLoaded {
+		injector, err := s.load(ctx, paths)
 		if err != nil {
 			return false, err
 		}
-		if len(set.All()) == 0 {
-			return false, fmt.Errorf("%s holds no template", path)
-		}
-		loaded[path] = set
+		loaded[key] = injector
 	}
-	s.Injector.Templates = loaded[path]
-	got, err := c.Run(ctx, s.Injector)
+	got, err := c.Run(ctx, loaded[key])
 	if err != nil {
 		return false, err
 	}
@@ -109,6 +108,19 @@ func (s Suite) runCase(ctx context.Context, c *Case, loaded map[string]*template
 		return true, c.Update(got)
 	}
 	return false, difference
+}
+
+func (s Suite) load(ctx context.Context, paths []string) (inject.Injector, error) {
+	bundle, err := source.ReadAll(paths)
+	if err != nil {
+		return inject.Injector{}, err
+	}
+	injector := bundle.Configure(s.Injector)
+	injector.Templates, err = lint.Load(ctx, bundle)
+	if err == nil && len(injector.Templates.All()) == 0 {
+		err = fmt.Errorf("%s holds no template", strings.Join(paths, ", "))
+	}
+	return injector, err
 }
 
 func saveUpdates(files []source.Manifest) error {

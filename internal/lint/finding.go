@@ -46,14 +46,14 @@ func (f Finding) Place() string {
 	return fmt.Sprintf("%s:%d", f.File, f.Line)
 }
 
-// Faults turns an error from reading or loading templates into findings. It reports false for one with no place.
-func Faults(err error) ([]Finding, bool) {
+// faults turns an error from reading or loading templates into findings. It reports false for one with no place.
+func faults(err error) ([]Finding, bool) {
 	if fault, ok := errors.AsType[*manifest.Error](err); ok {
 		return []Finding{{Severity: Error, File: fault.File, Line: fault.Line, Message: fault.Cause}}, true
 	}
-	faults, ok := errors.AsType[templates.Errors](err)
+	all, ok := errors.AsType[templates.Errors](err)
 	var findings []Finding
-	for _, fault := range faults {
+	for _, fault := range all {
 		bare := templates.Error{Field: fault.Field, Cause: fault.Cause, Detail: fault.Detail}
 		findings = append(findings, Finding{Severity: Error, Template: fault.Template, File: fault.File, Line: fault.Line, Message: bare.Error()})
 	}
@@ -71,7 +71,7 @@ func denial(err error) Finding {
 		message := note.Subject + ": would be denied: " + note.Problem.String()
 		return Finding{Severity: Error, Template: note.Problem.Template, File: note.File, Line: note.Line, Message: message}
 	}
-	if placed, _ := Faults(err); len(placed) > 0 {
+	if placed, _ := faults(err); len(placed) > 0 {
 		return placed[0]
 	}
 	return Finding{Severity: Error, Message: err.Error()}

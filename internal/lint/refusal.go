@@ -8,8 +8,27 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/injector/injector/internal/source"
 	"github.com/injector/injector/pkg/templates"
 )
+
+// Load compiles the templates that a command was given. It fails if they have errors.
+func Load(ctx context.Context, bundle source.Bundle) (*templates.Set, error) {
+	set, err := templates.Load(bundle.Files)
+	if err != nil {
+		return nil, err
+	}
+	return set, errors.Join(asError(helmErrors(bundle)), asError(errorsIn(ctx, set)))
+}
+
+// helmErrors returns what is wrong with a bundle as Helm values.
+func helmErrors(bundle source.Bundle) []Finding {
+	var findings []Finding
+	for _, err := range bundle.HelmErrors() {
+		findings = append(findings, Finding{Severity: Error, File: err.File, Line: err.Line, Message: err.Cause})
+	}
+	return findings
+}
 
 // Refusal returns the errors that lie in the edited files of a set, or nil.
 func Refusal(ctx context.Context, set *templates.Set, edited []templates.File) error {
@@ -21,11 +40,14 @@ func Refusal(ctx context.Context, set *templates.Set, edited []templates.File) e
 	if !slices.ContainsFunc(edited, func(file templates.File) bool { return file.Name == "_helpers.tpl" }) {
 		suspects = slices.DeleteFunc(suspects, func(t *templates.Template) bool { return !isEdited(t.File) })
 	}
+	found := errorsIn(ctx, templates.NewSet(suspects...))
+	return asError(slices.DeleteFunc(found, func(f Finding) bool { return !isEdited(f.File) }))
+}
+
+func asError(findings []Finding) error {
 	var errs []error
-	for _, f := range errorsIn(ctx, templates.NewSet(suspects...)) {
-		if isEdited(f.File) {
-			errs = append(errs, errors.New(f.String()))
-		}
+	for _, f := range findings {
+		errs = append(errs, errors.New(f.String()))
 	}
 	return errors.Join(errs...)
 }

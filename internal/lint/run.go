@@ -17,17 +17,18 @@ import (
 	"github.com/injector/injector/pkg/templates"
 )
 
-// Run loads and checks the templates at some paths, in a cluster that gives all else. stdin is what
+// Run loads and checks groups of paths, each as one set of templates, in a cluster that gives all else. stdin is what
 // the path "-" holds. The error is for what has no line to point at, such as a missing file.
-func Run(ctx context.Context, paths []string, stdin []byte, cluster inject.Cluster, objects []*manifest.Object) ([]Finding, error) {
-	findings := []Finding{}
-	for _, group := range source.Groups(paths) {
+func Run(ctx context.Context, groups [][]string, stdin []byte, cluster inject.Cluster, objects []*manifest.Object) ([]Finding, error) {
+	findings, seen := []Finding{}, map[Finding]bool{}
+	for _, group := range groups {
 		found, err := checkGroup(ctx, group, stdin, cluster, objects)
 		if err != nil {
 			return nil, err
 		}
 		for _, f := range found {
-			if !slices.Contains(findings, f) {
+			if !seen[f] {
+				seen[f] = true
 				findings = append(findings, f)
 			}
 		}
@@ -38,24 +39,26 @@ func Run(ctx context.Context, paths []string, stdin []byte, cluster inject.Clust
 }
 
 func checkGroup(ctx context.Context, paths []string, stdin []byte, cluster inject.Cluster, objects []*manifest.Object) ([]Finding, error) {
-	files, readErrs := source.ReadGroup(paths, stdin)
-	set, loadErr := templates.Load(files)
-	var findings []Finding
-	for _, err := range append(readErrs, loadErr) {
-		faults, placed := Faults(err)
-		if !placed {
-			return nil, err
-		}
-		findings = append(findings, faults...)
+	bundle, err := source.ReadWithStdin(paths, stdin)
+	var set *templates.Set
+	if err == nil {
+		set, err = templates.Load(bundle.Files)
 	}
-	if len(findings)+len(set.All()) == 0 {
-		return nil, fmt.Errorf("%s holds no template", strings.Join(paths, ", "))
-	}
-	if len(findings) > 0 {
+	findings, placed := faults(err)
+	switch {
+	case !placed:
+		return nil, err
+	case len(findings) > 0:
 		objects = nil // They may ask for a template that did not load.
+	case len(set.All()) == 0:
+		return nil, fmt.Errorf("%s holds no template", strings.Join(paths, ", "))
+	default:
+		// The chart's schema knows a template's keys too, and would only say again why one does not load.
+		findings = helmErrors(bundle)
 	}
+	cluster.Injector = bundle.Configure(cluster.Injector)
 	cluster.Injector.Templates = set
-	return slices.Concat(findings, inUTF16(files, stdin), Check(ctx, cluster, objects)), nil
+	return slices.Concat(findings, inUTF16(bundle.Files, stdin), Check(ctx, cluster, objects)), nil
 }
 
 // inUTF16 finds the template files and values files that load here and that Helm refuses.

@@ -7,10 +7,8 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
-	"slices"
 
 	"github.com/injector/injector/pkg/manifest"
-	"github.com/injector/injector/pkg/templates"
 )
 
 // Stdin is what messages call the path "-".
@@ -48,31 +46,4 @@ func holdsOneTemplate(path string) bool {
 	data, readErr := os.ReadFile(path)
 	file, parseErr := manifest.Parse(path, data)
 	return errors.Join(readErr, parseErr) == nil && isTemplate(file)
-}
-
-// ReadGroup returns the template files of a group, and an error for each path that gives none.
-// stdin is what the path "-" holds.
-func ReadGroup(paths []string, stdin []byte) (files []templates.File, errs []error) {
-	for _, path := range paths {
-		found, err := readPath(path, stdin)
-		if err != nil {
-			errs = append(errs, err)
-		}
-		for _, file := range found {
-			// Each single template comes with the same shared files.
-			if len(paths) == 1 || !slices.ContainsFunc(files, func(other templates.File) bool { return other.Path == file.Path }) {
-				files = append(files, file)
-			}
-		}
-	}
-	return files, errs
-}
-
-func readPath(path string, stdin []byte) ([]templates.File, error) {
-	if path != "-" {
-		return Read(path)
-	}
-	return fromText(Stdin, stdin, func() ([]templates.File, error) {
-		return []templates.File{{Name: Stdin + ".yaml", Path: Stdin, Text: stdin}}, nil
-	})
 }

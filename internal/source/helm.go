@@ -1,101 +1,135 @@
+// This file and recipes.go make of Helm values the files that the chart would put in its ConfigMap. They give the
+// same bytes as the chart's _files.tpl, so that the templates' hashes are those of the installation.
+
 package source
 
 import (
 	"bytes"
-	"encoding/json"
+	"cmp"
 	"math"
+	"slices"
 	"strconv"
 
 	helmyaml "sigs.k8s.io/yaml"
 
+	"github.com/injector/injector/charts"
 	"github.com/injector/injector/pkg/manifest"
 	"github.com/injector/injector/pkg/templates"
 )
 
-// fromHelmValues gives the files that the chart would put in its ConfigMap,
-// byte for byte, so that their hashes are those of the installation.
-func fromHelmValues(file *manifest.File) ([]templates.File, error) {
-	documents := file.Documents()
-	if len(documents) > 1 {
-		return nil, errorAt(file.Name, documents[1], "expected Helm values in one document")
-	}
-	values := documents[0]
-	named := values.Get("templates")
-	if !named.IsNull() && !named.IsMap() {
-		return nil, errorAt(file.Name, named, "templates: expected a map of templates by name")
-	}
+type helmMap = charts.Values
 
-	type part struct {
-		file  string
-		value *manifest.Node
-	}
-	var parts []part
-	for _, name := range named.Keys() {
-		if value := named.Get(name); !value.IsNull() {
-			parts = append(parts, part{name + ".yaml", value})
+// helmFiles returns the recipes, the templates, the shared values and the helpers.
+func helmFiles(values *value) ([]templates.File, error) {
+	for _, key := range []string{"templates", "recipes", "templateValues"} {
+		if named := values.get(key); !named.isNull() && !named.isMap() {
+			return nil, named.errorf("%s: expected a map by name", key)
 		}
 	}
-	for _, shared := range []part{{valuesFile, values.Get("sharedValues")}, {helpersFile, values.Get("helpers")}} {
-		if text := string(shared.value.JSON()); text != "null" && text != "{}" && text != `""` {
-			parts = append(parts, shared)
+	overlays := values.get("templateValues")
+	for _, name := range overlays.keys() {
+		if overlay := overlays.get(name); !overlay.isNull() && !overlay.isMap() {
+			return nil, overlay.errorf("templateValues.%s: expected a map of values", name)
 		}
 	}
-
-	files, err := recipeFiles(file.Name, values.Get("recipes"))
+	files, err := recipeFiles(values.get("recipes"), overlays)
 	if err != nil {
 		return nil, err
 	}
-	for _, p := range parts {
-		next, err := helmFile(p.file, file.Name, p.value)
-		if err != nil {
-			return nil, err
-		}
-		files = append(files, next)
+	add := func(more []templates.File, moreErr error) {
+		files, err = append(files, more...), cmp.Or(err, moreErr)
 	}
+	for _, name := range values.get("templates").keys() {
+		if template := values.get("templates", name); !template.isNull() {
+			add(templateFile(name+".yaml", template, overlays.get(name)))
+		}
+	}
+	if shared := values.get("sharedValues"); !isEmpty(shared) {
+		add(helmFile(valuesFile, shared))
+	}
+	if helpers := values.get("helpers"); !isEmpty(helpers) {
+		if !helpers.isText() {
+			return nil, helpers.errorf(`helpers: expected text; write "helpers: |"`)
+		}
+		add(helmFile(helpersFile, helpers))
+	}
+	return files, err
+}
+
+func isEmpty(v *value) bool {
+	return v.isNull() || v.plain() == "" || (v.isMap() && len(v.members) == 0)
+}
+
+// withValues returns a map whose only key is values.
+func withValues(values *value) *value {
+	return &value{path: values.path, node: values.node, members: map[string]*value{"values": values}}
+}
+
+// templateFile lays an entry of templateValues over a template. A text is not taken apart for that, since Helm would
+// change its values, as from 1.10 to 1.1. It gets a second document instead, which loading lays over the first.
+func templateFile(name string, template, overlay *value) ([]templates.File, error) {
+	switch {
+	case isEmpty(overlay):
+		return helmFile(name, template)
+	case !template.isText():
+		return helmFile(name, layered(template, withValues(overlay)))
+	}
+	files, textErr := helmFile(name, template)
+	second, secondErr := helmFile(name, withValues(overlay))
+	if err := cmp.Or(textErr, secondErr); err != nil {
+		return nil, err
+	}
+	files = slices.Clone(files)
+	files[0].Text = slices.Concat(bytes.TrimSuffix(files[0].Text, []byte("\n")), []byte("\n---\n"), second[0].Text)
 	return files, nil
 }
 
-// helmFile takes a string as it is and writes a map as Helm's toYaml does.
-func helmFile(name, path string, value *manifest.Node) (templates.File, error) {
-	if value.IsString() {
-		return embedded(name, path, value), nil
+// helmFile takes a text as it is, and writes a map as Helm's toYaml does.
+func helmFile(name string, v *value) ([]templates.File, error) {
+	switch {
+	case v.files != nil:
+		return v.files, nil
+	case v.isText():
+		return []templates.File{embedded(name, v.path, v.node)}, nil
+	case !v.isMap():
+		return nil, v.errorf("expected a map, or the text of %s", name)
 	}
-	if name == helpersFile {
-		return templates.File{}, errorAt(path, value, `helpers: expected text; write "helpers: |"`)
+	if number := inexactNumber(v); number != nil {
+		return nil, number.errorf("%s is too large for Helm to keep its digits; put it in quotes", number.node.JSON())
 	}
-	if !value.IsMap() {
-		return templates.File{}, errorAt(path, value, "expected a map, or the text of %s", name)
-	}
-	if number := inexactNumber(value); number != nil {
-		return templates.File{}, errorAt(path, number, "%s is too large for Helm to keep its digits; put it in quotes", number.JSON())
-	}
-	var asHelmReadsIt map[string]any
-	if err := json.Unmarshal(value.JSON(), &asHelmReadsIt); err != nil {
-		return templates.File{}, errorAt(path, value, "%v", err)
-	}
-	text, err := helmyaml.Marshal(asHelmReadsIt)
+	text, err := helmyaml.Marshal(v.plain())
 	if err != nil {
-		return templates.File{}, errorAt(path, value, "Helm cannot write this as YAML: %v", err)
+		return nil, v.errorf("Helm cannot write this as YAML: %v", err)
 	}
 	written, err := manifest.Parse(name, text)
 	if err != nil {
-		return templates.File{}, errorAt(path, value, "Helm cannot write this as YAML: %v", err)
+		return nil, v.errorf("Helm cannot write this as YAML: %v", err)
 	}
-	lines := make([]int, bytes.Count(text, []byte("\n")))
-	traceLines(lines, written.Documents()[0], value)
-	return templates.File{Name: name, Path: path, Text: text, Lines: lines}, nil
+	// A file has one path. If the map comes from several files, that is the one with the template's text.
+	file := templates.File{Name: name, Path: cmp.Or(v.get("template"), v).path, Text: text, Lines: make([]int, bytes.Count(text, []byte("\n")))}
+	fillLines(file.Lines, cmp.Or(v.get("template"), v).node.Line())
+	traceLines(file, written.Documents()[0], v)
+	return []templates.File{file}, nil
+}
+
+// children returns a map's members or a list's items.
+func (v *value) children() []*value {
+	var children []*value
+	for _, key := range v.keys() {
+		children = append(children, v.get(key))
+	}
+	for _, item := range v.node.Items() {
+		children = append(children, valueOf(v.path, item))
+	}
+	return children
 }
 
 // inexactNumber finds a number that a float64, which Helm uses, may not hold.
-func inexactNumber(value *manifest.Node) *manifest.Node {
-	if number, err := strconv.ParseFloat(string(value.JSON()), 64); err == nil && math.Abs(number) >= 1<<53 {
-		return value
+func inexactNumber(v *value) *value {
+	if number, _ := strconv.ParseFloat(string(v.node.JSON()), 64); !v.isMap() && math.Abs(number) >= 1<<53 {
+		return v
 	}
-	children := value.Items()
-	for _, key := range value.Keys() {
-		children = append(children, value.Get(key))
-	}
-	for _, child := range children {
+	for _, child := range v.children() {
 		if number := inexactNumber(child); number != nil {
 			return number
 		}
@@ -103,21 +137,30 @@ func inexactNumber(value *manifest.Node) *manifest.Node {
 	return nil
 }
 
-// traceLines notes for each line of what toYaml wrote, with its keys sorted,
-// the line of the original. A value's lines last until the next value's.
-func traceLines(lines []int, written, original *manifest.Node) {
-	for i := written.Line() - 1; i < len(lines); i++ {
-		lines[i] = original.Line()
-		if first := written.TextLine(); first > 0 && i+1 >= first {
-			lines[i] = sourceLine(original, i+1-first)
+// traceLines notes for each line of what toYaml wrote, with its keys sorted, the line of the original.
+// A value's lines last until the next value's, and so do those of a value from another file.
+func traceLines(file templates.File, written *manifest.Node, original *value) {
+	if original == nil {
+		return
+	}
+	if original.path == file.Path {
+		fillLines(file.Lines[written.Line()-1:], original.node.Line())
+		for i, first := written.TextLine()-1, written.TextLine(); first > 0 && i < len(file.Lines); i++ {
+			file.Lines[i] = sourceLine(original.node, i+1-first)
 		}
 	}
 	for _, key := range written.Keys() {
-		traceLines(lines, written.Get(key), original.Get(key))
+		traceLines(file, written.Get(key), original.get(key))
 	}
-	for i, item := range original.Items() {
+	for i, item := range original.node.Items() {
 		if i < len(written.Items()) {
-			traceLines(lines, written.Items()[i], item)
+			traceLines(file, written.Items()[i], valueOf(original.path, item))
 		}
+	}
+}
+
+func fillLines(lines []int, line int) {
+	for i := range lines {
+		lines[i] = line
 	}
 }

@@ -1,7 +1,6 @@
 package source
 
 import (
-	"encoding/json"
 	"maps"
 	"slices"
 	"strings"
@@ -9,44 +8,56 @@ import (
 	helmyaml "sigs.k8s.io/yaml"
 
 	"github.com/injector/injector/charts"
-	"github.com/injector/injector/pkg/manifest"
 	"github.com/injector/injector/pkg/templates"
 )
 
-// helmMap is a map as Helm holds values.
-type helmMap = map[string]any
-
-// recipeFiles does what the chart's _recipes.tpl does, to the byte, on Kubernetes 1.30 and later.
-func recipeFiles(path string, chosen *manifest.Node) ([]templates.File, error) {
-	if !chosen.IsNull() && !chosen.IsMap() {
-		return nil, errorAt(path, chosen, "recipes: expected a map of recipes by name")
-	}
+// recipeFiles does what the chart's _recipes.tpl does, to the byte, on Kubernetes 1.30 and later. overlays is templateValues.
+func recipeFiles(chosen, overlays *value) ([]templates.File, error) {
 	var files []templates.File
-	for _, name := range chosen.Keys() {
-		at := chosen.Get(name)
+	for _, name := range chosen.keys() {
+		given := chosen.get(name)
 		text, err := charts.Recipe(name)
 		if err != nil {
-			return nil, errorAt(path, at, "recipes: %v", err)
+			return nil, given.errorf("recipes: %v", err)
 		}
-		changes := helmMap{}
-		switch switched := string(at.JSON()); {
-		case switched == "null" || switched == "false" || string(at.Get("enabled").JSON()) == "false":
+		switch {
+		case given.isNull() || given.plain() == false || given.get("enabled").plain() == false:
 			continue
-		case switched != "true" && json.Unmarshal(at.JSON(), &changes) != nil:
-			return nil, errorAt(path, at, "recipes.%s: expected true, false or a map", name)
+		case !given.isMap() && given.plain() != true:
+			return nil, given.errorf("recipes.%s: expected true, false or a map", name)
 		}
+		all := given
+		if overlay := overlays.get(name); !isEmpty(overlay) {
+			all = layered(given, withValues(overlay))
+		}
+		for _, path := range given.get("unset").texts() {
+			all = layered(all, withValues(nullAt(strings.Split(path, "."), given.get("unset"))))
+		}
+		changes, _ := all.plain().(helmMap)
 		delete(changes, "enabled")
-		fault := func(format string, args ...any) error { return errorAt(path, at, "recipes."+name+format, args...) }
+		delete(changes, "unset")
+		fault := func(at []string, format string, args ...any) error {
+			return all.nearest(at).errorf("recipes."+name+format, args...)
+		}
 		text, err = adjust(text, changes, fault)
 		if err != nil {
 			return nil, err
 		}
-		files = append(files, templates.File{Name: name + ".yaml", Path: path, Text: text, Lines: []int{at.Line()}})
+		files = append(files, templates.File{Name: name + ".yaml", Path: given.path, Text: text, Lines: []int{given.node.Line()}})
 	}
 	return files, nil
 }
 
-func adjust(text []byte, changes helmMap, fault func(format string, args ...any) error) ([]byte, error) {
+// nullAt returns maps that lead along a path to a null, as {a: {b: null}} does for a.b. They have the line of from.
+func nullAt(path []string, from *value) *value {
+	if len(path) == 0 {
+		return &value{path: from.path}
+	}
+	return &value{path: from.path, node: from.node, members: map[string]*value{path[0]: nullAt(path[1:], from)}}
+}
+
+// adjust lays changes over a recipe. A bare value under params is a new default.
+func adjust(text []byte, changes helmMap, fault func(at []string, format string, args ...any) error) ([]byte, error) {
 	var recipe helmMap
 	if err := helmyaml.Unmarshal(text, &recipe); err != nil {
 		return nil, err
@@ -56,7 +67,7 @@ func adjust(text []byte, changes helmMap, fault func(format string, args ...any)
 		given, _ := changes[section].(helmMap)
 		for _, key := range slices.Sorted(maps.Keys(given)) {
 			if _, found := known[key]; !found {
-				return nil, fault(".%s.%s is unknown; there are: %s", section, key, strings.Join(slices.Sorted(maps.Keys(known)), ", "))
+				return nil, fault([]string{section, key}, ".%s.%s is unknown; there are: %s", section, key, strings.Join(slices.Sorted(maps.Keys(known)), ", "))
 			}
 			_, isMap := given[key].(helmMap)
 			if section == "params" && !isMap {
@@ -72,7 +83,7 @@ func adjust(text []byte, changes helmMap, fault func(format string, args ...any)
 	for _, name := range slices.Sorted(maps.Keys(params)) {
 		param, _ := params[name].(helmMap)
 		if recipe["apply"] != "onRequest" && param["required"] == true && param["default"] == nil {
-			return nil, fault(" applies to every pod, so it needs params.%s", name)
+			return nil, fault(nil, " applies to every pod, so it needs params.%s", name)
 		}
 	}
 	if len(changes) == 0 {

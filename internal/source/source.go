@@ -4,11 +4,13 @@ package source
 
 import (
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/injector/injector/charts"
 	"github.com/injector/injector/pkg/manifest"
 	"github.com/injector/injector/pkg/templates"
 )
@@ -18,52 +20,60 @@ const (
 	helpersFile = "_helpers.tpl"
 )
 
-// Read returns the template files at path, which is a folder, one template, a
-// manifest with ConfigMaps or a Helm values file.
+// Read returns the template files at one path, as ReadAll does.
 func Read(path string) ([]templates.File, error) {
-	info, err := os.Stat(path)
-	if err != nil {
-		return nil, err
-	}
-	if info.IsDir() {
-		return readFolder(path)
-	}
-	data, err := os.ReadFile(path)
-	if err != nil {
-		return nil, err
-	}
-	return fromText(path, data, func() ([]templates.File, error) {
-		return withSharedFiles(templates.File{Name: filepath.Base(path), Path: path, Text: data})
-	})
+	bundle, err := ReadAll([]string{path})
+	return bundle.Files, err
 }
 
-// fromText tells a file's form by its keys. asTemplate reads it if it is a single template.
-func fromText(path string, data []byte, asTemplate func() ([]templates.File, error)) ([]templates.File, error) {
-	file, err := manifest.Parse(path, data)
-	if err != nil {
-		return nil, err
+// A layer is what one path holds: template files, or Helm values and their text.
+type layer struct {
+	files  []templates.File
+	values *value
+	text   []byte
+}
+
+// readLayer tells a file's form by its keys. One of several may be empty, as the values of an environment often are.
+func readLayer(path string, stdin []byte, mayBeEmpty bool) (layer, error) {
+	template := templates.File{Name: Stdin + ".yaml", Path: Stdin, Text: stdin}
+	if path != "-" || stdin == nil {
+		info, err := os.Stat(path)
+		if err != nil {
+			return layer{}, err
+		}
+		if info.IsDir() {
+			return filesLayer(readFolder(path))
+		}
+		template = templates.File{Name: filepath.Base(path), Path: path}
+		if template.Text, err = os.ReadFile(path); err != nil {
+			return layer{}, err
+		}
 	}
+	file, err := manifest.Parse(template.Path, template.Text)
+	if err != nil {
+		return layer{}, err
+	}
+	documents := file.Documents()
 	switch {
 	case hasKey(file, "kind"):
-		return fromConfigMaps(file)
+		return filesLayer(fromConfigMaps(file))
+	case isTemplate(file) && path == "-":
+		return layer{files: []templates.File{template}}, nil
 	case isTemplate(file):
-		return asTemplate()
-	case hasKey(file, "templates", "recipes", "sharedValues", "helpers"):
-		return fromHelmValues(file)
-	case len(file.Documents()) == 0:
-		return nil, fmt.Errorf("%s is empty; expected a template, a ConfigMap or Helm values", path)
+		return filesLayer(withSharedFiles(template))
+	case len(documents) == 0 && mayBeEmpty:
+		return layer{}, nil
+	case len(documents) == 0:
+		return layer{}, fmt.Errorf("%s is empty; expected a template, a ConfigMap or Helm values", file.Name)
+	case !hasKey(file, slices.Collect(maps.Keys(charts.Defaults()))...):
+		return layer{}, fmt.Errorf(`%s: expected a template (with a "template" key), a ConfigMap, or Helm values (with "templates" or "recipes")`, file.Name)
+	case len(documents) > 1:
+		return layer{}, errorAt(file.Name, documents[1], "expected Helm values in one document")
 	}
-	return nil, fmt.Errorf(`%s: expected a template (with a "template" key), a ConfigMap, or Helm values (with "templates" or "recipes")`, path)
+	return layer{values: valueOf(file.Name, documents[0]), text: template.Text}, nil
 }
 
-// Load reads and compiles the templates at path. It fails if any is broken.
-func Load(path string) (*templates.Set, error) {
-	files, err := Read(path)
-	if err != nil {
-		return nil, err
-	}
-	return templates.Load(files)
-}
+func filesLayer(files []templates.File, err error) (layer, error) { return layer{files: files}, err }
 
 // IsManifest reports whether a file holds Kubernetes objects, and so is neither a template nor Helm values.
 func IsManifest(data []byte) bool {
@@ -107,6 +117,6 @@ func sourceLine(text *manifest.Node, i int) int {
 	return text.Line()
 }
 
-func errorAt(path string, at *manifest.Node, format string, args ...any) error {
+func errorAt(path string, at *manifest.Node, format string, args ...any) *manifest.Error {
 	return &manifest.Error{File: path, Line: at.Line(), Cause: fmt.Sprintf(format, args...)}
 }

@@ -31,12 +31,20 @@ func enter(t *testing.T, archive string) {
 	must(t, txtar.Write(txtar.Parse([]byte(archive)), "."))
 }
 
-func texts(t *testing.T, path string) map[string]string {
-	t.Helper()
+func load(path string) (*templates.Set, error) {
 	files, err := source.Read(path)
+	if err != nil {
+		return nil, err
+	}
+	return templates.Load(files)
+}
+
+func texts(t *testing.T, paths ...string) map[string]string {
+	t.Helper()
+	bundle, err := source.ReadAll(paths)
 	must(t, err)
 	byName := map[string]string{}
-	for _, file := range files {
+	for _, file := range bundle.Files {
 		byName[file.Name] = string(file.Text)
 	}
 	return byName
@@ -109,32 +117,39 @@ func TestErrorsNameTheRealLine(t *testing.T) {
 		{"templates: {}\n---\nhelpers: x\n", "in.yaml:3: expected Helm values in one document"},
 		{"kind: ConfigMap\ndata:\n  a.yaml:\n    template: x\n", `in.yaml:3: data: a ConfigMap holds text; write "a.yaml: |"`},
 		{"kind: Pod\n", "in.yaml: this manifest has no ConfigMap"},
-		{"replicas: 2\n", "in.yaml: expected a template"},
+		{"tempaltes: {}\n", "in.yaml: expected a template"},
 		{"a: 1\n b: 2\n", "in.yaml:2: invalid YAML"},
 	} {
 		enter(t, "-- in.yaml --\n"+c.text)
-		if _, err := source.Load("in.yaml"); err == nil || !strings.HasPrefix(err.Error(), c.want) {
+		if _, err := load("in.yaml"); err == nil || !strings.HasPrefix(err.Error(), c.want) {
 			t.Errorf("got %v, want %q for:\n%s", err, c.want, c.text)
 		}
 	}
 }
 
-func TestValuesGiveTheChartsFiles(t *testing.T) {
+// chartFiles returns the template files that the real Helm makes of values files.
+func chartFiles(t *testing.T, paths ...string) map[string]string {
+	t.Helper()
 	helm, err := programs.Find(t.Context(), programs.Helm)
 	must(t, err)
-	command := exec.CommandContext(t.Context(), helm, "template", "injector", "../../../charts/injector", "-f", "testdata/values.yaml")
+	command := exec.CommandContext(t.Context(), helm, "template", "injector", "../../charts/injector", "-f", strings.Join(paths, ","))
 	command.Stderr = t.Output()
 	rendered, err := command.Output()
 	must(t, err)
 	path := filepath.Join(t.TempDir(), "rendered.yaml")
 	must(t, os.WriteFile(path, rendered, 0o600))
+	return texts(t, path)
+}
 
-	want := texts(t, path)
-	if len(want) < 4 {
-		t.Fatalf("the chart gives only %v", want)
-	}
-	if diff := cmp.Diff(want, texts(t, "testdata/values.yaml")); diff != "" {
-		t.Error(diff)
+func TestValuesGiveTheChartsFiles(t *testing.T) {
+	for _, paths := range [][]string{{"testdata/values.yaml"}, {"testdata/values.yaml", "testdata/over.yaml"}} {
+		want := chartFiles(t, paths...)
+		if len(want) < 4 {
+			t.Fatalf("the chart gives only %v", want)
+		}
+		if diff := cmp.Diff(want, texts(t, paths...)); diff != "" {
+			t.Errorf("%s:\n%s", paths, diff)
+		}
 	}
 }
 

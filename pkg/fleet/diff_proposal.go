@@ -1,15 +1,15 @@
 package fleet
 
 import (
+	"bytes"
+	"context"
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"sigs.k8s.io/yaml"
-
+	"github.com/injector/injector/internal/lint"
 	"github.com/injector/injector/internal/source"
 	"github.com/injector/injector/pkg/policy"
 	"github.com/injector/injector/pkg/templates"
@@ -17,8 +17,8 @@ import (
 
 // Proposal says where the templates to preview are.
 type Proposal struct {
-	// Path, if set, has templates that take the place of all installed ones.
-	Path string
+	// Paths, if there are any, are laid over each other, and their templates take the place of all installed ones.
+	Paths []string
 	// Overlays each take the place of the file of their name, or are added.
 	Overlays []string
 }
@@ -26,18 +26,20 @@ type Proposal struct {
 // Edit is a proposal that has been read.
 type Edit struct {
 	keepsInstalled bool
+	bundle         source.Bundle
 	files          []templates.File
 }
 
 // Read reads the proposal's files.
 func (p Proposal) Read() (Edit, error) {
-	edit := Edit{keepsInstalled: p.Path == ""}
-	if p.Path != "" {
+	edit := Edit{keepsInstalled: len(p.Paths) == 0}
+	if len(p.Paths) > 0 {
 		var err error
-		edit.files, err = source.Read(p.Path)
+		edit.bundle, err = source.ReadAll(p.Paths)
 		if err != nil {
 			return Edit{}, err
 		}
+		edit.files = edit.bundle.Files
 	}
 	for _, path := range p.Overlays {
 		over, err := readOverlay(path)
@@ -49,26 +51,28 @@ func (p Proposal) Read() (Edit, error) {
 	return edit, nil
 }
 
-// AllowedImages returns the allow-list of a proposal that is a Helm values file with one, or else nil.
-func (p Proposal) AllowedImages() (*policy.AllowList, error) {
-	var values struct {
-		AllowedImages *[]string `json:"allowedImages"`
-	}
-	// Read has accepted the path, so what is no values file is a folder or a manifest.
-	text, _ := os.ReadFile(p.Path)
-	if yaml.Unmarshal(text, &values) != nil || values.AllowedImages == nil {
-		return nil, nil //nolint:nilerr // See above.
-	}
-	list, err := policy.ParseAllowList(*values.AllowedImages)
+// AllowedImages returns the allow-list of a proposal that has Helm values with one, or else nil.
+func (e Edit) AllowedImages() (*policy.AllowList, error) { return e.bundle.AllowedImages() }
+
+// Load returns the templates that the edit makes of the installed files. It fails where applying the edit would: for
+// an error of lint's in a text that is not installed yet, and for values that Helm would refuse or change.
+func (e Edit) Load(ctx context.Context, installed []templates.File) (*templates.Set, error) {
+	set, err := e.compile(installed)
 	if err != nil {
-		return nil, fmt.Errorf("%s: allowedImages: %w", p.Path, err)
+		return set, err
 	}
-	return &list, nil
+	edited := slices.DeleteFunc(slices.Clone(e.files), func(file templates.File) bool {
+		return slices.ContainsFunc(installed, func(old templates.File) bool { return stem(old) == stem(file) && bytes.Equal(old.Text, file.Text) })
+	})
+	errs := []error{lint.Refusal(ctx, set, edited)}
+	for _, err := range e.bundle.HelmErrors() {
+		errs = append(errs, err)
+	}
+	return set, errors.Join(errs...)
 }
 
-// Load returns the templates that the edit makes of the installed files. A fault
-// is an error, unless it is in an installed optional template that the edit leaves alone.
-func (e Edit) Load(installed []templates.File) (*templates.Set, error) {
+// compile fails for a fault, unless it is in an installed optional template that the edit leaves alone.
+func (e Edit) compile(installed []templates.File) (*templates.Set, error) {
 	if !e.keepsInstalled {
 		return templates.Load(e.files)
 	}

@@ -151,7 +151,7 @@ func TestOverlay(t *testing.T) {
 			t.Fatal(err)
 		}
 		var got map[string]string
-		if set, err := edit.Load(installed); err == nil {
+		if set, err := edit.Load(t.Context(), installed); err == nil {
 			req := drift.Creation(written.Object(t, "spec: {containers: [{name: app}]}"), templates.Namespace{})
 			inject.Injector{Templates: set}.Inject(t.Context(), req)
 			got = req.Object.Get("metadata", "labels").Strings()

@@ -10,7 +10,12 @@ Every file of the template set, as a JSON object of file name to text. The Confi
     {{- if hasKey $files $file -}}
       {{- fail (printf "templates.%s has the name of a recipe that is switched on; rename the template" $name) -}}
     {{- end -}}
-    {{- $_ := set $files $file (include "injector.text" (list (printf "templates.%s" $name) $template)) -}}
+    {{- $_ := set $files $file (include "injector.template" (list $name $template (get ($.Values.templateValues | default dict) $name))) -}}
+  {{- end -}}
+{{- end -}}
+{{- range $name, $values := .Values.templateValues -}}
+  {{- if and $values (not (hasKey ($.Values.templates | default dict) $name)) (not (hasKey ($.Values.recipes | default dict) $name)) -}}
+    {{- fail (printf "templateValues.%s: neither templates nor recipes has that name" $name) -}}
   {{- end -}}
 {{- end -}}
 {{- with .Values.sharedValues -}}
@@ -20,6 +25,38 @@ Every file of the template set, as a JSON object of file name to text. The Confi
   {{- $_ := set $files "_helpers.tpl" (include "injector.text" (list "helpers" .)) -}}
 {{- end -}}
 {{- toJson $files -}}
+{{- end -}}
+
+{{/*
+The text of a template, from (list NAME TEMPLATE VALUES), where VALUES is its entry of templateValues. A file's text is not
+taken apart, since Helm would change its values, as from 1.10 to 1.1. It gets a second document, which the server lays over the first.
+*/}}
+{{- define "injector.template" -}}
+{{- $path := printf "templates.%s" (first .) -}}
+{{- $template := index . 1 | deepCopy -}}
+{{- $values := last . -}}
+{{- if not $values -}}
+  {{- include "injector.text" (list $path $template) -}}
+{{- else if kindIs "string" $template -}}
+  {{- include "injector.text" (list $path $template) | trimSuffix "\n" -}}
+  {{- "\n---\n" -}}
+  {{- include "injector.text" (list (printf "templateValues.%s" (first .)) (dict "values" $values)) -}}
+{{- else -}}
+  {{- include "injector.layer" (list $template (dict "values" $values)) -}}
+  {{- include "injector.text" (list $path $template) -}}
+{{- end -}}
+{{- end -}}
+
+{{/* From (list BASE OVER), edits BASE as Helm does for a later values file: maps merge, and anything else, null too, replaces. */}}
+{{- define "injector.layer" -}}
+{{- $base := first . -}}
+{{- range $key, $over := last . -}}
+  {{- if and (kindIs "map" (get $base $key)) (kindIs "map" $over) -}}
+    {{- include "injector.layer" (list (get $base $key) $over) -}}
+  {{- else -}}
+    {{- $_ := set $base $key $over -}}
+  {{- end -}}
+{{- end -}}
 {{- end -}}
 
 {{/* The text of a file, from (list PATH VALUE): a string as it is, a map as YAML. PATH is for messages. */}}

@@ -10,7 +10,16 @@
   {{- end -}}
   {{- $changes := ternary $given (dict "enabled" (not (not $given))) (kindIs "map" $given) | deepCopy -}}
   {{- if ne (toString $changes.enabled) "false" -}}
-    {{- $changes = omit $changes "enabled" -}}
+    {{- with get ($.Values.templateValues | default dict) $name -}}
+      {{- include "injector.layer" (list $changes (dict "values" (deepCopy .))) -}}
+    {{- end -}}
+    {{- /* An entry of unset, such as securityContext.runAsUser, stands for a null there. */ -}}
+    {{- range $changes.unset -}}
+      {{- $null := first (list nil) -}}
+      {{- range splitList "." . | reverse }}{{ $null = dict . $null }}{{ end -}}
+      {{- include "injector.layer" (list $changes (dict "values" $null)) -}}
+    {{- end -}}
+    {{- $changes = omit $changes "enabled" "unset" -}}
     {{- include "injector.fitRecipe" (list $ $name $changes) -}}
     {{- $recipe := fromYaml $text -}}
     {{- include "injector.adjustRecipe" (list $name $recipe $changes) -}}
