@@ -66,7 +66,7 @@ func (s *site) awaitBundles(count int) {
 			return err
 		}
 		for _, c := range configurations {
-			if string(c.clients[0].CABundle) != string(found.bundle()) {
+			if string(c.entries[0].client.CABundle) != string(found.bundle()) {
 				return errors.New(c.title + " has another bundle")
 			}
 		}

@@ -34,26 +34,37 @@ func (r Registration) host() string { return r.Service + "." + r.Namespace + ".s
 type configuration struct {
 	title   string
 	version string
-	clients []admissionv1.WebhookClientConfig
+	entries []entry
 	patch   func(ctx context.Context, patch []byte) error
+}
+
+// An entry is one webhook of a configuration.
+type entry struct {
+	client admissionv1.WebhookClientConfig
+	// isIdle means that it has no rules, so the API server never calls it.
+	isIdle, failsOpen bool
+}
+
+func newEntry(client admissionv1.WebhookClientConfig, rules []admissionv1.RuleWithOperations, policy *admissionv1.FailurePolicyType) entry {
+	return entry{client: client, isIdle: len(rules) == 0, failsOpen: policy != nil && *policy == admissionv1.Ignore}
 }
 
 // configurations reads those that exist.
 func (r Registration) configurations(ctx context.Context) ([]configuration, error) {
 	api := r.Client.AdmissionregistrationV1()
 	mutating, mutatingErr := readConfiguration(ctx, api.MutatingWebhookConfigurations(), "MutatingWebhookConfiguration", r.Configuration,
-		func(c *admissionv1.MutatingWebhookConfiguration) (clients []admissionv1.WebhookClientConfig) {
+		func(c *admissionv1.MutatingWebhookConfiguration) (entries []entry) {
 			for _, webhook := range c.Webhooks {
-				clients = append(clients, webhook.ClientConfig)
+				entries = append(entries, newEntry(webhook.ClientConfig, webhook.Rules, webhook.FailurePolicy))
 			}
-			return clients
+			return entries
 		})
 	validating, validatingErr := readConfiguration(ctx, api.ValidatingWebhookConfigurations(), "ValidatingWebhookConfiguration", r.Configuration,
-		func(c *admissionv1.ValidatingWebhookConfiguration) (clients []admissionv1.WebhookClientConfig) {
+		func(c *admissionv1.ValidatingWebhookConfiguration) (entries []entry) {
 			for _, webhook := range c.Webhooks {
-				clients = append(clients, webhook.ClientConfig)
+				entries = append(entries, newEntry(webhook.ClientConfig, webhook.Rules, webhook.FailurePolicy))
 			}
-			return clients
+			return entries
 		})
 	return append(mutating, validating...), errors.Join(mutatingErr, validatingErr)
 }
@@ -64,7 +75,7 @@ type configurationClient[T metav1.Object] interface {
 }
 
 func readConfiguration[T metav1.Object](
-	ctx context.Context, client configurationClient[T], kind, name string, clients func(T) []admissionv1.WebhookClientConfig,
+	ctx context.Context, client configurationClient[T], kind, name string, entries func(T) []entry,
 ) ([]configuration, error) {
 	object, err := client.Get(ctx, name, metav1.GetOptions{})
 	if apierrors.IsNotFound(err) {
@@ -75,7 +86,7 @@ func readConfiguration[T metav1.Object](
 	return []configuration{{
 		title:   kind + " " + name,
 		version: object.GetResourceVersion(),
-		clients: clients(object),
+		entries: entries(object),
 		patch: func(ctx context.Context, patch []byte) error {
 			_, err := client.Patch(ctx, name, types.JSONPatchType, patch, metav1.PatchOptions{FieldManager: fieldManager})
 			return err
@@ -97,9 +108,9 @@ func (r Registration) owns(client admissionv1.WebhookClientConfig) bool {
 func (r Registration) published(configurations []configuration) []*x509.Certificate {
 	var certs []*x509.Certificate
 	for _, c := range configurations {
-		for _, client := range c.clients {
-			if r.owns(client) {
-				certs = append(certs, decodeCerts(client.CABundle)...)
+		for _, e := range c.entries {
+			if r.owns(e.client) {
+				certs = append(certs, decodeCerts(e.client.CABundle)...)
 			}
 		}
 	}
@@ -110,10 +121,10 @@ func (r Registration) published(configurations []configuration) []*x509.Certific
 // with a conflict if c has changed since it was read.
 func (r Registration) publish(ctx context.Context, c configuration, bundle []byte) (written bool, err error) {
 	operations := []jsonpatch.Operation{jsonpatch.NewOperation("replace", "/metadata/resourceVersion", c.version)}
-	owned := len(c.clients) == 0
-	for i, client := range c.clients {
-		owned = owned || r.owns(client)
-		if r.owns(client) && !bytes.Equal(client.CABundle, bundle) {
+	owned := len(c.entries) == 0
+	for i, e := range c.entries {
+		owned = owned || r.owns(e.client)
+		if r.owns(e.client) && !bytes.Equal(e.client.CABundle, bundle) {
 			operations = append(operations, jsonpatch.NewOperation("add", fmt.Sprintf("/webhooks/%d/clientConfig/caBundle", i), bundle))
 		}
 	}
@@ -134,6 +145,9 @@ func (r Registration) publish(ctx context.Context, c configuration, bundle []byt
 }
 
 // verify checks served as the API server would on a call to the Service.
+//
+// It leaves out an entry that is idle, and one that fails open and has no caBundle yet. No request
+// is refused for those, while an unready replica would fail the entries that do have a bundle.
 func (r Registration) verify(configurations []configuration, served *tls.Certificate) error {
 	intermediates := x509.NewCertPool()
 	for _, der := range served.Certificate[1:] {
@@ -142,14 +156,15 @@ func (r Registration) verify(configurations []configuration, served *tls.Certifi
 		}
 	}
 	for _, c := range configurations {
-		for _, client := range c.clients {
-			if !r.callsService(client) {
+		for _, e := range c.entries {
+			hasBundle := len(e.client.CABundle) > 0
+			if !r.callsService(e.client) || e.isIdle || (e.failsOpen && !hasBundle) {
 				continue
 			}
 			options := x509.VerifyOptions{DNSName: r.host(), Intermediates: intermediates}
-			if len(client.CABundle) > 0 {
+			if hasBundle {
 				options.Roots = x509.NewCertPool()
-				options.Roots.AppendCertsFromPEM(client.CABundle)
+				options.Roots.AppendCertsFromPEM(e.client.CABundle)
 			}
 			if _, err := served.Leaf.Verify(options); err != nil {
 				return fmt.Errorf("not trusted by the caBundle of %s: %w", c.title, err)
