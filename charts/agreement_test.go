@@ -119,7 +119,17 @@ func TestGoAndTheChartReadValuesAlike(t *testing.T) {
 }
 
 func TestWhatTheChartCannotReadIsEnforced(t *testing.T) {
-	charts.Equal(t, "broken text", chartReads(t, "", "--set-file=templates.a="+charts.NamedFile(t, "a.yaml", "required: true\ntemplate: [\n")), required)
+	for name, text := range map[string]string{
+		"broken text":        "template: [\n",
+		"a misspelt key":     "requierd: true\n" + bodyLine,
+		"a capital letter":   "Required: true\n" + bodyLine,
+		"a misspelt word":    "required: ture\n" + bodyLine,
+		"a repeated key":     "required: true\nrequired: false\n" + bodyLine,
+		"a second document":  bodyLine + "---\nrequired: true\n",
+		"a line that is cut": "required true\n" + bodyLine,
+	} {
+		charts.Equal(t, name, chartReads(t, "", "--set-file=templates.a="+charts.NamedFile(t, "a.yaml", text)), required)
+	}
 	charts.Equal(t, "outside the release", chartReads(t, "webhook: {externalRequiredTemplates: true}"), required)
 }
 

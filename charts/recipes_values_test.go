@@ -4,7 +4,10 @@ import (
 	"strings"
 	"testing"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/injector/injector/pkg/templates"
 )
 
 func TestNullRemovesARecipesValue(t *testing.T) {
@@ -17,6 +20,11 @@ func TestNullRemovesARecipesValue(t *testing.T) {
 		equal(t, name+": has runAsUser", strings.Contains(text, "runAsUser"), false)
 		equal(t, name+": has runAsNonRoot", strings.Contains(text, "runAsNonRoot"), true)
 	}
+}
+
+func TestTheRecipesComeWithTheirVersionGuard(t *testing.T) {
+	_, guarded := only[corev1.ConfigMap](t, render(t, "recipes: {timezone: true}").named("injector-templates")).Data[templates.VersionGuard]
+	equal(t, "has "+templates.VersionGuard, guarded, true)
 }
 
 func TestNoHookSleepsOnKubernetes129(t *testing.T) {

@@ -3,6 +3,7 @@ package charts
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
@@ -51,6 +52,22 @@ func count(yes bool) int {
 	return 0
 }
 
+// mutatingEntries returns those that have rules, and a part in their name.
+func mutatingEntries(t *testing.T, chart objects, part string) []admissionv1.MutatingWebhook {
+	t.Helper()
+	return slices.DeleteFunc(only[admissionv1.MutatingWebhookConfiguration](t, chart).Webhooks, func(e admissionv1.MutatingWebhook) bool {
+		return len(e.Rules) == 0 || !strings.Contains(e.Name, "."+part+".")
+	})
+}
+
+// validatingEntries is mutatingEntries for the other configuration.
+func validatingEntries(t *testing.T, chart objects, part string) []admissionv1.ValidatingWebhook {
+	t.Helper()
+	return slices.DeleteFunc(only[admissionv1.ValidatingWebhookConfiguration](t, chart).Webhooks, func(e admissionv1.ValidatingWebhook) bool {
+		return len(e.Rules) == 0 || !strings.Contains(e.Name, "."+part+".")
+	})
+}
+
 func TestEachPodIsSentOnceOrNotAtAll(t *testing.T) {
 	for _, all := range []bool{false, true} {
 		for _, required := range []bool{false, true} {
@@ -59,12 +76,15 @@ func TestEachPodIsSentOnceOrNotAtAll(t *testing.T) {
 				values += requiredTemplate
 			}
 			chart := render(t, values)
-			mutating := only[admissionv1.MutatingWebhookConfiguration](t, chart).Webhooks
-			validating := only[admissionv1.ValidatingWebhookConfiguration](t, chart).Webhooks[1:]
+			mutating, validating := mutatingEntries(t, chart, "pods"), validatingEntries(t, chart, "pods")
+			updates := mutatingEntries(t, chart, "pod-updates")
 			for _, p := range placements() {
 				open := !p.excluded() && p.namespaceLabel != "disabled"
 				on := open && (all || p.namespace == "named" || p.namespaceLabel == "enabled")
-				var mutated, validated int
+				var mutated, updated, validated int
+				for _, entry := range updates {
+					updated += p.selected(t, entry.NamespaceSelector, entry.ObjectSelector)
+				}
 				for _, entry := range mutating {
 					mutated += p.selected(t, entry.NamespaceSelector, entry.ObjectSelector)
 				}
@@ -73,6 +93,7 @@ func TestEachPodIsSentOnceOrNotAtAll(t *testing.T) {
 				}
 				what := fmt.Sprintf("all=%t required=%t %+v", all, required, p)
 				equal(t, "calls of /mutate with "+what, mutated, count(on && (required || p.podLabel != "disabled") || open && p.podLabel == "enabled"))
+				equal(t, "calls for an update with "+what, updated, mutated)
 				equal(t, "calls of /validate with "+what, validated, count(on))
 			}
 		}
@@ -81,11 +102,11 @@ func TestEachPodIsSentOnceOrNotAtAll(t *testing.T) {
 
 func TestImagesCanBeCheckedInAllNamespaces(t *testing.T) {
 	const values = "{allowedImages: [example.com], namespaces: {exclude: [spared]}, imagePolicy: {allNamespaces: true}}"
-	entries := only[admissionv1.ValidatingWebhookConfiguration](t, render(t, values)).Webhooks
-	equal(t, "entries", len(entries), 2)
+	entries := validatingEntries(t, render(t, values), "pods")
+	equal(t, "entries", len(entries), 1)
 	binding := only[admissionv1.ValidatingAdmissionPolicyBinding](t, render(t, values, "--set=imagePolicy.engine=admissionPolicy")).Spec.MatchResources
 	for _, p := range placements() {
-		equal(t, fmt.Sprint("webhook on ", p), p.selected(t, entries[1].NamespaceSelector, entries[1].ObjectSelector), count(!p.excluded()))
+		equal(t, fmt.Sprint("webhook on ", p), p.selected(t, entries[0].NamespaceSelector, entries[0].ObjectSelector), count(!p.excluded()))
 		equal(t, fmt.Sprint("policy on ", p), p.selected(t, binding.NamespaceSelector, binding.ObjectSelector), count(!p.excluded()))
 	}
 }
@@ -97,11 +118,12 @@ func TestValidatingEntries(t *testing.T) {
 		"":                                    {configMaps},
 		allowed:                               {configMaps, "Fail" + pods},
 		allowed + "imagePolicy: {mode: warn}": {configMaps, "Ignore" + pods},
-		allowed + requiredTemplate + "imagePolicy: {mode: warn}": {configMaps, "Fail" + pods},
+		allowed + requiredTemplate + "imagePolicy: {mode: warn}": {configMaps, "Fail" + pods, "Ignore [UPDATE][pods]"},
 		allowed + "imagePolicy: {engine: admissionPolicy}":       {configMaps},
 	} {
+		chart := render(t, values)
 		var got []string
-		for _, entry := range only[admissionv1.ValidatingWebhookConfiguration](t, render(t, values)).Webhooks {
+		for _, entry := range slices.Concat(validatingEntries(t, chart, "configmaps"), validatingEntries(t, chart, "pods"), validatingEntries(t, chart, "pod-metadata")) {
 			got = append(got, string(*entry.FailurePolicy)+describeRules(entry.Rules))
 		}
 		equal(t, "entries with "+values, got, want)
@@ -116,22 +138,45 @@ func describeRules(rules []admissionv1.RuleWithOperations) (text string) {
 }
 
 func TestMutatingDefaults(t *testing.T) {
-	entries := only[admissionv1.MutatingWebhookConfiguration](t, render(t, "")).Webhooks
-	equal(t, "entries", len(entries), 2)
-	for _, e := range entries {
-		got := fmt.Sprintf("%s %ds %s %s %s%s", *e.FailurePolicy, *e.TimeoutSeconds, *e.ReinvocationPolicy, *e.SideEffects, *e.ClientConfig.Service.Path, describeRules(e.Rules))
-		equal(t, e.Name, got, "Fail 3s IfNeeded NoneOnDryRun /mutate [CREATE][pods]")
+	for part, want := range map[string]string{
+		"pods":        "Fail 3s IfNeeded NoneOnDryRun /mutate [CREATE][pods]",
+		"pod-updates": "Ignore 3s IfNeeded NoneOnDryRun /mutate [UPDATE][pods pods/ephemeralcontainers]",
+	} {
+		entries := mutatingEntries(t, render(t, ""), part)
+		equal(t, "entries", len(entries), 2)
+		for _, e := range entries {
+			got := fmt.Sprintf("%s %ds %s %s %s%s", *e.FailurePolicy, *e.TimeoutSeconds, *e.ReinvocationPolicy, *e.SideEffects, *e.ClientConfig.Service.Path, describeRules(e.Rules))
+			equal(t, e.Name, got, want)
+		}
+	}
+}
+
+func TestCertManagerCanStartWhileTheServerIsDown(t *testing.T) {
+	const certManager = "certificates: {source: certManager, certManagerNamespace: shop}\n"
+	for values, want := range map[string]int{
+		certManager + "namespaces: {all: true}":                                          0,
+		certManager + "allowedImages: [example.com]\nimagePolicy: {allNamespaces: true}": 0,
+		"certificates: {certManagerNamespace: shop}\nnamespaces: {all: true}":            1,
+	} {
+		chart, calls := render(t, values), 0
+		for _, entry := range mutatingEntries(t, chart, "pods") {
+			calls += placement{namespace: "shop"}.selected(t, entry.NamespaceSelector, entry.ObjectSelector)
+		}
+		for _, entry := range validatingEntries(t, chart, "pods") {
+			calls += placement{namespace: "shop"}.selected(t, entry.NamespaceSelector, entry.ObjectSelector)
+		}
+		equal(t, "calls with "+values, calls, want)
 	}
 }
 
 func TestOtherKindsGetNarrowRules(t *testing.T) {
-	entries := only[admissionv1.MutatingWebhookConfiguration](t, render(t, `
+	chart := render(t, `
 otherKinds:
 - {apiGroups: [apps], resources: [deployments, statefulsets], operations: [CREATE, UPDATE], failurePolicy: Ignore}
 - {apiGroups: [""], resources: [nodes], scope: Cluster, objectSelector: {matchExpressions: [{key: pool, operator: Exists}]}}
-`)).Webhooks
+`)
 	var got []string
-	for _, e := range slices.Delete(entries, 0, 2) {
+	for _, e := range append(mutatingEntries(t, chart, "deployments"), mutatingEntries(t, chart, "nodes")...) {
 		got = append(got, fmt.Sprintf("%s %s%s %s: %s", *e.FailurePolicy, e.Rules[0].APIVersions, describeRules(e.Rules), *e.Rules[0].Scope, metav1.FormatLabelSelector(e.ObjectSelector)))
 	}
 	equal(t, "entries", got, []string{

@@ -2,7 +2,7 @@
 # `make generate` writes from it:
 #
 #   charts/injector/values.yaml and values.schema.json
-#   config/template.schema.json, from definitions.template
+#   config/template.schema.json and charts/injector/templates/_header.tpl, from definitions.template
 #   the table in docs/values.md
 #
 # A property with a default is a value; one without is a group of values. An object that lists its
@@ -163,6 +163,10 @@ properties:
           name: {type: string}
           kind: {type: string}
           group: {type: string}
+      certManagerNamespace:
+        description: With `certManager`, where it runs. `namespaces.all` and the webhook's `imagePolicy.allNamespaces` leave that namespace out, so that cert-manager can start while the server is down.
+        default: cert-manager
+        $ref: "#/definitions/dnsLabel"
       secretName:
         description: With `secret`, the Secret in the release's namespace that holds `tls.crt` and `tls.key`.
         default: ""

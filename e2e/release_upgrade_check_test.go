@@ -26,7 +26,7 @@ func (r *release) enforces(t *testing.T) bool {
 	must(t, r.api.Get(t.Context(), client.ObjectKey{Name: r.Name}, &mutating))
 	must(t, r.api.Get(t.Context(), client.ObjectKey{Name: r.Name}, &validating))
 	first := mutating.Webhooks[0]
-	return first.ObjectSelector.Size() == 0 && first.MatchConditions == nil && len(validating.Webhooks) > 1
+	return first.ObjectSelector.Size() == 0 && first.MatchConditions == nil && len(validating.Webhooks[1].Rules) > 0
 }
 
 func (r *release) awaitAuditOfAPodThatOptsOut(t *testing.T) {

@@ -62,6 +62,8 @@ certificates:
   source: selfManaged
   # With `certManager`, an issuer of your own that fills `ca.crt`. Empty makes a CA for this release.
   issuerRef: {}
+  # With `certManager`, where it runs. `namespaces.all` and the webhook's `imagePolicy.allNamespaces` leave that namespace out, so that cert-manager can start while the server is down.
+  certManagerNamespace: cert-manager
   # With `secret`, the Secret in the release's namespace that holds `tls.crt` and `tls.key`.
   secretName: ""
   # With `secret`, the PEM certificates that the API server is to trust.

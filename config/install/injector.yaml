@@ -327,6 +327,18 @@ webhooks:
     expression: >-
       !(object.metadata.?annotations[?'sidecar.injector/inject'].orValue('').trim().lowerAscii()
       in ['false', 'no', 'n', 'off', '0', 'disabled'])
+- name: by-name.pods.sidecar.injector
+  admissionReviewVersions: [v1]
+  sideEffects: NoneOnDryRun
+  matchPolicy: Equivalent
+  timeoutSeconds: 3
+  clientConfig:
+    service:
+      name: injector
+      namespace: "injector"
+      port: 443
+      path: /mutate
+  failurePolicy: Ignore
 - name: by-label.pods.sidecar.injector
   admissionReviewVersions: [v1]
   sideEffects: NoneOnDryRun
@@ -374,6 +386,121 @@ webhooks:
     expression: >-
       !(object.metadata.?annotations[?'sidecar.injector/inject'].orValue('').trim().lowerAscii()
       in ['false', 'no', 'n', 'off', '0', 'disabled'])
+- name: by-namespace.pod-updates.sidecar.injector
+  admissionReviewVersions: [v1]
+  sideEffects: NoneOnDryRun
+  matchPolicy: Equivalent
+  timeoutSeconds: 3
+  clientConfig:
+    service:
+      name: injector
+      namespace: "injector"
+      port: 443
+      path: /mutate
+  failurePolicy: Ignore
+  reinvocationPolicy: IfNeeded
+  rules:
+  - apiGroups:
+    - ""
+    apiVersions:
+    - v1
+    operations:
+    - UPDATE
+    resources:
+    - pods
+    - pods/ephemeralcontainers
+    scope: Namespaced
+  namespaceSelector:
+    matchExpressions:
+    - key: kubernetes.io/metadata.name
+      operator: NotIn
+      values:
+      - kube-system
+      - kube-node-lease
+      - injector
+    - key: sidecar-injection
+      operator: In
+      values:
+      - enabled
+  objectSelector:
+    matchExpressions:
+    - key: sidecar-injection
+      operator: NotIn
+      values:
+      - disabled
+  matchConditions:
+  - expression: object.spec.containers.map(c, c.image) != oldObject.spec.containers.map(c,
+      c.image) || object.spec.?initContainers.orValue([]).map(c, c.image) != oldObject.spec.?initContainers.orValue([]).map(c,
+      c.image) || size(object.spec.?ephemeralContainers.orValue([])) != size(oldObject.spec.?ephemeralContainers.orValue([]))
+    name: new-image
+  - name: not-opted-out
+    expression: >-
+      !(object.metadata.?annotations[?'sidecar.injector/inject'].orValue('').trim().lowerAscii()
+      in ['false', 'no', 'n', 'off', '0', 'disabled'])
+- name: by-name.pod-updates.sidecar.injector
+  admissionReviewVersions: [v1]
+  sideEffects: NoneOnDryRun
+  matchPolicy: Equivalent
+  timeoutSeconds: 3
+  clientConfig:
+    service:
+      name: injector
+      namespace: "injector"
+      port: 443
+      path: /mutate
+  failurePolicy: Ignore
+- name: by-label.pod-updates.sidecar.injector
+  admissionReviewVersions: [v1]
+  sideEffects: NoneOnDryRun
+  matchPolicy: Equivalent
+  timeoutSeconds: 3
+  clientConfig:
+    service:
+      name: injector
+      namespace: "injector"
+      port: 443
+      path: /mutate
+  failurePolicy: Ignore
+  reinvocationPolicy: IfNeeded
+  rules:
+  - apiGroups:
+    - ""
+    apiVersions:
+    - v1
+    operations:
+    - UPDATE
+    resources:
+    - pods
+    - pods/ephemeralcontainers
+    scope: Namespaced
+  namespaceSelector:
+    matchExpressions:
+    - key: kubernetes.io/metadata.name
+      operator: NotIn
+      values:
+      - kube-system
+      - kube-node-lease
+      - injector
+    - key: sidecar-injection
+      operator: NotIn
+      values:
+      - enabled
+      - disabled
+  objectSelector:
+    matchExpressions:
+    - key: sidecar-injection
+      operator: In
+      values:
+      - enabled
+  matchConditions:
+  - expression: object.spec.containers.map(c, c.image) != oldObject.spec.containers.map(c,
+      c.image) || object.spec.?initContainers.orValue([]).map(c, c.image) != oldObject.spec.?initContainers.orValue([]).map(c,
+      c.image) || size(object.spec.?ephemeralContainers.orValue([])) != size(oldObject.spec.?ephemeralContainers.orValue([]))
+    name: new-image
+  - name: not-opted-out
+    expression: >-
+      !(object.metadata.?annotations[?'sidecar.injector/inject'].orValue('').trim().lowerAscii()
+      in ['false', 'no', 'n', 'off', '0', 'disabled'])
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingWebhookConfiguration
@@ -410,3 +537,51 @@ webhooks:
   objectSelector:
     matchExpressions:
     - {key: sidecar.injector/templates, operator: In, values: ["true", check]}
+- name: by-namespace.pods.sidecar.injector
+  admissionReviewVersions: [v1]
+  sideEffects: NoneOnDryRun
+  matchPolicy: Equivalent
+  timeoutSeconds: 3
+  clientConfig:
+    service:
+      name: injector
+      namespace: "injector"
+      port: 443
+      path: /validate
+  failurePolicy: Ignore
+- name: by-namespace.pod-metadata.sidecar.injector
+  admissionReviewVersions: [v1]
+  sideEffects: NoneOnDryRun
+  matchPolicy: Equivalent
+  timeoutSeconds: 3
+  clientConfig:
+    service:
+      name: injector
+      namespace: "injector"
+      port: 443
+      path: /validate
+  failurePolicy: Ignore
+- name: by-name.pods.sidecar.injector
+  admissionReviewVersions: [v1]
+  sideEffects: NoneOnDryRun
+  matchPolicy: Equivalent
+  timeoutSeconds: 3
+  clientConfig:
+    service:
+      name: injector
+      namespace: "injector"
+      port: 443
+      path: /validate
+  failurePolicy: Ignore
+- name: by-name.pod-metadata.sidecar.injector
+  admissionReviewVersions: [v1]
+  sideEffects: NoneOnDryRun
+  matchPolicy: Equivalent
+  timeoutSeconds: 3
+  clientConfig:
+    service:
+      name: injector
+      namespace: "injector"
+      port: 443
+      path: /validate
+  failurePolicy: Ignore

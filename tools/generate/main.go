@@ -21,6 +21,7 @@ func targets() []target {
 		{"charts/injector/values.yaml", fromSchema(valuesFile)},
 		{"charts/injector/values.schema.json", fromSchema(valuesSchema)},
 		{"config/template.schema.json", fromSchema(templateSchema)},
+		{"charts/injector/templates/_header.tpl", fromSchema(headerKeys)},
 		{valuesPage, valuesPageWithTable},
 		{"config/install/injector.yaml", manifests},
 	}

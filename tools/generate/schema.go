@@ -114,6 +114,18 @@ func templateSchema(s schema) ([]byte, error) {
 	return closedJSON(template)
 }
 
+// headerKeys tells the chart's templates, which cannot read the schema, the keys of a template file.
+func headerKeys(s schema) ([]byte, error) {
+	var out bytes.Buffer
+	fmt.Fprintf(&out, "{{/* The keys of a template file, as a YAML list. Generated from %s by `make generate`. */}}\n", schemaSource)
+	out.WriteString("{{- define \"injector.headerKeys\" -}}\n")
+	for _, key := range s.get("definitions").get("template").get("properties").members() {
+		fmt.Fprintln(&out, "-", key.name)
+	}
+	out.WriteString("{{- end -}}\n")
+	return out.Bytes(), nil
+}
+
 // closedJSON writes s as JSON in which objects take no properties but those that they list.
 func closedJSON(s schema) ([]byte, error) {
 	s.walk(func(s schema) {

@@ -1,6 +1,6 @@
 {{/*
 Every file of the template set, as a JSON object of file name to text. The ConfigMap and
-"injector.required" both read it, so a new source of templates is added here and nowhere else.
+_required.tpl both read it, so a new source of templates is added here and nowhere else.
 */}}
 {{- define "injector.files" -}}
 {{- $files := include "injector.recipes" . | fromJson -}}
@@ -107,33 +107,12 @@ Helm deletes "<no value>" from its output, so that is escaped.
 {{- define "injector.data" -}}
 {{- with include "injector.files" . | fromJson -}}
 data:
+  {{- if include "injector.recipes" $ | fromJson }}
+  {{- /* See _upgrade.tpl. */}}
+  {{ include "injector.versionGuard" $ }}
+  {{- end }}
   {{- range $file, $text := . }}
   {{ $file }}: {{ include "injector.scalar" $text }}
   {{- end }}
 {{- end -}}
-{{- end -}}
-
-{{/* "true" if the release has a required template, or says that there is one elsewhere. */}}
-{{- define "injector.required" -}}
-{{- if or .Values.webhook.externalRequiredTemplates (include "injector.anyRequired" (include "injector.files" . | fromJson)) }}true{{ end -}}
-{{- end -}}
-
-{{/*
-"true" if the server would take a template among these files, by name, as required.
-
-Helm's YAML reader is not the server's. It stops at the first document, even an empty one, and lets a
-merge key beat an earlier key. Such a text, or one that it cannot read, counts as required if it has
-that word without a word for false after it: needless enforcement is the lesser evil.
-*/}}
-{{- define "injector.anyRequired" -}}
-{{- $required := false -}}
-{{- range $file, $text := omit . "_values.yaml" "_helpers.tpl" -}}
-  {{- $header := fromYaml $text -}}
-  {{- $doubtful := or (not (hasKey $header "template")) (and (hasKey $header "required") (contains "<<" $text)) -}}
-  {{- $unexplained := regexReplaceAll `(?i)required\W+(false|no|n|off)\b` $text "" | contains "required" -}}
-  {{- if or (has (toString $header.required | lower) (list "true" "yes" "y" "on")) (and $doubtful $unexplained) -}}
-    {{- $required = true -}}
-  {{- end -}}
-{{- end -}}
-{{- if $required }}true{{ end -}}
 {{- end -}}

@@ -1,12 +1,20 @@
-{{/* The namespaces that never reach the server, as a JSON list. Its own is among them, or it could not start. */}}
+{{/*
+The namespaces that never reach the server, as a JSON list. Its own is among them, or it could not start.
+So is cert-manager's where it would be covered unasked, since the server needs cert-manager to start.
+*/}}
 {{- define "injector.excluded" -}}
-{{- concat (list "kube-system" "kube-node-lease" .Release.Namespace) .Values.namespaces.exclude | uniq | toJson -}}
+{{- $excluded := concat (list "kube-system" "kube-node-lease" .Release.Namespace) .Values.namespaces.exclude -}}
+{{- $checksAll := and .Values.allowedImages .Values.imagePolicy.allNamespaces (eq .Values.imagePolicy.engine "webhook") -}}
+{{- if and (eq .Values.certificates.source "certManager") (or .Values.namespaces.all $checksAll) -}}
+  {{- $excluded = append $excluded (.Values.certificates.certManagerNamespace | default "cert-manager") -}}
+{{- end -}}
+{{- uniq $excluded | toJson -}}
 {{- end -}}
 
 {{/*
-The ways in which an object reaches the server, as a JSON list. Each has a name, the expressions of
-its namespace selector and, if it takes only labelled objects, those of its object selector.
-No namespace satisfies two of them, so nothing is sent twice.
+The ways in which an object reaches the server, as a JSON object: by-namespace, by-name and by-label, as far
+as they are in use. Each has the expressions of its namespace selector and, if it takes only labelled objects,
+those of its object selector. No namespace satisfies two of them, so nothing is sent twice.
 */}}
 {{- define "injector.scopes" -}}
 {{- $label := .Values.label -}}
@@ -21,32 +29,35 @@ No namespace satisfies two of them, so nothing is sent twice.
 {{- $notExcluded := dict "key" $name "operator" "NotIn" "values" $excluded -}}
 {{- $enabled := dict "key" $label "operator" "In" "values" (list "enabled") -}}
 {{- $unlabelled := dict "key" $label "operator" "NotIn" "values" (list "enabled" "disabled") -}}
-{{- $scopes := list -}}
+{{- $scopes := dict -}}
 {{- if .Values.namespaces.all -}}
   {{- $notDisabled := dict "key" $label "operator" "NotIn" "values" (list "disabled") -}}
-  {{- $scopes = list (dict "name" "by-namespace" "namespaces" (list $notExcluded $notDisabled)) -}}
+  {{- $_ := set $scopes "by-namespace" (dict "namespaces" (list $notExcluded $notDisabled)) -}}
 {{- else -}}
-  {{- $scopes = list (dict "name" "by-namespace" "namespaces" (list $notExcluded $enabled)) -}}
+  {{- $_ := set $scopes "by-namespace" (dict "namespaces" (list $notExcluded $enabled)) -}}
   {{- if $names -}}
     {{- $named := dict "key" $name "operator" "In" "values" $names -}}
-    {{- $scopes = append $scopes (dict "name" "by-name" "namespaces" (list $notExcluded $named $unlabelled)) -}}
+    {{- $_ := set $scopes "by-name" (dict "namespaces" (list $notExcluded $named $unlabelled)) -}}
   {{- end -}}
   {{- $others := dict "key" $name "operator" "NotIn" "values" (concat $excluded $names) -}}
-  {{- $scopes = append $scopes (dict "name" "by-label" "namespaces" (list $others $unlabelled) "objects" (list $enabled)) -}}
+  {{- $_ := set $scopes "by-label" (dict "namespaces" (list $others $unlabelled) "objects" (list $enabled)) -}}
 {{- end -}}
 {{- toJson $scopes -}}
 {{- end -}}
 
-{{/* The scopes that are enforced: those that no label on a pod can leave, or every namespace for imagePolicy.allNamespaces. */}}
+{{/* The scopes that no label on a pod can leave. With .everywhere, one scope of all namespaces that are not excluded. */}}
 {{- define "injector.enforcedScopes" -}}
-{{- $scopes := list -}}
 {{- if .everywhere -}}
   {{- $notExcluded := dict "key" "kubernetes.io/metadata.name" "operator" "NotIn" "values" (include "injector.excluded" .root | fromJsonArray) -}}
-  {{- $scopes = list (dict "name" "by-namespace" "namespaces" (list $notExcluded)) -}}
+  {{- dict "by-namespace" (dict "namespaces" (list $notExcluded)) | toJson -}}
 {{- else -}}
-  {{- range include "injector.scopes" .root | fromJsonArray -}}
-    {{- if not .objects }}{{ $scopes = append $scopes . }}{{ end -}}
-  {{- end -}}
+  {{- omit (include "injector.scopes" .root | fromJson) "by-label" | toJson -}}
 {{- end -}}
-{{- toJson $scopes -}}
+{{- end -}}
+
+{{/* The namespaceSelector of a scope. */}}
+{{- define "injector.namespaceSelector" -}}
+namespaceSelector:
+  matchExpressions:
+  {{- toYaml .namespaces | nindent 2 }}
 {{- end -}}

@@ -37,6 +37,16 @@ clientConfig:
   {{- end }}
 {{- end -}}
 
+{{/*
+What an entry has in place of its rules while the values give it nothing to do. It is never called.
+
+The entries are the same for all values but prefix and otherKinds. A new entry would lack its caBundle
+for a moment, and Helm cannot remove one in which cert-manager owns the caBundle.
+*/}}
+{{- define "injector.idleEntry" -}}
+failurePolicy: Ignore
+{{- end -}}
+
 {{/* The rules under which a pod's images can change. */}}
 {{- define "injector.podImageRules" -}}
 - apiGroups: [""]
@@ -51,10 +61,10 @@ clientConfig:
   scope: Namespaced
 {{- end -}}
 
-{{/* What /mutate is called for, as a JSON list of name, rule, objectSelector and failurePolicy: pods, then otherKinds. */}}
+{{/* What /mutate is called for, as a JSON list: new pods, otherKinds, and updates of pods. */}}
 {{- define "injector.targets" -}}
 {{- $pods := dict "apiGroups" (list "") "apiVersions" (list "v1") "resources" (list "pods") "operations" (list "CREATE") "scope" "Namespaced" -}}
-{{- $targets := list (dict "name" "pods" "rule" $pods) -}}
+{{- $targets := list (dict "name" "pods" "rules" (list $pods)) -}}
 {{- $seen := dict -}}
 {{- range $i, $kind := .Values.otherKinds -}}
   {{- $rule := merge (pick $kind "apiGroups" "apiVersions" "resources" "operations" "scope") (pick $pods "apiVersions" "operations" "scope") -}}
@@ -76,9 +86,30 @@ clientConfig:
       {{- $names = append $names $name -}}
     {{- end -}}
   {{- end -}}
-  {{- $targets = append $targets (dict "name" (first $names) "rule" $rule "objectSelector" $selector "failurePolicy" $kind.failurePolicy) -}}
+  {{- $targets = append $targets (dict "name" (first $names) "rules" (list $rule) "objectSelector" $selector "failurePolicy" $kind.failurePolicy) -}}
 {{- end -}}
-{{- toJson $targets -}}
+{{- append $targets (include "injector.podUpdates" . | fromYaml) | toJson -}}
+{{- end -}}
+
+{{/*
+Templates edit a new debug container, and rewrite a new image. The API server keeps every other update
+to itself. This fails open, so that a pod can be debugged or patched while the server is down.
+*/}}
+{{- define "injector.podUpdates" -}}
+name: pod-updates
+failurePolicy: Ignore
+rules:
+- apiGroups: [""]
+  apiVersions: [v1]
+  resources: [pods, pods/ephemeralcontainers]
+  operations: [UPDATE]
+  scope: Namespaced
+conditions:
+- name: new-image
+  expression: >-
+    object.spec.containers.map(c, c.image) != oldObject.spec.containers.map(c, c.image) ||
+    object.spec.?initContainers.orValue([]).map(c, c.image) != oldObject.spec.?initContainers.orValue([]).map(c, c.image) ||
+    size(object.spec.?ephemeralContainers.orValue([])) != size(oldObject.spec.?ephemeralContainers.orValue([]))
 {{- end -}}
 
 {{/* Kubernetes' own cluster-scoped resources. One that is not listed is safe too: a rule with the default scope never matches it. */}}

@@ -43,20 +43,18 @@ spec:
       variables.refused.map(i, string(i[0]) + ' uses ' + string(i[1])).join(', ') +
       '; allowed images are under {{ join ", " .Values.allowedImages }}'
     message: an image is not allowed; allowed images are under {{ join ", " .Values.allowedImages }}
-{{- range include "injector.enforcedScopes" (dict "root" . "everywhere" .Values.imagePolicy.allNamespaces) | fromJsonArray }}
+{{- range $scopeName, $scope := include "injector.enforcedScopes" (dict "root" . "everywhere" .Values.imagePolicy.allNamespaces) | fromJson }}
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding
 metadata:
-  name: {{ $name }}-{{ .name }}
+  name: {{ $name }}-{{ $scopeName }}
   labels:
     {{- include "injector.labels" $ | nindent 4 }}
 spec:
   policyName: {{ $name }}
   validationActions: {{ ternary "[Deny]" "[Warn, Audit]" (eq $.Values.imagePolicy.mode "deny") }}
   matchResources:
-    namespaceSelector:
-      matchExpressions:
-      {{- toYaml .namespaces | nindent 6 }}
+    {{- include "injector.namespaceSelector" $scope | nindent 4 }}
 {{- end }}
 {{- end }}

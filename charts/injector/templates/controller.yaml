@@ -3,8 +3,8 @@
 {{- $ports := .Values.ports }}
 {{- $own := include "injector.controllerValues" . | fromYaml }}
 {{- /*
-The controller fills the record and the lease. Since the chart says nothing of their content,
-an upgrade or a rollback leaves it alone, and yet they go with the release.
+The controller fills the record. Since the chart says nothing of its content, an upgrade or a rollback
+leaves that alone. The controller makes its own lease: Argo CD would not apply one.
 */}}
 apiVersion: v1
 kind: ConfigMap
@@ -13,11 +13,6 @@ metadata:
   namespace: {{ .Release.Namespace | quote }}
   labels:
     {{- include "injector.controllerLabels" . | nindent 4 }}
----
-apiVersion: coordination.k8s.io/v1
-kind: Lease
-metadata:
-  {{- include "injector.controllerMetadata" . | nindent 2 }}
 ---
 apiVersion: apps/v1
 kind: Deployment

@@ -6,34 +6,43 @@ metadata:
   {{- include "injector.webhookMetadata" . | nindent 2 }}
 webhooks:
 {{- range $target := include "injector.targets" . | fromJsonArray }}
-{{- $scopes := include "injector.scopes" $ | fromJsonArray }}
-{{- if eq $target.rule.scope "Cluster" }}
+{{- $scopeNames := list "by-namespace" "by-name" "by-label" }}
+{{- $scopes := include "injector.scopes" $ | fromJson }}
+{{- if eq (first $target.rules).scope "Cluster" }}
   {{- /* Of cluster-scoped objects, a namespace selector applies to Namespaces alone: it keeps the excluded ones out. */}}
-  {{- $scopes = include "injector.enforcedScopes" (dict "root" $ "everywhere" true) | fromJsonArray }}
+  {{- $scopeNames = list "by-namespace" }}
+  {{- $scopes = include "injector.enforcedScopes" (dict "root" $ "everywhere" true) | fromJson }}
 {{- end }}
-{{- range $scope := $scopes }}
-{{- $selector := $target.objectSelector | default dict | deepCopy }}
-{{- $objects := $scope.objects | default (ternary (list $notOptedOut) list (not $required)) }}
-{{- with concat ($selector.matchExpressions | default list) $objects }}{{ $_ := set $selector "matchExpressions" . }}{{ end }}
-- name: {{ $scope.name }}.{{ $target.name }}.{{ $.Values.prefix }}
+{{- range $scopeName := $scopeNames }}
+- name: {{ $scopeName }}.{{ $target.name }}.{{ $.Values.prefix }}
   {{- include "injector.webhookEntry" (list $ "/mutate") | nindent 2 }}
+  {{- with get $scopes $scopeName }}
   failurePolicy: {{ $target.failurePolicy | default $.Values.webhook.failurePolicy }}
   reinvocationPolicy: {{ $.Values.webhook.reinvocationPolicy }}
   rules:
-  {{- list $target.rule | toYaml | nindent 2 }}
-  namespaceSelector:
-    matchExpressions:
-    {{- toYaml $scope.namespaces | nindent 4 }}
+  {{- toYaml $target.rules | nindent 2 }}
+  {{- include "injector.namespaceSelector" . | nindent 2 }}
+  {{- $selector := $target.objectSelector | default dict | deepCopy }}
+  {{- $objects := .objects | default (ternary (list $notOptedOut) list (not $required)) }}
+  {{- with concat ($selector.matchExpressions | default list) $objects }}{{ $_ := set $selector "matchExpressions" . }}{{ end }}
   {{- with $selector }}
   objectSelector:
     {{- toYaml . | nindent 4 }}
   {{- end }}
-  {{- if not $required }}
+  {{- if or $target.conditions (not $required) }}
   matchConditions:
+  {{- with $target.conditions }}
+  {{- toYaml . | nindent 2 }}
+  {{- end }}
+  {{- end }}
+  {{- if not $required }}
   - name: not-opted-out
     expression: >-
       !(object.metadata.?annotations[?'{{ $.Values.prefix }}/inject'].orValue('').trim().lowerAscii()
       in ['false', 'no', 'n', 'off', '0', 'disabled'])
+  {{- end }}
+  {{- else }}
+  {{- include "injector.idleEntry" $ | nindent 2 }}
   {{- end }}
 {{- end }}
 {{- end }}
