@@ -13,7 +13,8 @@ import (
 
 // checkConfigMap returns the errors of the files that proposed adds or edits, and of those that it breaks. What is
 // wrong already and left alone is no reason to refuse, so that faults can be repaired one at a time and block no upgrade.
-func checkConfigMap(ctx context.Context, proposed, old *corev1.ConfigMap, others []*corev1.ConfigMap) error {
+// If there are no errors, it returns the templates that proposed adds or edits.
+func checkConfigMap(ctx context.Context, proposed, old *corev1.ConfigMap, others []*corev1.ConfigMap) ([]*templates.Template, error) {
 	after := source.InConfigMaps(append(slices.Clip(others), proposed)...)
 	if old != nil {
 		others = append(slices.Clip(others), old)
@@ -21,7 +22,7 @@ func checkConfigMap(ctx context.Context, proposed, old *corev1.ConfigMap, others
 	before := source.InConfigMaps(others...)
 	set, faults := loadTemplates(nil, after)
 	if faults = newFaults(faults, before, after); len(faults) > 0 {
-		return faults
+		return nil, faults
 	}
 	edited := slices.DeleteFunc(after, func(file templates.File) bool {
 		return slices.ContainsFunc(before, func(earlier templates.File) bool { return sameFile(earlier, file) })
@@ -29,7 +30,12 @@ func checkConfigMap(ctx context.Context, proposed, old *corev1.ConfigMap, others
 	// The other half of the time is for lint's warnings, and for the answer.
 	ctx, cancel := withHalfTheTime(ctx)
 	defer cancel()
-	return lint.Refusal(ctx, set, edited)
+	if err := lint.Refusal(ctx, set, edited); err != nil {
+		return nil, err
+	}
+	return slices.DeleteFunc(set.All(), func(t *templates.Template) bool {
+		return !slices.ContainsFunc(edited, func(file templates.File) bool { return file.Path == t.File })
+	}), nil
 }
 
 // newFaults leaves out the faults that an unchanged file had before.

@@ -61,7 +61,7 @@ func TestCheck(t *testing.T) {
 			if c.old != nil {
 				old = configMap("mine", c.old)
 			}
-			err := checkConfigMap(t.Context(), configMap("mine", c.proposed), old, []*corev1.ConfigMap{configMap("other", c.other)})
+			_, err := checkConfigMap(t.Context(), configMap("mine", c.proposed), old, []*corev1.ConfigMap{configMap("other", c.other)})
 			if (err == nil) != (c.want == "") || err != nil && !strings.Contains(err.Error(), c.want) {
 				t.Errorf("got %v, want %q", err, c.want)
 			}

@@ -20,20 +20,24 @@ import (
 // configMapTemplates is the templates in a namespace's labelled ConfigMaps.
 type configMapTemplates struct {
 	*loadedTemplates
+	client    kubernetes.Interface
+	config    Config
 	namespace string
 	mirror    *watch.Mirror[*corev1.ConfigMap]
 	changed   chan struct{}
 	events    record.EventRecorder
 }
 
-// newConfigMapTemplates follows the ConfigMaps on which label is "true", once started.
+// newConfigMapTemplates follows the labelled ConfigMaps of a namespace, once started.
 // Errors are posted as Events.
-func newConfigMapTemplates(client kubernetes.Interface, namespace, label string, events record.EventRecorder, observers loadObservers) *configMapTemplates {
+func newConfigMapTemplates(client kubernetes.Interface, config Config, namespace string, events record.EventRecorder, observers loadObservers) *configMapTemplates {
 	changed := make(chan struct{}, 1)
 	return &configMapTemplates{
 		loadedTemplates: newLoadedTemplates(observers),
+		client:          client,
+		config:          config,
 		namespace:       namespace,
-		mirror:          watch.New(client.CoreV1().ConfigMaps(namespace), &corev1.ConfigMap{}, watch.Options{LabelSelector: label + "=true", Changed: changed}),
+		mirror:          watch.New(client.CoreV1().ConfigMaps(namespace), &corev1.ConfigMap{}, watch.Options{LabelSelector: source.TemplatesLabel(config.Prefix) + "=true", Changed: changed}),
 		changed:         changed,
 		events:          events,
 	}
@@ -90,7 +94,11 @@ func (c *configMapTemplates) Check(ctx context.Context, proposed, old *corev1.Co
 	if old == nil {
 		old, _ = c.mirror.Get(c.namespace + "/" + proposed.Name)
 	}
-	return checkConfigMap(ctx, proposed, old, c.others(proposed))
+	edited, err := checkConfigMap(ctx, proposed, old, c.others(proposed))
+	if err != nil || proposed.Name == c.config.releaseConfigMap() {
+		return err
+	}
+	return refuseAvoidable(ctx, c.client, c.config.Configuration, edited)
 }
 
 // FilesWith returns the files that there would be if proposed were stored.

@@ -96,5 +96,6 @@ func (p *pathTemplates) Load() error {
 // Check returns the errors that replacing old, which may be nil, with proposed
 // would bring about. It knows of no other ConfigMaps.
 func (*pathTemplates) Check(ctx context.Context, proposed, old *corev1.ConfigMap) error {
-	return checkConfigMap(ctx, proposed, old, nil)
+	_, err := checkConfigMap(ctx, proposed, old, nil)
+	return err
 }

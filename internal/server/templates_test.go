@@ -90,7 +90,7 @@ func TestConfigMaps(t *testing.T) {
 	put(unlabelled)
 	put(configMap("first", data{"a.yaml": good, "b.yaml": broken}))
 
-	c := newConfigMapTemplates(plane.Client, "default", label, broadcaster.NewRecorder(scheme.Scheme, corev1.EventSource{}), observers(t))
+	c := newConfigMapTemplates(plane.Client, Config{Prefix: "example.com"}, "default", broadcaster.NewRecorder(scheme.Scheme, corev1.EventSource{}), observers(t))
 	must(t, c.Check(t.Context(), configMap("early", data{"z.yaml": broken}), nil))
 	start(t, c.Start)
 	await(t, "unready: first/b.yaml:4: spec.containers[0].arg", c.summary)
