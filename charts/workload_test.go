@@ -87,7 +87,7 @@ func TestGoMemoryLimitFollowsTheContainers(t *testing.T) {
 
 func TestPermissions(t *testing.T) {
 	const webhooks = "[mutatingwebhookconfigurations validatingwebhookconfigurations][injector]"
-	always := []string{"[configmaps][] [list watch]", "[configmaps][injector-settings] [patch]", "[namespaces serviceaccounts][] [get list watch]", "[events][] [create patch]"}
+	always := []string{"[configmaps][] [list watch]", "[configmaps][injector-settings] [patch]", "[namespaces serviceaccounts][] [get list watch]", "[events][] [create patch]", "[subjectaccessreviews][] [create]"}
 	for source, more := range map[string][]string{
 		"selfManaged": {"[secrets][injector-ca] [get list watch update]", "[secrets][] [create]", webhooks + " [get list watch patch]"},
 		"certManager": {webhooks + " [get]"},

@@ -2,12 +2,16 @@ package e2e
 
 import (
 	"slices"
+	"strconv"
+	"strings"
 	"testing"
 
 	admissionregistrationv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/injector/injector/internal/testbed/programs"
 )
 
 const requiredAuditExample = "--values=../config/examples/required-audit.yaml"
@@ -69,10 +73,16 @@ func TestAuthorsCannotAvoidARequiredTemplate(t *testing.T) {
 		})
 	}
 
-	t.Run("denied a new image for the sidecar", func(t *testing.T) {
+	t.Run("another tag for the sidecar is only for whoever may write the templates", func(t *testing.T) {
 		pod := r.admit(t, r.apps, plainPod(r.apps))
-		_, err := r.tryPatch(t, pod, "", `{"spec":{"containers":[{"name":"audit","image":"example.com/platform/audit:0"}]}}`)
-		must(t, refused(err, "denied", "audit"))
+		r.kubectl(t, "-n", r.apps, "create", "rolebinding", "author", "--clusterrole=edit", "--user=author")
+		setImage := []string{"-n", r.apps, "set", "image", "pod/" + pod.Name, "audit=example.com/platform/audit:0"}
+		eventually(t, "the author to be denied", func() error {
+			_, err := r.try(t, programs.Kubectl, append(setImage, "--as=author")...)
+			return refused(err, "denied", "unless you may write the templates")
+		})
+		r.kubectl(t, setImage...)
+		r.kubectl(t, "-n", r.apps, "set", "image", "pod/"+pod.Name, "audit=example.com/platform/audit:1", "--as=author")
 	})
 
 	t.Run("refused while the injector is down", func(t *testing.T) {
@@ -82,6 +92,64 @@ func TestAuthorsCannotAvoidARequiredTemplate(t *testing.T) {
 		_, err := r.tryCreate(t, pod, client.DryRunAll)
 		must(t, refused(err, "failed calling webhook"))
 	})
+}
+
+func TestUpdatesKeepARequiredLabelAndFailOpen(t *testing.T) {
+	t.Parallel()
+	r := sharedCluster(t).installRelease(t, templateFlag(t, "tier", "required: true\ntemplate: 'metadata: {labels: {tier: audited}}'"))
+	pod := r.admit(t, r.apps, plainPod(r.apps))
+	const unlabel = `{"metadata":{"labels":{"tier":null}}}`
+	_, err := r.tryPatch(t, pod, "", unlabel)
+	must(t, refused(err, "denied", "metadata.labels[tier] is required"))
+	_, err = r.tryPatch(t, pod, "", `{"metadata":{"labels":{"other":"a"}}}`)
+	must(t, err)
+
+	r.killReplicas()
+	_, err = r.tryPatch(t, pod, "", unlabel)
+	must(t, err)
+}
+
+func TestOnlyUpdatesThatBringAnImageReachTheServer(t *testing.T) {
+	t.Parallel()
+	r := sharedCluster(t).installRelease(t)
+	pod := r.admit(t, r.apps, plainPod(r.apps))
+	calls := func(route string) (count int) {
+		for _, line := range r.replicas[0].scrape(t) {
+			if rest, found := strings.CutPrefix(line, `injector_request_duration_seconds_count{route="`+route+`"} `); found {
+				count, _ = strconv.Atoi(rest)
+			}
+		}
+		return count
+	}
+	for _, c := range []struct {
+		subresource, patch string
+		want               int
+	}{
+		{"", `{"metadata":{"labels":{"a":"b"},"annotations":{"a":"b"}}}`, 0},
+		{"", `{"spec":{"activeDeadlineSeconds":100}}`, 0},
+		{"", `{"spec":{"containers":[{"name":"app","image":"example.com/shop/app:2"}]}}`, 1},
+		{"ephemeralcontainers", `{"spec":{"ephemeralContainers":[{"name":"debug","image":"example.com/debug:1"}]}}`, 1},
+	} {
+		want := calls("mutate") + calls("validate") + c.want
+		_, err := r.tryPatch(t, pod, c.subresource, c.patch)
+		must(t, err)
+		same(t, "calls after "+c.patch, calls("mutate")+calls("validate"), want)
+	}
+}
+
+func TestARequiredTemplateOutsideTheReleaseNeedsItsValue(t *testing.T) {
+	t.Parallel()
+	r := sharedCluster(t).installRelease(t)
+	outside := func(header string) error {
+		return r.api.Create(t.Context(), &corev1.ConfigMap{
+			ObjectMeta: metav1.ObjectMeta{Namespace: r.Namespace, Name: "outside", Labels: map[string]string{r.prefix + "/templates": "true"}},
+			Data:       files{"audit.yaml": header + "\n" + sidecarNamed("audit")},
+		}, client.DryRunAll)
+	}
+	must(t, outside("required: false"))
+	must(t, refused(outside("required: true"), "outside/audit.yaml", "webhook.externalRequiredTemplates"))
+	must(t, r.upgrade(t, "--set=webhook.externalRequiredTemplates=true"))
+	must(t, outside("required: true"))
 }
 
 func TestHonestPodsPassARequiredTemplate(t *testing.T) {

@@ -85,6 +85,9 @@ func (c Config) settings() settings.Settings {
 	return published
 }
 
+// releaseConfigMap names the ConfigMap of templates that the chart makes.
+func (c Config) releaseConfigMap() string { return c.Configuration + "-templates" }
+
 // hasPort is false for port 0, which no Service could point at.
 func hasPort(address string) bool {
 	_, digits, err := net.SplitHostPort(address)

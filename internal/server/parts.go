@@ -8,6 +8,7 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
+	authenticationv1 "k8s.io/api/authentication/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/kubernetes/scheme"
@@ -65,7 +66,9 @@ type parts struct {
 	watches watches
 	// filesWith returns the template files as they would be if a ConfigMap were stored.
 	filesWith func(proposed *corev1.ConfigMap) []templates.File
-	close     func()
+	// mayWrite is nil where the templates are files.
+	mayWrite func(ctx context.Context, user authenticationv1.UserInfo) (bool, error)
+	close    func()
 }
 
 func (p *parts) followers() []namedFollower {
@@ -167,9 +170,10 @@ func partsInCluster(config Config, observers loadObservers) (*parts, error) {
 			func(served *staging.Served) { lookup.Accounts.Follow(served.ReadsServiceAccount()) })
 		observers.Loaded, observers.Read = loaded, staged.Read
 	}
-	configMaps := newConfigMapTemplates(client, namespace, source.TemplatesLabel(config.Prefix), built.events, observers)
+	configMaps := newConfigMapTemplates(client, config, namespace, built.events, observers)
 	built.templates = configMaps
 	built.filesWith = configMaps.FilesWith
+	built.mayWrite = templateWriters{client, namespace, config.releaseConfigMap()}.include
 	built.watches["configmaps"] = configMaps
 	if staged != nil {
 		built.templates, built.revisions = stagedSource{configMaps, staged}, staged

@@ -40,8 +40,8 @@ func Run(ctx context.Context, config Config, signals <-chan os.Signal, log *slog
 	}
 	handler := webhook.New(webhook.Options{
 		Policy: policy, Source: parts.templates, Revisions: parts.revisions, Lookup: parts.lookup,
-		MaxInflightBytes: config.MaxInflightBytes,
-		Lint:             linter(parts.filesWith), Release: config.Release, Stale: parts.watches.stale,
+		MayWriteTemplates: parts.mayWrite, MaxInflightBytes: config.MaxInflightBytes,
+		Lint: linter(parts.filesWith), Release: config.Release, Stale: parts.watches.stale,
 		Log: log, Metrics: registry, Events: parts.events,
 	})
 	admission, err := newAdmissionServer(config.Listen, handler, parts.certificate)

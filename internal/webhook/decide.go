@@ -2,7 +2,11 @@ package webhook
 
 import (
 	"context"
+	"encoding/json"
+	"errors"
 	"net/http"
+
+	authenticationv1 "k8s.io/api/authentication/v1"
 
 	"github.com/injector/injector/pkg/inject"
 	"github.com/injector/injector/pkg/policy"
@@ -53,6 +57,7 @@ func (h *Handler) validate(ctx context.Context, r *review) (answer, *refusal) {
 	if refused := h.lookUpNamespace(ctx, r); refused != nil {
 		return answer{}, refused
 	}
+	current.MayWriteTemplates = h.authorMayWriteTemplates(r)
 	var alsoValid *templates.Set
 	if h.options.Revisions != nil {
 		current.Injector.Templates, alsoValid = h.options.Revisions.For(ctx, current.Injector, r.Request)
@@ -76,6 +81,20 @@ func (h *Handler) judge(ctx context.Context, r *review, current policy.Policy) (
 	}
 	found := current.Validate(ctx, r.Request, r.old)
 	return answer{denials: found.Denials, warnings: found.Warnings}, nil
+}
+
+// authorMayWriteTemplates returns policy.Policy.MayWriteTemplates for a review.
+func (h *Handler) authorMayWriteTemplates(r *review) func(context.Context) (bool, error) {
+	if h.options.MayWriteTemplates == nil || r.Operation != "UPDATE" {
+		return nil
+	}
+	return func(ctx context.Context) (bool, error) {
+		var author authenticationv1.UserInfo
+		if err := json.Unmarshal(r.user.JSON(), &author); err != nil {
+			return false, errors.New("the review's userInfo does not decode")
+		}
+		return h.options.MayWriteTemplates(ctx, author)
+	}
 }
 
 // policy returns the settings with the templates that one review is to see.

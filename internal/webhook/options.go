@@ -5,6 +5,7 @@ import (
 	"log/slog"
 
 	"github.com/prometheus/client_golang/prometheus"
+	authenticationv1 "k8s.io/api/authentication/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/client-go/tools/record"
 
@@ -19,6 +20,8 @@ type Options struct {
 	// Without Revisions, every request gets the templates of Source.
 	Revisions Revisions
 	Lookup    Lookup
+	// MayWriteTemplates, if set, asks the API server whether a user may write the templates.
+	MayWriteTemplates func(ctx context.Context, user authenticationv1.UserInfo) (bool, error)
 	// Lint, if set, returns the warnings for whoever applies a template ConfigMap that loads.
 	Lint func(ctx context.Context, proposed *corev1.ConfigMap) []string
 	// Release, if set, names this build. A ConfigMap whose annotation PREFIX/release

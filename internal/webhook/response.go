@@ -44,7 +44,7 @@ func respond(w http.ResponseWriter, buffer *bytes.Buffer, uid string, a *answer,
 		// A caller that does not read would keep its share of the budgets for ever.
 		_ = http.NewResponseController(w).SetWriteDeadline(deadline.Add(writeGrace))
 	}
-	write(w, http.StatusOK, "application/json", buffer.Bytes())
+	write(w, http.StatusOK, "application/json", bytes.TrimSuffix(buffer.Bytes(), []byte("\n")))
 }
 
 func (a *answer) response(uid string) *admissionv1.AdmissionResponse {

@@ -17,6 +17,7 @@ type review struct {
 	inject.Request
 	uid    string
 	old    *jsontree.Node
+	user   *jsontree.Node
 	dryRun bool
 }
 
@@ -46,6 +47,7 @@ func readReview(arena *jsontree.Arena, body []byte, shape jsontree.Shape) (*revi
 		},
 		uid:    request.Get("uid").Str(),
 		old:    request.Get("oldObject"),
+		user:   request.Get("userInfo"),
 		dryRun: request.Get("dryRun").Bool(),
 	}
 	r.Namespace.Name = request.Get("namespace").Str()

@@ -20,6 +20,9 @@ type Policy struct {
 	Images   AllowList
 	// WarnOnly admits an image that is not allowed, with a warning.
 	WarnOnly bool
+	// MayWriteTemplates, if set, says whether the author of an update may write the templates,
+	// and so may give a required container any tag. It is called only for such an update.
+	MayWriteTemplates func(ctx context.Context) (bool, error)
 }
 
 // Verdict admits an object if it has no denials.
@@ -53,7 +56,8 @@ func (p Policy) Validate(ctx context.Context, req inject.Request, old *jsontree.
 	if req.Operation == "CREATE" {
 		v.Denials = append(v.Denials, p.Injector.Unmet(ctx, req)...)
 	} else {
-		v.Denials = append(v.Denials, p.checkUpdate(ctx, req, old, changed)...)
+		v.Denials = append(v.Denials, p.checkImages(ctx, req, old, changed)...)
+		v.Denials = append(v.Denials, p.checkMetadata(ctx, req, old)...)
 	}
 	return v
 }

@@ -1,6 +1,8 @@
 package policy_test
 
 import (
+	"context"
+	"errors"
 	"strings"
 	"testing"
 
@@ -68,5 +70,81 @@ template: |
 				t.Errorf("got %v, want %q", denials, c.denied)
 			}
 		})
+	}
+}
+
+// update judges an update of a pod under one required template.
+func update(t *testing.T, p policy.Policy, template string, old *jsontree.Node, operations string) string {
+	t.Helper()
+	set, err := templates.Load([]templates.File{{Name: "audit.yaml", Text: []byte("required: true\ntemplate: '" + template + "'")}})
+	must(t, err)
+	p.Injector.Templates = set
+	denials := p.Validate(t.Context(), inject.Request{Object: patchedPod(t, old, operations), Kind: "Pod", Operation: "UPDATE"}, old).Denials
+	if len(denials) == 0 {
+		return "admitted"
+	}
+	return denials[0].String()
+}
+
+func TestWhichImageARequiredContainerMayGet(t *testing.T) {
+	listed, err := policy.ParseAllowList([]string{"a.com", "b.com"})
+	must(t, err)
+	writer := func(allowed bool, err error) func(context.Context) (bool, error) {
+		return func(context.Context) (bool, error) { return allowed, err }
+	}
+	var (
+		anybody    = policy.Policy{MayWriteTemplates: writer(false, nil)}
+		withList   = policy.Policy{MayWriteTemplates: writer(false, nil), Images: listed}
+		platform   = policy.Policy{MayWriteTemplates: writer(true, nil)}
+		unanswered = policy.Policy{MayWriteTemplates: writer(false, errors.New("no answer"))}
+	)
+	for _, c := range []struct {
+		policy                  policy.Policy
+		template, was, to, want string
+	}{
+		{anybody, "a.com/audit:2", "a.com/audit:1", "a.com/audit:2", "admitted"},
+		{anybody, "c.com/next:1", "a.com/audit:1", "c.com/next:1", "admitted"},
+		{anybody, "a.com/audit:2", "mirror.com/a/audit:1", "mirror.com/a/audit:2", "admitted"},
+		{anybody, "a.com/audit:2", "a.com/audit:1", "a.com/audit:0", "unless you may write the templates"},
+		{anybody, "a.com/audit:2", "a.com/audit:1", "a.com/audit:2@sha256:" + strings.Repeat("0", 64), "another tag"},
+		{anybody, "a.com/audit:2", "a.com/audit:1", "b.com/audit:1", "another registry"},
+		{anybody, "a.com/audit:2", "a.com/audit:1", "b.com/audit:2", "another registry"},
+		{withList, "a.com/audit:2", "a.com/audit:1", "b.com/audit:1", "admitted"},
+		{withList, "a.com/audit:2", "a.com/audit:1", "b.com/audit:2", "admitted"},
+		{withList, "a.com/audit:2", "a.com/audit:1", "b.com/other:2", "another registry or repository"},
+		{platform, "a.com/audit:2", "a.com/audit:2", "a.com/audit:1", "admitted"},
+		{platform, "a.com/audit:2", "a.com/audit:2", "a.com/other:1", "another registry or repository"},
+		{unanswered, "a.com/audit:2", "a.com/audit:2", "a.com/audit:1", "no answer"},
+		{policy.Policy{}, "a.com/audit:2", "a.com/audit:2", "a.com/audit:1", "another tag"},
+	} {
+		old := podOf(t, "containers: [{name: app, image: a.com/app}, {name: audit, image: '"+c.was+"'}]")
+		got := update(t, c.policy, `spec: {containers: [{name: audit, image: "`+c.template+`"}]}`, old,
+			"{op: replace, path: /spec/containers/1/image, value: '"+c.to+"'}")
+		if !strings.Contains(got, c.want) {
+			t.Errorf("from %s to %s under %s: got %q, want %q", c.was, c.to, c.template, got, c.want)
+		}
+	}
+}
+
+func TestUpdatesKeepRequiredLabelsAndAnnotations(t *testing.T) {
+	const (
+		template = `metadata: {labels: {tier: audited}, annotations: {owner: "{{ .Pod.metadata.labels.app }}"}}`
+		injected = "{labels: {app: web, tier: audited, other: a}, annotations: {owner: web}}"
+	)
+	for name, c := range map[string]struct{ metadata, update, want string }{
+		"a label is removed":         {injected, "{op: remove, path: /metadata/labels/tier}", "metadata.labels[tier] is required"},
+		"a label is changed":         {injected, "{op: add, path: /metadata/labels/tier, value: free}", "metadata.labels[tier] is required"},
+		"all annotations go":         {injected, "{op: remove, path: /metadata/annotations}", "metadata.annotations[owner] is required"},
+		"what the template prints":   {injected, "{op: remove, path: /metadata/labels/app}", "cannot be worked out"},
+		"another label is removed":   {injected, "{op: remove, path: /metadata/labels/other}", "admitted"},
+		"to the template's new text": {"{labels: {app: web, tier: old}}", "{op: add, path: /metadata/labels/tier, value: audited}", "admitted"},
+		"from its earlier text":      {"{labels: {app: web, tier: old}}", "{op: remove, path: /metadata/labels/tier}", "is required"},
+		"a pod from before it":       {"{labels: {app: web}}", "{op: remove, path: /metadata/labels/app}", "admitted"},
+		"a pod that it cannot read":  {"{labels: {other: a}}", "{op: remove, path: /metadata/labels/other}", "admitted"},
+	} {
+		old := patchedPod(t, podOf(t, "containers: [{name: app, image: a.com/app}]"), "{op: add, path: /metadata, value: "+c.metadata+"}")
+		if got := update(t, policy.Policy{}, template, old, c.update); !strings.Contains(got, c.want) {
+			t.Errorf("%s: got %q, want %q", name, got, c.want)
+		}
 	}
 }

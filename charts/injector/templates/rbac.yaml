@@ -50,6 +50,10 @@ rules:
 - apiGroups: [""]
   resources: [events]
   verbs: [create, patch]
+{{- /* To ask whether whoever changes a required container's tag may write the templates. */}}
+- apiGroups: [authorization.k8s.io]
+  resources: [subjectaccessreviews]
+  verbs: [create]
 - apiGroups: [admissionregistration.k8s.io]
   resources: [mutatingwebhookconfigurations, validatingwebhookconfigurations]
   resourceNames: [{{ $name }}]
