@@ -65,9 +65,7 @@ func TestRules(t *testing.T) {
 		{"", []string{`{{ if gt .Pod.spec.terminationGracePeriodSeconds 50 }}spec: {hostname: a}{{ end }}`}},
 
 		{"error", []string{"{{ range .Spec.Containers }}{{ end }}"}},
-		{"text-arithmetic", []string{`spec: {activeDeadlineSeconds: {{ add 1 "1m" }} }`}},
-		{"", []string{`lint: {accept: [text-arithmetic]} --- spec: {activeDeadlineSeconds: {{ add 1 "1m" }} }`}},
-		{"helm-values", []string{"values: {debug: No} --- spec: {hostname: a}"}},
+		{"error", []string{`spec: {activeDeadlineSeconds: {{ add 1 "1m" }} }`}},
 		{"invalid-field", []string{"appContainers: [{names: [a], env: [{name: A, valueFrom: {fieldRef: {fieldPath: spec.nodename}}}]}]"}},
 
 		{"limit-as-request", []string{"appContainers: [{resources: {limits: {memory: 1Gi}}}]"}},
@@ -146,10 +144,6 @@ func TestOwnManifestsAreJudgedAndLeftAlone(t *testing.T) {
 	for template, want := range map[string]string{
 		"spec: {hostname: a}": "",
 		"override: [metadata.labels]\nlint: {accept: [replaced-label]} --- metadata: {labels: {app: a}}": "error",
-
-		// A warning comes once, whether the made-up pods show it too or only this manifest does.
-		`spec: {securityContext: {fsGroup: {{ add 1 "1m" }} }}`:                                         "text-arithmetic",
-		`spec: {securityContext: {fsGroup: {{ add 1 (ternary "1m" "1" (eq .Workload.name "web")) }} }}`: "text-arithmetic",
 	} {
 		findings := Check(t.Context(), inject.Cluster{Injector: inject.Injector{Templates: load(t, template)}}, objects)
 		if rulesOf(findings) != want || file.Changed() {

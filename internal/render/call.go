@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/injector/injector/internal/message"
 	"github.com/injector/injector/internal/render/funcs"
@@ -95,8 +94,34 @@ func (r *renderer) missing(arg operand) (any, *value.Error) {
 	return nil, &value.Error{Fault: value.FaultMissing, Cause: arg.Text + " has no value; give it one, or use default or if", Origin: arg.Origin}
 }
 
-// apply calls a site's function and checks what it returns.
+// apply calls a site's function with its arguments as it expects them.
 func (r *renderer) apply(s *site, args []any) (any, *value.Error) {
+	if s.Function.Passes {
+		return r.compute(s, args)
+	}
+	bare, _ := bareArguments(s.Function, args)
+	return r.compute(s, bare)
+}
+
+func bareArguments(f *funcs.Function, args []any) (bare []any, changed bool) {
+	unwrap := value.Bare
+	if f.Shallow {
+		unwrap = value.BareScalar
+	}
+	bare = args
+	for i, arg := range args {
+		if next, differs := unwrap(arg); differs {
+			if !changed {
+				bare, changed = slices.Clone(args), true
+			}
+			bare[i] = next
+		}
+	}
+	return bare, changed
+}
+
+// compute calls a site's function within the limits.
+func (r *renderer) compute(s *site, args []any) (any, *value.Error) {
 	if s.Function.Cost != nil {
 		if err := r.afford(s.Name, s.Function.Cost(args)); err != nil {
 			return nil, err
@@ -134,27 +159,23 @@ func (r *renderer) invoke(s *site, args []any) (any, *value.Error) {
 			return 1, nil
 		}
 	}
-	if s.Function.ReadsAsZero != nil {
-		r.noteZeros(s, args)
-	}
 	result, err := s.Function.Call(args)
-	if err != nil {
-		return nil, failed(s, err)
+	if err == nil {
+		return result, nil
 	}
-	return result, nil
+	failure := failed(s, err)
+	if !r.trial || !s.Function.Corrected || failure.Fault == value.FaultLimit {
+		return nil, failure
+	}
+	r.noteMistake(s, failure)
+	return s.Function.StandIn, nil
 }
 
-// noteZeros warns of arithmetic on text that is no number, once for a place however often it runs.
-func (r *renderer) noteZeros(s *site, args []any) {
-	for i, arg := range args {
-		text, isText := arg.(string)
-		if !isText || !s.Function.ReadsAsZero(text) || (r.trial && strings.Contains(text, SampleText)) {
-			continue
-		}
-		warning := s.Place.Errorf("%s takes %s for 0, since it is text that is no number; read an amount such as 512Mi with quantity", s.Name, s.Args[i].Text)
-		if !slices.ContainsFunc(r.zeros, func(other *value.Error) bool { return *other == *warning }) {
-			r.zeros = append(r.zeros, warning)
-		}
+// noteMistake keeps the failure of a corrected function for lint, once for a place however often it runs.
+func (r *renderer) noteMistake(s *site, failure *value.Error) {
+	failure.At(s.Place).Origin = s.Result.Origin
+	if !slices.ContainsFunc(r.mistakes, func(other *value.Error) bool { return *other == *failure }) {
+		r.mistakes = append(r.mistakes, failure)
 	}
 }
 

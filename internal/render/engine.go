@@ -65,8 +65,8 @@ type Result struct {
 	// Body is nil if the template renders to nothing. Its constant parts are sealed.
 	Body   *jsontree.Node
 	Errors []*value.Error
-	// Zeros are the places where arithmetic has taken text for 0.
-	Zeros []*value.Error
+	// Mistakes are the failures of corrected functions, past which a trial has gone on.
+	Mistakes []*value.Error
 	// Vague means that a trial has left out structure that it cannot know.
 	Vague bool
 }
@@ -86,7 +86,7 @@ func (e *Engine) Render(ctx context.Context, in *Input) (result Result) {
 	if err := r.render(ctx, e.dot(in), mode{trial: in.Trial, reserve: in.Reserve}); err != nil {
 		return Result{Errors: []*value.Error{err}}
 	}
-	result = Result{Zeros: r.zeros, Vague: r.vague}
+	result = Result{Mistakes: r.mistakes, Vague: r.vague}
 	result.Body, result.Errors = r.filler.fillSkeleton(&e.skeletons, r.out, r.slots, e.body)
 	if len(result.Errors) > 0 {
 		trace := e.Trace(ctx, in)

@@ -26,7 +26,7 @@ const (
 	// callName is the one function that a rewritten tree calls.
 	callName = "_call"
 	// SampleText stands in for data that is not at hand while a template is tried.
-	SampleText = "sample"
+	SampleText = funcs.SampleText
 )
 
 // A Source is Go template text and where it stands in its file.

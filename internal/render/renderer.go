@@ -25,9 +25,9 @@ type renderer struct {
 type run struct {
 	mode
 	frame
-	done  func() error
-	vague bool // a trial has left out structure that it cannot know
-	zeros []*value.Error
+	done     func() error
+	vague    bool // a trial has left out structure that it cannot know
+	mistakes []*value.Error
 
 	size, steps, work, owed int
 }

@@ -47,8 +47,7 @@ func (f *filler) text(n *value.Node) (text string, isLiteral bool) {
 	}
 	if whole := f.wholeSlot(n); whole != nil && (whole.Form != asJSON || n.Style == value.Plain) {
 		if text, isScalar := value.Text(whole.Value); isScalar {
-			_, isLiteral = whole.Value.(value.Spelled)
-			return text, isLiteral
+			return text, value.IsSpelled(whole.Value)
 		}
 		if whole.Form != asJSON {
 			return f.yaml(n, whole.Value), false

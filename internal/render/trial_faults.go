@@ -54,7 +54,6 @@ func (t Trial) LoadErrors(ctx context.Context) []*value.Error {
 type Doubts struct {
 	Failures []*value.Error
 	Invalid  []*value.Error // fields for which the API server would refuse a pod
-	Zeros    []*value.Error // arithmetic that takes text for 0
 }
 
 // Doubts renders the samples. A fault is there once for each that has it.
@@ -66,7 +65,11 @@ func (t Trial) Doubts(ctx context.Context) Doubts {
 		excused |= value.FromParams
 	}
 	for _, r := range renderings {
-		doubts.Zeros = append(doubts.Zeros, r.Zeros...)
+		for _, mistake := range r.Mistakes {
+			if t.isOwn(mistake, r.Sample) {
+				doubts.Failures = append(doubts.Failures, mistake)
+			}
+		}
 		for _, f := range r.invalid() {
 			trace := t.Trace(ctx, &r.Input)
 			if trace.originAt(fieldPath(f))&excused == 0 {

@@ -8,11 +8,6 @@ import (
 func (c *call) report(m *merge.Merge) {
 	for at, p := range c.plans {
 		c.decide(&c.result.Decisions[p.decision], &m.Accounts[at])
-		for _, warning := range p.rendered.Warnings() {
-			if !p.Accepts(warning.Rule) {
-				c.warnings.add(&Problem{Template: p.Name, Reason: ReasonRender, Rule: warning.Rule, Message: warning.Message})
-			}
-		}
 	}
 	for _, warning := range m.Warnings {
 		c.warnings.add(problemOf(warning))

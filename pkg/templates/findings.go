@@ -4,17 +4,10 @@ import (
 	"context"
 )
 
-// The rules of findings and warnings, as lint.accept names them.
-const (
-	ruleTextArithmetic = "text-arithmetic"
-	ruleHelmValues     = "helm-values"
-	ruleInvalidField   = "invalid-field"
-)
-
 // Finding is a likely mistake in a template that loads. It is not a load error
 // because the template may give valid pods, which an upgrade must not stop.
 type Finding struct {
-	// Rule is text-arithmetic, helm-values or invalid-field. It is empty for what
+	// Rule is invalid-field, which lint.accept can name. It is empty for what
 	// is wrong beyond doubt, such as a name that the data can never have.
 	Rule    string
 	File    string
@@ -40,8 +33,6 @@ func (t *Template) Findings(ctx context.Context) []Finding {
 	}
 	add("", t.engine.Misspelt())
 	add("", doubts.Failures)
-	add(ruleInvalidField, doubts.Invalid)
-	add(ruleTextArithmetic, doubts.Zeros)
-	add(ruleHelmValues, t.unlikeHelm)
+	add("invalid-field", doubts.Invalid)
 	return findings
 }

@@ -38,7 +38,8 @@ func TestFindings(t *testing.T) {
 		`{{ if index .Pod.spec "volums" }}{{ end }}`:                                     `did you mean "volumes"?`,
 		`{{ define "h" }}{{ if .hostnam }}{{ end }}{{ end }}{{ include "h" .Pod.spec }}`: `did you mean "hostname"?`,
 
-		`spec: {activeDeadlineSeconds: {{ add 1 "512Mi" }} }`:            `2 [text-arithmetic] add takes "512Mi" for 0`,
+		`spec: {activeDeadlineSeconds: {{ add 1 "512Mi" }} }`:            `2 [] add: "512Mi" is text that is no number`,
+		`{{ if regexMatch "(" "a" }}{{ end }}`:                           "2 [] regexMatch failed: error parsing regexp",
 		"{{ if .Pod.metadata.labels.probed }}\n" + probe + "\n{{ end }}": "3 [invalid-field] spec.containers[0].readinessProbe",
 	} {
 		if got := findingsOf(t, "", body); !strings.Contains(got, want) || strings.Contains(got, "\n") {
@@ -79,22 +80,8 @@ func TestWhatIsInvalidForEveryPodDoesNotLoad(t *testing.T) {
 	}
 }
 
-func TestArithmeticOnAPodsTextWarnsOnceAndQuotesNothing(t *testing.T) {
-	template := mustLoad(t, "", "{{ range 3 }}{{ $x := mul 2 $.Pod.metadata.annotations.note }}{{ end }}")
-	for note, want := range map[string]int{"512Mi-secret": 1, "512": 0} {
-		rendered, err := template.Render(t.Context(), podWith(note))
-		warnings := rendered.Warnings()
-		if err != nil || len(warnings) != want {
-			t.Fatalf("%s gives %v, %v", note, warnings, err)
-		}
-		if want > 0 && (warnings[0].Rule != "text-arithmetic" || strings.Contains(warnings[0].Message, "secret")) {
-			t.Errorf("got %v", warnings)
-		}
-	}
-}
-
 // Helm reads its values with sigs.k8s.io/yaml, and the chart writes them out with it.
-func TestAValueMeansTheSameAsInHelmOrIsReported(t *testing.T) {
+func TestAValueMeansTheSameAsInHelm(t *testing.T) {
 	const body = "metadata: {annotations: {a: '{{ if .Values.v }}set{{ end }}'}}"
 	isSet := func(header string) bool {
 		rendered, err := mustLoad(t, header, body).Render(t.Context(), podWith(""))
@@ -113,12 +100,8 @@ func TestAValueMeansTheSameAsInHelmOrIsReported(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		isReported := strings.Contains(findingsOf(t, header, body), "1 [helm-values]")
-		if isSet(header) != isSet(string(fromHelm)) && !isReported {
-			t.Errorf("%s differs, and is not reported", word)
-		}
-		if again := findingsOf(t, string(fromHelm), body); again != "" {
-			t.Errorf("%s is reported as Helm writes it: %s", word, again)
+		if isSet(header) != isSet(string(fromHelm)) {
+			t.Errorf("%s differs", word)
 		}
 	}
 }

@@ -69,7 +69,6 @@ func duplicates(copies []File) []*Error {
 // shared is what every template gets from _values.yaml and _helpers.tpl.
 type shared struct {
 	values     map[string]any
-	unlikeHelm []*Error
 	helpers    *render.Program
 	helperText string
 	digest     string
@@ -84,7 +83,6 @@ func loadShared(values, helpers []File) (*shared, []*Error) {
 		root, _, unreadable := values[0].yaml()
 		own, errs := value.Overlay(common.values, root)
 		common.values = own
-		common.unlikeHelm = values[0].own(value.HelmDifferences(root)...)
 		all = slices.Concat(all, unreadable, values[0].own(errs...))
 	}
 	if len(helpers) > 0 {
@@ -193,7 +191,6 @@ func load(name string, f File, common *shared, current *Template) (*Template, []
 	}
 
 	t.File, t.Line, t.loadedAs = f.path(), compiled.Start().Line, key
-	t.unlikeHelm = slices.Concat(common.unlikeHelm, f.own(value.HelmDifferences(root.Get("values"))...))
 	t.digest = digest(common.digest, canonical(h, t, values))
 	read := maps.Clone(values)
 	maps.DeleteFunc(read, func(key string, _ any) bool { return !t.engine.Reads("Values", key) })

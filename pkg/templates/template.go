@@ -29,8 +29,6 @@ type Template struct {
 	revision string
 	defaults resolved
 	loadedAs loadKey
-	// unlikeHelm are the values that would mean something else as Helm values.
-	unlikeHelm []*Error
 
 	engine    *render.Engine // nil for a stand-in
 	loadError *Error
@@ -63,26 +61,6 @@ type Rendered struct {
 	// Reads is a short digest of the labels and annotations of the namespace and
 	// the service account that the template reads. It is empty if it reads none.
 	Reads string
-
-	zeros *[]*Error // behind a pointer, so that a Rendered stays comparable
-}
-
-// Warning is something that a template did which is seldom meant. It quotes no values.
-type Warning struct {
-	Rule    string // as lint.accept names it
-	Message string
-}
-
-// Warnings lists what the rendering did that is seldom meant.
-func (r Rendered) Warnings() []Warning {
-	if r.zeros == nil {
-		return nil
-	}
-	var warnings []Warning
-	for _, zero := range *r.zeros {
-		warnings = append(warnings, Warning{Rule: ruleTextArithmetic, Message: errorOf("", zero).Error()})
-	}
-	return warnings
 }
 
 // Render runs the template. Its error is an *Error, a panic included.
@@ -99,11 +77,7 @@ func (t *Template) Render(ctx context.Context, in Input) (Rendered, error) {
 	if len(result.Errors) > 0 {
 		return Rendered{}, errorOf(t.Name, result.Errors[0])
 	}
-	rendered := Rendered{Body: result.Body, Hash: params.hash, Reads: t.engine.Digest(&input)}
-	if len(result.Zeros) > 0 {
-		rendered.zeros = new(result.Zeros)
-	}
-	return rendered, nil
+	return Rendered{Body: result.Body, Hash: params.hash, Reads: t.engine.Digest(&input)}, nil
 }
 
 // Use is a place where a template reads its data: a Path such as Pod, metadata, name, with its File and Line.

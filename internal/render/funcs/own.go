@@ -8,6 +8,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"text/template"
 
 	"github.com/injector/injector/internal/jsontree"
 	"github.com/injector/injector/internal/render/value"
@@ -15,7 +16,7 @@ import (
 
 // own returns Helm's functions, and those of text/template and sprig that must know
 // of missing values, keep integers whole, give a stable order or leave their arguments alone.
-func own(theirs map[string]any) map[string]*Function {
+func own() map[string]*Function {
 	same := func(args []any) (any, error) { return args[0], nil }
 	return map[string]*Function{
 		Print:      {Arity: 1, Call: same},
@@ -26,24 +27,29 @@ func own(theirs map[string]any) map[string]*Function {
 		"toYaml":       adapt(value.ToYAML),
 		"fromYaml":     adapt(fromYAML),
 		"mustFromJson": adapt(fromJSON),
-		"fromJson": adapt(func(text string) any {
-			value, _ := fromJSON(text) // as in sprig, what does not parse is a missing value
-			return value
-		}),
+		"quantity":     adapt(quantity),
+		"byName":       adapt(byName),
 
+		"print":    inDecimal(adapt(fmt.Sprint)),
+		"println":  inDecimal(adapt(fmt.Sprintln)),
+		"printf":   inDecimal(adapt(printf)),
+		"urlquery": adapt(template.URLQueryEscaper),
+
+		"kindOf": adapt(kindOf),
+		"kindIs": adapt(func(kind string, v any) bool { return kind == kindOf(v) }),
+		"dig":    {Arity: 0, Variadic: true, Call: dig},
 		"index":  adapt(index),
 		"len":    adapt(length),
 		"keys":   adapt(sortedKeys),
 		"values": adapt(sortedValues),
-		"printf": adapt(printf),
 
 		// No value ever changes, so it can serve as its own copy.
 		"deepCopy":           {Arity: 1, Call: same},
 		"mustDeepCopy":       {Arity: 1, Call: same},
-		"merge":              onCopies(adapt(theirs["mustMerge"])),
-		"mustMerge":          onCopies(adapt(theirs["mustMerge"])),
-		"mergeOverwrite":     onCopies(adapt(theirs["mustMergeOverwrite"])),
-		"mustMergeOverwrite": onCopies(adapt(theirs["mustMergeOverwrite"])),
+		"merge":              merging(false),
+		"mustMerge":          merging(false),
+		"mergeOverwrite":     merging(true),
+		"mustMergeOverwrite": merging(true),
 
 		"eq": adapt(equalsAny),
 		"ne": adapt(func(a, b any) (bool, error) {
@@ -57,28 +63,72 @@ func own(theirs map[string]any) map[string]*Function {
 	}
 }
 
-// onCopies copies every argument, not only the first: a map that one brings into the result is changed by the next.
-func onCopies(f *Function) *Function {
-	call := f.Call
-	f.Call = func(args []any) (any, error) {
-		for i, arg := range args {
-			args[i] = copyMaps(arg)
+// merging makes merge, in which the first value that is not empty wins, or mergeOverwrite, in which the last value does.
+func merging(overwrite bool) *Function {
+	return adapt(func(merged map[string]any, more ...map[string]any) map[string]any {
+		merged = maps.Clone(merged)
+		for _, next := range more {
+			mergeInto(merged, next, overwrite)
 		}
-		return call(args)
-	}
-	return f
+		return merged
+	})
 }
 
-func copyMaps(value any) any {
-	entries, isMap := value.(map[string]any)
-	if !isMap {
-		return value
+// mergeInto changes only the outermost map, and copies the inner ones that it must change.
+func mergeInto(merged, next map[string]any, overwrite bool) {
+	for key, added := range next {
+		had, hadMap := merged[key].(map[string]any)
+		inner, addsMap := added.(map[string]any)
+		isSet, _ := template.IsTrue(merged[key])
+		switch {
+		case hadMap && addsMap:
+			had = maps.Clone(had)
+			mergeInto(had, inner, overwrite)
+			merged[key] = had
+		case overwrite || !isSet:
+			merged[key] = added
+		}
 	}
-	copied := make(map[string]any, len(entries))
-	for key, inner := range entries {
-		copied[key] = copyMaps(inner)
+}
+
+// byName makes a map of a list such as a pod's volumes. Of two items with one name the last counts, as for variables.
+func byName(items []any) map[string]any {
+	named := make(map[string]any, len(items))
+	for _, item := range items {
+		fields, _ := item.(map[string]any)
+		if name, hasName := value.Text(fields["name"]); hasName {
+			named[name] = item
+		}
 	}
-	return copied
+	return named
+}
+
+// dig takes keys, a default and a map.
+func dig(args []any) (any, error) {
+	if len(args) < 3 {
+		return nil, errors.New("it takes at least one key, a default and a map")
+	}
+	keys, fallback, within := args[:len(args)-2], args[len(args)-2], args[len(args)-1]
+	for _, key := range keys {
+		entries, isMap := within.(map[string]any)
+		if !isMap {
+			return nil, fmt.Errorf("%s has no keys", value.Describe(within))
+		}
+		text, _ := value.Text(key)
+		if within = entries[text]; within == nil {
+			return fallback, nil
+		}
+	}
+	return within, nil
+}
+
+// kindOf names Go's kind, and takes No and the like for booleans, as Helm does.
+func kindOf(v any) string {
+	if _, isBoolean := value.Truth(v); isBoolean {
+		return "bool"
+	}
+	bare, _ := value.BareScalar(v)
+	return reflect.ValueOf(bare).Kind().String()
 }
 
 func fromYAML(text string) (any, error) {
@@ -194,7 +244,9 @@ func equals(a, b any) (bool, error) {
 	case !aIsScalar || !bIsScalar:
 		return false, errors.New("lists and maps compare only with deepEqual")
 	case both("a boolean"):
-		return reflect.ValueOf(a).Bool() == reflect.ValueOf(b).Bool(), nil
+		aTruth, _ := value.Truth(a)
+		bTruth, _ := value.Truth(b)
+		return aTruth == bTruth, nil
 	case both("a number"):
 		order, err := compare(a, b)
 		return order == 0, err

@@ -32,6 +32,8 @@ type search struct {
 	// run returns the Go function, which compiles its pattern with compile.
 	run   func(compile compiler) any
 	every bool // it goes on after the first match
+	// corrected is for regexMatch, where sprig takes a pattern that is not valid to match nothing.
+	corrected bool
 	// result gives the cost of the result for some matches.
 	result func(a Arguments, matches float64) Cost
 }
@@ -52,7 +54,7 @@ func searches() map[string]search {
 		"mustRegexSplit":             {run: ofTextAnd((*regexp.Regexp).Split), every: true, result: listed},
 		"mustRegexReplaceAll":        {run: ofTextAnd((*regexp.Regexp).ReplaceAllString), every: true, result: replaced},
 		"mustRegexReplaceAllLiteral": {run: ofTextAnd((*regexp.Regexp).ReplaceAllLiteralString), every: true, result: replaced},
-		"regexMatch":                 {run: matchLeniently, result: none},
+		"regexMatch":                 {run: ofText((*regexp.Regexp).MatchString), result: none, corrected: true},
 	}
 	for _, name := range []string{"Find", "FindAll", "Split", "ReplaceAll", "ReplaceAllLiteral"} {
 		all["regex"+name] = all["mustRegex"+name]
@@ -84,17 +86,6 @@ func ofTextAnd[A, R any](method func(*regexp.Regexp, string, A) R) func(compiler
 	}
 }
 
-// matchLeniently takes a pattern that is not valid to match nothing, as sprig does.
-func matchLeniently(compile compiler) any {
-	return func(expression, text string) (bool, error) {
-		pattern, err := compile(expression)
-		if _, isLimit := err.(*value.Error); isLimit { //nolint:errorlint // It is never wrapped.
-			return false, err
-		}
-		return err == nil && pattern.MatchString(text), nil
-	}
-}
-
 // function keeps the last pattern of its one call in a template, so that a literal is compiled once.
 func (s search) function() *Function {
 	var last atomic.Pointer[pattern]
@@ -110,6 +101,7 @@ func (s search) function() *Function {
 		p := find(expression)
 		return p.compiled, p.err
 	}))
+	f.Corrected, f.StandIn = s.corrected, false
 	f.Cost = func(a Arguments) Cost { return s.cost(find(a.text(0)), a) }
 	return f
 }

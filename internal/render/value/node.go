@@ -78,7 +78,7 @@ func NodeOf(printed any, line int, from Origin) *Node {
 	default:
 		n.Kind = ScalarNode
 		n.Text, _ = Text(printed)
-		if _, isLiteral := printed.(Spelled); !isLiteral {
+		if !IsSpelled(printed) {
 			n.Style = Quoted
 		}
 	}
@@ -193,6 +193,7 @@ func ToYAML(value any) (string, error) {
 
 func yamlNode(value any) *yaml.Node {
 	n := &yaml.Node{Kind: yaml.ScalarNode}
+	value, _ = BareScalar(value)
 	switch v := value.(type) {
 	case []any:
 		n.Kind = yaml.SequenceNode

@@ -7,86 +7,12 @@
 package value
 
 import (
-	"encoding/json"
 	"fmt"
 	"strconv"
 	"strings"
 
 	"github.com/injector/injector/internal/jsontree"
 )
-
-type (
-	// Spelled is a number that Go would print differently, such as 1.10 or 0644.
-	Spelled string
-	// yesNo and onOff are booleans that print as they were written.
-	yesNo bool
-	onOff bool
-)
-
-func (b yesNo) String() string {
-	if b {
-		return "yes"
-	}
-	return "no"
-}
-
-func (b onOff) String() string {
-	if b {
-		return "on"
-	}
-	return "off"
-}
-
-// MarshalJSON keeps the spelling where JSON has it too.
-func (s Spelled) MarshalJSON() ([]byte, error) {
-	if json.Valid([]byte(s)) {
-		return []byte(s), nil
-	}
-	return json.Marshal(Unspelled(s))
-}
-
-// Unspelled returns the int or float64 of a Spelled number, and any other value as it is.
-func Unspelled(value any) any {
-	text, isSpelled := value.(Spelled)
-	if !isSpelled {
-		return value
-	}
-	return number(string(text))
-}
-
-// number returns nil for a text that is none.
-func number(text string) any {
-	if whole, err := strconv.ParseInt(text, 0, 64); err == nil {
-		return int(whole)
-	}
-	fraction, err := strconv.ParseFloat(text, 64)
-	if err != nil || strings.Trim(text, "0123456789+-.eE") != "" {
-		return nil
-	}
-	return fraction
-}
-
-// plain gives unquoted YAML text, or a JSON number, its type.
-func plain(text string) any {
-	switch text {
-	case "true", "True", "TRUE":
-		return true
-	case "false", "False", "FALSE":
-		return false
-	case "yes", "no":
-		return yesNo(text == "yes")
-	case "on", "off":
-		return onOff(text == "on")
-	}
-	value := number(text)
-	if value == nil {
-		return text
-	}
-	if printed, _ := Text(value); printed != text {
-		return Spelled(text)
-	}
-	return value
-}
 
 // Bool reads the words that kubectl takes for a boolean.
 func Bool(text string) (value, ok bool) {
@@ -137,15 +63,16 @@ func Float(value any) (float64, bool) {
 
 // Describe names a value's type for a message.
 func Describe(value any) string {
-	switch value.(type) {
+	if _, isBoolean := Truth(value); isBoolean {
+		return "a boolean"
+	}
+	switch Unspelled(value).(type) {
 	case []any:
 		return "a list"
 	case map[string]any:
 		return "a map"
-	case int, float64, Spelled:
+	case int, float64:
 		return "a number"
-	case bool, yesNo, onOff:
-		return "a boolean"
 	}
 	return "text"
 }
