@@ -88,7 +88,7 @@ func TestAzureWorkloadIdentity(t *testing.T) {
 		},
 		{name: "the pod beats the account", metadata: azureLabel + ", annotations: {" + expiration + ": '86400'}", account: expiration + ": soon", want: token("86400")},
 		{name: "too short a life", metadata: azureLabel, account: expiration + ": '3599'", denied: "from 3600 to 86400"},
-		{name: "no number", metadata: azureLabel + ", annotations: {" + expiration + ": 1h}", denied: "from 3600 to 86400"},
+		{name: "no number", metadata: azureLabel + ", annotations: {" + expiration + ": 1h}", denied: "no whole number"},
 		{
 			name:     "skipped containers",
 			metadata: azureLabel + ", annotations: {azure.workload.identity/skip-containers: 'setup; other;*'}",
