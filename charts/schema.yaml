@@ -104,6 +104,32 @@ properties:
     items:
       type: string
       pattern: '^(([a-zA-Z0-9]([-a-zA-Z0-9.]*[a-zA-Z0-9])?|\[[a-fA-F0-9:]+\])(:[0-9]+)?|[a-z0-9]+([_-]+[a-z0-9]+)*)(/[a-z0-9]+(([._]|__|-+)[a-z0-9]+)*)*/?$'
+  imageConfig:
+    properties:
+      registries:
+        description: Registries whose images the server reads, to extend their variables and wrap their entrypoints. Each has a `host`, and may have an `endpoint`, a `pullSecret` and `via`. Every pod's author can then see those images' variables and entrypoints.
+        default: []
+        type: array
+        items:
+          type: object
+          required: [host]
+          properties:
+            host:
+              type: string
+              pattern: '^(localhost(:[0-9]+)?|[-a-zA-Z0-9]+:[0-9]+|[-a-zA-Z0-9]+(\.[-a-zA-Z0-9]+)+(:[0-9]+)?|\[[a-fA-F0-9:]+\](:[0-9]+)?)$'
+            endpoint:
+              type: string
+              pattern: '^(https?://([-a-zA-Z0-9.]+|\[[a-fA-F0-9:]+\])(:[0-9]+)?/?)?$'
+            pullSecret:
+              type: string
+              pattern: '^([a-z0-9]([-a-z0-9.]*[a-z0-9])?)?$'
+            via:
+              type: array
+              items: {type: string, pattern: '^[-a-zA-Z0-9.*:]+$'}
+      caConfigMap:
+        description: A ConfigMap in the injector's namespace with the PEM certificates of private CAs that those registries use.
+        default: ""
+        type: string
   imagePolicy:
     properties:
       engine:
@@ -292,7 +318,7 @@ properties:
         default: []
         $ref: "#/definitions/objects"
       egress:
-        description: Egress rules. The server calls only the API server.
+        description: Egress rules. The server calls only the API server and the registries of `imageConfig`. With those it may also ask DNS; add the port of one that is not on 443.
         default:
           - ports: [{port: 443}, {port: 6443}]
         $ref: "#/definitions/objects"

@@ -35,6 +35,12 @@ otherKinds: []
 # Registries and repository prefixes that pods may use. Empty allows all.
 allowedImages: []
 
+imageConfig:
+  # Registries whose images the server reads, to extend their variables and wrap their entrypoints. Each has a `host`, and may have an `endpoint`, a `pullSecret` and `via`. Every pod's author can then see those images' variables and entrypoints.
+  registries: []
+  # A ConfigMap in the injector's namespace with the PEM certificates of private CAs that those registries use.
+  caConfigMap: ""
+
 imagePolicy:
   # What checks `allowedImages`. A ValidatingAdmissionPolicy holds while the server is down, and needs Kubernetes 1.30. One of `webhook`, `admissionPolicy`.
   engine: webhook
@@ -132,7 +138,7 @@ networkPolicy:
   webhookFrom: []
   # Peers that may read metrics. Empty allows all.
   metricsFrom: []
-  # Egress rules. The server calls only the API server.
+  # Egress rules. The server calls only the API server and the registries of `imageConfig`. With those it may also ask DNS; add the port of one that is not on 443.
   egress:
     - {ports: [{port: 443}, {port: 6443}]}
 

@@ -23,6 +23,9 @@
 - {{ printf "--allowed-images=%s" (join "," .) | quote }}
 - --allowed-images-mode={{ $.Values.imagePolicy.mode }}
 {{- end }}
+{{- if (.Values.imageConfig).registries }}
+- {{ printf "--image-registries=%s" (include "injector.imageRegistries" .) | quote }}
+{{- end }}
 {{- if (.Values.controller).enabled }}
 - --controller
 {{- end }}

@@ -1,5 +1,7 @@
 {{- $name := include "injector.name" . -}}
 {{- $ports := .Values.ports -}}
+{{- $mountsTLS := ne .Values.certificates.source "selfManaged" -}}
+{{- $registryCAs := (.Values.imageConfig).caConfigMap -}}
 {{- if ne (list (int $ports.webhook) (int $ports.health) (int $ports.metrics) | uniq | len) 3 -}}
   {{- fail "ports.webhook, ports.health and ports.metrics must differ" -}}
 {{- end -}}
@@ -68,6 +70,9 @@ spec:
         env:
         {{- /* Not a flag, which an older image would refuse. */}}
         - {name: INJECTOR_RELEASE, value: {{ include "injector.release" . | quote }}}
+        {{- if $registryCAs }}
+        - {name: SSL_CERT_DIR, value: /etc/injector/registry-cas}
+        {{- end }}
         {{- with concat (include "injector.memoryEnv" . | fromYamlArray) .Values.extraEnv }}
         {{- toYaml . | nindent 8 }}
         {{- end }}
@@ -88,11 +93,21 @@ spec:
           {{- toYaml .Values.resources | nindent 10 }}
         securityContext:
           {{- toYaml .Values.securityContext | nindent 10 }}
-      {{- if ne .Values.certificates.source "selfManaged" }}
+      {{- if or $mountsTLS $registryCAs }}
         volumeMounts:
+        {{- if $mountsTLS }}
         - {name: tls, mountPath: /etc/injector/tls, readOnly: true}
+        {{- end }}
+        {{- if $registryCAs }}
+        - {name: registry-cas, mountPath: /etc/injector/registry-cas, readOnly: true}
+        {{- end }}
       volumes:
+      {{- if $mountsTLS }}
       - name: tls
         secret:
           secretName: {{ include "injector.tlsSecret" . | quote }}
+      {{- end }}
+      {{- with $registryCAs }}
+      - {name: registry-cas, configMap: {name: {{ quote . }}}}
+      {{- end }}
       {{- end }}

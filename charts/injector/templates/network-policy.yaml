@@ -21,4 +21,7 @@ spec:
     {{- end }}
   egress:
   {{- toYaml .Values.networkPolicy.egress | nindent 2 }}
+  {{- if (.Values.imageConfig).registries }}
+  - ports: [{protocol: UDP, port: 53}, {protocol: TCP, port: 53}]
+  {{- end }}
 {{- end }}

@@ -17,6 +17,12 @@ rules:
   resources: [configmaps]
   resourceNames: [{{ $name }}-settings]
   verbs: [patch]
+{{- with include "injector.pullSecrets" . | fromJsonArray }}
+- apiGroups: [""]
+  resources: [secrets]
+  resourceNames: {{ toJson . }}
+  verbs: [get]
+{{- end }}
 {{- if $selfManaged }}
 - apiGroups: [""]
   resources: [secrets]
