@@ -43,11 +43,19 @@ func contains(text string, parts ...string) error {
 // eventually calls check until it returns nil, and ends the test with its last error if it never does.
 func eventually(t *testing.T, what string, check func() error) {
 	t.Helper()
+	eventuallyEvery(t, 300*time.Millisecond, what, check)
+}
+
+// slowPoll is the pause between checks that each start a program.
+const slowPoll = 2 * time.Second
+
+func eventuallyEvery(t *testing.T, pause time.Duration, what string, check func() error) {
+	t.Helper()
 	deadline := time.Now().Add(patience)
 	for err := check(); err != nil; err = check() {
 		if time.Now().After(deadline) {
 			t.Fatalf("gave up waiting for %s: %v", what, err)
 		}
-		time.Sleep(300 * time.Millisecond)
+		time.Sleep(pause)
 	}
 }

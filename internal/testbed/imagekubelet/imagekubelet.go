@@ -1,35 +1,82 @@
 // Package imagekubelet plays kubelet on a control plane that has none. It runs
-// nothing: it reports of each container what its image's tag says.
+// nothing: it replays the statuses that a real kubelet gave a pod with such an
+// image, and an image's tag says which recording that is.
 package imagekubelet
 
 import (
 	"context"
 	"errors"
-	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/kubernetes"
 )
 
-// The tags of images that do not work. Any other starts at once, and is ready.
-const (
-	Missing  = "no-such-tag"
-	Crashing = "crashes"
-	Hanging  = "never-ready"
-)
+// Speed is how many times faster than life a recording is played.
+const Speed = 5
 
 // Play reports on the new pods that a label selector matches until ctx ends. seen, if set, is told of each first.
+// A pod gets every frame of its recording, however slow the machine is, and then keeps the last.
 func Play(ctx context.Context, client kubernetes.Interface, selector string, seen func(*corev1.Pod)) {
+	p := player{client: client, seen: seen, playbacks: map[types.UID]*playback{}}
 	wait.UntilWithContext(ctx, func(ctx context.Context) {
 		// What fails, as on a conflict or while the API server is down, is tried again in the next round.
-		_ = StartPods(ctx, client, selector, seen)
-	}, 200*time.Millisecond)
+		_ = p.round(ctx, selector)
+	}, 100*time.Millisecond)
 }
 
-// StartPods is one round of Play.
+type player struct {
+	client    kubernetes.Interface
+	seen      func(*corev1.Pod)
+	playbacks map[types.UID]*playback
+}
+
+// playback is how far one pod has got.
+type playback struct {
+	start time.Time
+	left  []Frame
+}
+
+func (p player) round(ctx context.Context, selector string) error {
+	running := metav1.ListOptions{LabelSelector: selector, FieldSelector: "status.phase!=Failed,status.phase!=Succeeded"}
+	pods, err := p.client.CoreV1().Pods("").List(ctx, running)
+	if err != nil {
+		return err
+	}
+	var failures []error
+	for _, pod := range pods.Items {
+		failures = append(failures, p.advance(ctx, &pod))
+	}
+	return errors.Join(failures...)
+}
+
+// advance gives a pod its next frame, if that is due.
+func (p player) advance(ctx context.Context, pod *corev1.Pod) error {
+	if p.playbacks[pod.UID] == nil && pod.Status.Phase == corev1.PodPending {
+		frames, err := framesFor(pod)
+		if err != nil {
+			return err
+		}
+		p.playbacks[pod.UID] = &playback{start: time.Now(), left: frames}
+		if p.seen != nil {
+			p.seen(pod)
+		}
+	}
+	b := p.playbacks[pod.UID]
+	if b == nil || len(b.left) == 0 || time.Since(b.start) < b.left[0].After.Duration/Speed {
+		return nil
+	}
+	if err := report(ctx, p.client, pod, b.left[0], b.start); err != nil {
+		return err
+	}
+	b.left = b.left[1:]
+	return nil
+}
+
+// StartPods gives each Pending pod the last frame of its recording at once. It is for fleets too large to play.
 func StartPods(ctx context.Context, client kubernetes.Interface, selector string, seen func(*corev1.Pod)) error {
 	pods, err := client.CoreV1().Pods("").List(ctx, metav1.ListOptions{LabelSelector: selector, FieldSelector: "status.phase=Pending"})
 	if err != nil {
@@ -40,41 +87,22 @@ func StartPods(ctx context.Context, client kubernetes.Interface, selector string
 		if seen != nil {
 			seen(&pod)
 		}
-		start(&pod)
-		_, err = client.CoreV1().Pods(pod.Namespace).UpdateStatus(ctx, &pod, metav1.UpdateOptions{})
-		failures = append(failures, err)
+		frames, err := framesFor(&pod)
+		if err != nil {
+			return err
+		}
+		last := frames[len(frames)-1]
+		failures = append(failures, report(ctx, client, &pod, last, time.Now().Add(-last.After.Duration/Speed)))
 	}
 	return errors.Join(failures...)
 }
 
-func start(pod *corev1.Pod) {
-	ready := corev1.ConditionTrue
-	pod.Status.Phase = corev1.PodRunning
-	statuses := func(containers []corev1.Container) []corev1.ContainerStatus {
-		var all []corev1.ContainerStatus
-		for _, container := range containers {
-			status := statusOf(container)
-			if !status.Ready {
-				ready = corev1.ConditionFalse
-			}
-			all = append(all, status)
-		}
-		return all
-	}
-	pod.Status.InitContainerStatuses = statuses(pod.Spec.InitContainers)
-	pod.Status.ContainerStatuses = statuses(pod.Spec.Containers)
-	pod.Status.Conditions = []corev1.PodCondition{{Type: corev1.PodReady, Status: ready, LastTransitionTime: metav1.Now()}}
-}
-
-func statusOf(container corev1.Container) corev1.ContainerStatus {
-	status := corev1.ContainerStatus{Name: container.Name, Image: container.Image}
-	switch tag := container.Image[strings.LastIndexByte(container.Image, ':')+1:]; tag {
-	case Missing:
-		status.State.Waiting = &corev1.ContainerStateWaiting{Reason: "ImagePullBackOff"}
-	case Crashing:
-		status.State.Waiting, status.RestartCount = &corev1.ContainerStateWaiting{Reason: "CrashLoopBackOff"}, 3
-	default:
-		status.State.Running, status.Ready = &corev1.ContainerStateRunning{StartedAt: metav1.Now()}, tag != Hanging
-	}
-	return status
+// report writes a frame as the status of a pod whose playback began at start.
+func report(ctx context.Context, client kubernetes.Interface, pod *corev1.Pod, frame Frame, start time.Time) error {
+	status := frame.Status.DeepCopy()
+	retime(status, func(t time.Time) time.Time { return start.Add(t.Sub(Epoch()) / Speed) })
+	status.QOSClass = pod.Status.QOSClass
+	pod.Status = *status
+	_, err := client.CoreV1().Pods(pod.Namespace).UpdateStatus(ctx, pod, metav1.UpdateOptions{})
+	return err
 }
