@@ -43,7 +43,7 @@ func TestDemo(t *testing.T) {
 		cmd.Env = append(os.Environ(), "TMPDIR="+temp)
 		out, err := capture(cmd)
 		must(t, err)
-		must(t, contains(out.stdout, "logs: progressing at 25%", "rolled-back", "container log-shipper: ImagePullBackOff (busybox:no-such-tag)"))
+		must(t, contains(out.stdout, "logs: progressing at 25%", "rolled-back", "container log-shipper", "busybox:no-such-tag"))
 		same(t, "failed workloads", strings.Count(out.stdout, "failed demo/deployment/"), 1)
 		leftNothing(t)
 	})

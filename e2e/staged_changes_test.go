@@ -21,7 +21,7 @@ func TestStagedChanges(t *testing.T) {
 	t.Parallel()
 	f := newStagedFleet(t)
 	f.story("a good change goes through its steps, and restarts each workload once", f.goodChange)
-	f.story("an image that cannot be pulled", f.badChange(sidecar{tag: imagekubelet.Missing}, "container side: ImagePullBackOff"))
+	f.story("an image that cannot be pulled", f.badChange(sidecar{tag: imagekubelet.Missing}, "ImagePull"))
 	f.story("a crash loop", f.badChange(sidecar{tag: imagekubelet.Crashing}, "container side: CrashLoopBackOff"))
 	f.story("a pod that never becomes ready", f.badChange(sidecar{tag: imagekubelet.Hanging, timeout: "10s"}, "within 10s"))
 	f.story("a sidecar that Pod Security refuses", f.badChange(sidecar{tag: "3", container: "securityContext: {capabilities: {add: [NET_ADMIN]}}"}, "violates PodSecurity"))

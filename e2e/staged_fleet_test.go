@@ -261,7 +261,9 @@ func (f *stagedFleet) awaitRunning(t *testing.T, image string, workloads ...stri
 		lacking := map[string]int{"agent": 1, "db": 2, "web": 2, "api": 1, "queue": 1, "shop": 1}
 		for _, pod := range pods.Items {
 			has := slices.ContainsFunc(pod.Spec.Containers, func(c corev1.Container) bool { return shortImage(c) == image })
-			isReady := len(pod.Status.Conditions) > 0 && pod.Status.Conditions[0].Status == corev1.ConditionTrue
+			isReady := slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {
+				return c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue
+			})
 			if slices.Contains(workloads, pod.Labels["app"]) && (!has || !isReady) {
 				return fmt.Errorf("%s has %v, and %v", pod.Name, imagesIn(&pod), pod.Status.Conditions)
 			}
