@@ -36,6 +36,7 @@ type Engine struct {
 	body      *Schema
 	values    map[string]any
 	kinds     Kinds
+	limits    Limits
 	reads     *reads
 	renderers sync.Pool
 	skeletons skeletonCache
@@ -45,9 +46,9 @@ type Engine struct {
 type Kinds struct{ Pods, Others bool }
 
 // New returns the engine for a template's program, header and .Values.
-func New(p *Program, options *Options, kinds Kinds, values map[string]any) *Engine {
+func New(p *Program, options *Options, kinds Kinds, values map[string]any, limits Limits) *Engine {
 	body := bodySchema(bodyKind{otherKinds: kinds.Others, required: options.Required, combinesAffinity: len(options.Combine) > 0})
-	return &Engine{Program: p, body: body, values: values, kinds: kinds, reads: readsOf(p.Uses)}
+	return &Engine{Program: p, body: body, values: values, kinds: kinds, limits: limits, reads: readsOf(p.Uses), skeletons: skeletonCache{limit: limits.Kept}}
 }
 
 // Input is what a template is rendered for.
@@ -69,6 +70,9 @@ type Result struct {
 	Mistakes []*value.Error
 	// Vague means that a trial has left out structure that it cannot know.
 	Vague bool
+
+	// size is that of the rendered text.
+	size int
 }
 
 // Render runs the template. It does not panic.
@@ -86,7 +90,7 @@ func (e *Engine) Render(ctx context.Context, in *Input) (result Result) {
 	if err := r.render(ctx, e.dot(in), mode{trial: in.Trial, reserve: in.Reserve}); err != nil {
 		return Result{Errors: []*value.Error{err}}
 	}
-	result = Result{Mistakes: r.mistakes, Vague: r.vague}
+	result = Result{Mistakes: r.mistakes, Vague: r.vague, size: r.size}
 	result.Body, result.Errors = r.filler.fillSkeleton(&e.skeletons, r.out, r.slots, e.body)
 	if len(result.Errors) > 0 {
 		trace := e.Trace(ctx, in)
@@ -101,7 +105,7 @@ func (e *Engine) renderer() *renderer {
 	if r, ok := e.renderers.Get().(*renderer); ok {
 		return r
 	}
-	r := &renderer{program: e.Program, bound: map[string]*template.Template{}}
+	r := &renderer{program: e.Program, limits: e.limits, bound: map[string]*template.Template{}}
 	r.filler.affordYAML = func(value any) *value.Error { return r.afford("toYaml", funcs.YAMLCost(value)) }
 	return r
 }

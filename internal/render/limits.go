@@ -1,6 +1,8 @@
 package render
 
 import (
+	"fmt"
+
 	"github.com/injector/injector/internal/render/funcs"
 	"github.com/injector/injector/internal/render/value"
 )
@@ -9,9 +11,6 @@ import (
 // text that it writes, of its steps, of the work of its functions, and of memory.
 const (
 	maxSteps = 100_000
-	// maxWork bounds the bytes that functions read and write in one render, so
-	// that a loop within the other limits cannot take minutes or gigabytes.
-	maxWork = 128 << 20
 	// callWork is what a call or a step counts for, whatever data it handles.
 	callWork = 64
 	// deadlineWork is how much work is done between looks at the deadline.
@@ -19,6 +18,25 @@ const (
 	// stepsPerWork turns a function's steps into work.
 	stepsPerWork = 8
 )
+
+// Limits are the limits of a render that depend on who wrote the template, in bytes.
+type Limits struct {
+	// Text bounds the rendered text, and Kept how much of that the engine keeps parsed for later renders.
+	Text, Kept int
+	// Work bounds what functions read and write, so that a loop within the other limits cannot take minutes or gigabytes.
+	Work int
+}
+
+// DefaultLimits returns those of the platform's templates.
+func DefaultLimits() Limits { return Limits{Text: value.MaxRendered, Kept: maxKept, Work: 128 << 20} }
+
+// sizeText writes a whole number of KiB or MiB.
+func sizeText(bytes int) string {
+	if bytes < 1<<20 {
+		return fmt.Sprintf("%d KiB", bytes>>10)
+	}
+	return fmt.Sprintf("%d MiB", bytes>>20)
+}
 
 // Room is reserved in bytes of a review, each of which stands for about 12 of memory.
 const (
@@ -42,8 +60,8 @@ func (r *renderer) step() *value.Error {
 func (r *renderer) grow(size int) *value.Error {
 	r.size += size
 	// Empty values count for nothing, but their tokens take room.
-	if r.size > value.MaxRendered || len(r.out) > 2*value.MaxRendered {
-		return value.TooMuchText()
+	if r.size > r.limits.Text || len(r.out) > 2*r.limits.Text {
+		return value.OverLimit("the rendered text is larger than the limit of " + sizeText(r.limits.Text))
 	}
 	return r.hold(size)
 }
@@ -52,8 +70,8 @@ func (r *renderer) grow(size int) *value.Error {
 func (r *renderer) charge(work int) *value.Error {
 	before := r.work
 	r.work += work
-	if r.work > maxWork {
-		return value.OverLimit("functions handle more than the limit of 128 MiB in all the steps of one render")
+	if r.work > r.limits.Work {
+		return value.OverLimit("functions handle more than the limit of " + sizeText(r.limits.Work) + " in all the steps of one render")
 	}
 	if r.work/deadlineWork != before/deadlineWork {
 		return r.deadline()

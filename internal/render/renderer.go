@@ -14,6 +14,7 @@ import (
 // request at a time and is pooled, since making one costs more than a render.
 type renderer struct {
 	program *Program
+	limits  Limits
 	bound   map[string]*template.Template
 	out     []byte
 	slots   []slot

@@ -17,7 +17,8 @@ const (
 type skeletonCache struct {
 	mutex  sync.RWMutex
 	parsed map[string]*value.Node
-	size   int
+	// size is that of their text, and stays within limit.
+	size, limit int
 }
 
 func (c *skeletonCache) parse(text []byte) (*value.Node, *value.Error) {
@@ -29,13 +30,13 @@ func (c *skeletonCache) parse(text []byte) (*value.Node, *value.Error) {
 	}
 	key := string(text)
 	root, err := value.ParseSkeleton(key)
-	if err != nil || len(key) > maxKept {
+	if err != nil || len(key) > c.limit {
 		return root, err
 	}
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	c.size += len(key)
-	if c.parsed == nil || len(c.parsed) >= maxSkeletons || c.size > maxKept {
+	if c.parsed == nil || len(c.parsed) >= maxSkeletons || c.size > c.limit {
 		c.parsed, c.size = map[string]*value.Node{}, len(key)
 	}
 	c.parsed[key] = root

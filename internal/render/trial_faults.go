@@ -24,9 +24,15 @@ type rendering struct {
 
 func (t Trial) renderAll(ctx context.Context, samples []*Sample) []rendering {
 	var all []rendering
+	size := 0
 	for _, sample := range samples {
 		result := t.Render(ctx, &sample.Input)
 		all = append(all, rendering{sample, result})
+		// All the bodies are in memory at once, so a template with very large ones gets fewer samples.
+		size += result.size
+		if size > 4*t.limits.Text {
+			break
+		}
 		// Each of the others would take as long to reach the limit.
 		if slices.ContainsFunc(result.Errors, func(e *value.Error) bool { return e.Fault == value.FaultLimit && t.isOwn(e, sample) }) {
 			break

@@ -19,7 +19,24 @@ func Load(files []File) (*Set, error) { return (*Set)(nil).Reload(files) }
 
 // Reload is Load, but a template with a fault stays as it is in s. A fault in a
 // shared file holds back every template, so that none mixes two versions.
-func (s *Set) Reload(files []File) (*Set, error) {
+func (s *Set) Reload(files []File) (*Set, error) { return s.reload(files, platformRules{}) }
+
+// rules are what depends on who wrote the templates: the platform, or a team.
+type rules interface {
+	// checkHeader reports to the reader what the author may not ask for.
+	checkHeader(r *headerReader, t *Template, values map[string]any)
+	limits(f File) render.Limits
+	// try returns the faults that a compiled template shows on made-up pods.
+	try(t *Template) []*Error
+}
+
+type platformRules struct{}
+
+func (platformRules) checkHeader(*headerReader, *Template, map[string]any) {}
+func (platformRules) limits(File) render.Limits                            { return render.DefaultLimits() }
+func (platformRules) try(t *Template) []*Error                             { return t.onTrial().LoadErrors(context.Background()) }
+
+func (s *Set) reload(files []File, author rules) (*Set, error) {
 	byKey := group(files)
 	common, sharedErrs := loadShared(byKey[ValuesFile], byKey[HelpersFile])
 	errs := errorsOf("", sharedErrs)
@@ -28,7 +45,7 @@ func (s *Set) Reload(files []File) (*Set, error) {
 		if isShared(name) {
 			continue
 		}
-		t, faults := loadOrKeep(name, byKey[name], common, s.Get(name))
+		t, faults := loadOrKeep(name, byKey[name], common, s.Get(name), author)
 		errs = append(errs, errorsOf(name, faults)...)
 		if t != nil {
 			all = append(all, t)
@@ -100,11 +117,11 @@ func loadShared(values, helpers []File) (*shared, []*Error) {
 }
 
 // loadOrKeep returns the template in some files, else its last good version, else its stand-in, else nil.
-func loadOrKeep(name string, copies []File, common *shared, current *Template) (*Template, []*Error) {
+func loadOrKeep(name string, copies []File, common *shared, current *Template, author rules) (*Template, []*Error) {
 	var t *Template
 	errs := duplicates(copies)
 	if len(errs) == 0 {
-		t, errs = load(name, copies[0], common, current)
+		t, errs = load(name, copies[0], common, current, author)
 	}
 	switch {
 	case t != nil:
@@ -135,9 +152,13 @@ func standIn(name string, copies []File, first *Error) *Template {
 		}
 		t.File, t.Line = f.path(), f.place(root.Line).Line
 	}
-	// The detail is left out: it is for the template's author, and this error goes to a pod's.
-	t.loadError = &Error{Template: name, File: first.File, Line: first.Line, Field: first.Field, Cause: "the template does not load: " + first.Cause}
+	t.loadError = standInError(name, first)
 	return t
+}
+
+// standInError leaves out the fault's detail: that is for the template's author, and this error goes to a pod's.
+func standInError(name string, fault *Error) *Error {
+	return &Error{Template: name, File: fault.File, Line: fault.Line, Field: fault.Field, Cause: "the template does not load: " + fault.Cause}
 }
 
 // loadKey is all that a loaded template depends on.
@@ -148,7 +169,7 @@ type loadKey struct {
 }
 
 // load returns a template, or nil and its faults. Without common it only checks the header.
-func load(name string, f File, common *shared, current *Template) (*Template, []*Error) {
+func load(name string, f File, common *shared, current *Template, author rules) (*Template, []*Error) {
 	key := loadKey{text: sha256.Sum256(f.Text), start: f.origin()}
 	var sharedValues map[string]any
 	if common != nil {
@@ -174,6 +195,7 @@ func load(name string, f File, common *shared, current *Template) (*Template, []
 		values, layerErrs = value.Overlay(values, layer)
 		valueErrs = append(valueErrs, layerErrs...)
 	}
+	author.checkHeader(&reader, t, values)
 	errs = f.own(append(reader.errs, valueErrs...)...)
 	if common == nil || text == nil || text.Kind != value.ScalarNode {
 		return nil, errs
@@ -184,8 +206,8 @@ func load(name string, f File, common *shared, current *Template) (*Template, []
 	if compiled == nil {
 		return nil, errs
 	}
-	t.engine = render.New(compiled, &t.Options, render.Kinds{Pods: t.match.pods, Others: t.match.others}, values)
-	errs = append(errs, t.onTrial().LoadErrors(context.Background())...)
+	t.engine = render.New(compiled, &t.Options, render.Kinds{Pods: t.match.pods, Others: t.match.others}, values, author.limits(f))
+	errs = append(errs, author.try(t)...)
 	if len(errs) > 0 {
 		return nil, errs
 	}

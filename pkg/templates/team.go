@@ -1,0 +1,105 @@
+// A team's templates are those of one namespace. They have the platform's format, but a team may
+// not ask for everything, and its templates get tighter limits, since the server holds those of every team.
+
+package templates
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/injector/injector/internal/render"
+)
+
+// The limits on all the files of one namespace.
+const (
+	MaxTeamTemplates = 10
+	MaxTeamSize      = 64 << 10
+)
+
+// LoadTeam is Load for the files of one namespace, in order to serve them. So that a pod can wait for it, it tries
+// no made-up pods. Each template with a fault gets a stand-in, so the set can always be served: unless the
+// template is plainly optional, that fails every pod of the namespace that does not opt out.
+func LoadTeam(files []File) (*Set, error) { return loadTeam(files, teamRules{}) }
+
+// CheckTeam is LoadTeam with the made-up pods, for files that are being applied. If ctx ends, that is a fault.
+func CheckTeam(ctx context.Context, files []File) (*Set, error) {
+	return loadTeam(files, teamRules{trial: func(t *Template) []*Error { return t.onTrial().LoadErrors(ctx) }})
+}
+
+func loadTeam(files []File, author teamRules) (*Set, error) {
+	names := slices.DeleteFunc(slices.Sorted(maps.Keys(group(files))), isShared)
+	var set *Set
+	err := checkTeamLimits(files, len(names))
+	if err == nil {
+		set, err = set.reload(files, author)
+	}
+	faults, _ := errors.AsType[Errors](err)
+	if len(faults) == 0 {
+		return set, err
+	}
+	all := set.All()
+	for _, name := range names[:min(len(names), MaxTeamTemplates)] {
+		if set.Get(name) != nil {
+			continue
+		}
+		// A template without a fault of its own is held back by the first, which is a shared file's or a limit's.
+		own := max(0, slices.IndexFunc(faults, func(fault *Error) bool { return fault.Template == name }))
+		everyPod := match{kinds: []string{"Pod"}, operations: []string{"CREATE"}, pods: true, hostNetwork: true}
+		all = append(all, &Template{Name: name, File: faults[own].File, match: everyPod, loadError: standInError(name, faults[own])})
+	}
+	return NewSet(all...), faults
+}
+
+func checkTeamLimits(files []File, templates int) error {
+	switch {
+	case templates > MaxTeamTemplates:
+		return Errors{{Cause: fmt.Sprintf("the namespace has more than the limit of %d templates", MaxTeamTemplates)}}
+	case SizeOf(files) > MaxTeamSize:
+		return Errors{{Cause: fmt.Sprintf("the namespace's template files are larger than the limit of %d KiB", MaxTeamSize>>10)}}
+	}
+	return nil
+}
+
+// SizeOf returns the bytes of text in some files.
+func SizeOf(files []File) int {
+	size := 0
+	for _, f := range files {
+		size += len(f.Text)
+	}
+	return size
+}
+
+type teamRules struct {
+	// trial is nil if templates are not tried.
+	trial func(t *Template) []*Error
+}
+
+func (teamRules) checkHeader(r *headerReader, t *Template, values map[string]any) {
+	if t.Required {
+		r.errorf([]string{"required"}, "a team's template cannot be required; ask the platform to add it")
+	}
+	if t.Rollout != nil {
+		r.errorf([]string{"rollout"}, "a team's template cannot be staged; after an edit, run injector rollout")
+	}
+	if t.match.others {
+		r.errorf([]string{"match", "kinds"}, "a team's template is only for pods")
+	}
+	if len(fmt.Sprint(values)) > 2*MaxTeamSize {
+		r.errorf([]string{"values"}, "with their YAML aliases written out, they are larger than the limit of %d KiB", 2*MaxTeamSize>>10)
+	}
+}
+
+// limits keeps the memory that a template holds in proportion to its file.
+func (teamRules) limits(f File) render.Limits {
+	return render.Limits{Text: 2 * MaxTeamSize, Kept: 2*len(f.Text) + 2<<10, Work: 4 << 20}
+}
+
+func (r teamRules) try(t *Template) []*Error {
+	if r.trial == nil {
+		return nil
+	}
+	return r.trial(t)
+}
