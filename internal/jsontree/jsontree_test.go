@@ -79,17 +79,17 @@ func TestPatch(t *testing.T) {
 	root.Ensure("null", jsontree.KindObject).Set("k", jsontree.Bool(true))
 	root.Set("text", jsontree.String("y"))
 	root.Set("a/~", jsontree.Array())
-	patch, err := root.AppendPatch(nil)
+	patch := root.AppendPatch(nil)
 	want := `[{"op":"add","path":"/list/0","value":0},{"op":"remove","path":"/list/2/a"},{"op":"add","path":"/null","value":{"k":true}},` +
 		`{"op":"replace","path":"/text","value":"y"},{"op":"add","path":"/a~1~0","value":[]}]`
-	if err != nil || string(patch) != want {
-		t.Errorf("got %s, %v", patch, err)
+	if string(patch) != want {
+		t.Errorf("got %s", patch)
 	}
 	root.Settle()
 	settled := string(root.JSON())
 	root.Delete("list")
 	root.Revert()
-	if patch, _ := root.AppendPatch(nil); patch != nil || string(root.JSON()) != settled {
+	if patch := root.AppendPatch(nil); patch != nil || string(root.JSON()) != settled {
 		t.Errorf("after Revert: %s with the patch %s", root.JSON(), patch)
 	}
 }
@@ -154,7 +154,7 @@ func TestThePatchGivesTheEditedDocument(t *testing.T) {
 		for range rapid.IntRange(1, 6).Draw(t, "edits") {
 			editSomewhere(t, root)
 		}
-		text, err := root.AppendPatch(nil)
+		text := root.AppendPatch(nil)
 		after := before
 		if text != nil {
 			var patch jsonpatch.Patch

@@ -7,15 +7,15 @@ import (
 
 // AppendPatch appends the edits as an RFC 6902 patch, or nothing if there are
 // none. What was added becomes an add at its own index, so that the elements
-// around it are not touched. The error is always nil.
-func (n *Node) AppendPatch(out []byte) ([]byte, error) {
+// around it are not touched.
+func (n *Node) AppendPatch(out []byte) []byte {
 	var path [16]step
 	w := patchWriter{out: out, start: len(out)}
 	w.walk(n, path[:0])
 	if len(w.out) > w.start {
 		w.out = append(w.out, ']')
 	}
-	return w.out, nil
+	return w.out
 }
 
 // A step leads to a member, or to an element if index is not negative.

@@ -52,7 +52,7 @@ func TestAnArenaKeepsNothingOfItsLastDocument(t *testing.T) {
 	var arena jsontree.Arena
 	for _, text := range []string{`{"a":{"b":1},"c":[2]}`, `{"a":3,"c":`, `{"a":3,"c":{}}`} {
 		if root, err := arena.Parse([]byte(text), jsontree.Shape{"a": nil}); err == nil {
-			if patch, _ := root.AppendPatch(nil); string(root.JSON()) != text || len(patch) > 0 {
+			if patch := root.AppendPatch(nil); string(root.JSON()) != text || len(patch) > 0 {
 				t.Errorf("%s became %s, with the patch %s", text, root.JSON(), patch)
 			}
 			root.Set("c", jsontree.Int(4))

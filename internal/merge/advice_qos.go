@@ -13,15 +13,15 @@ const (
 )
 
 // adviseOnQoS warns of a new container that takes the pod out of its class. Pod-level resources decide the class by themselves.
-func adviseOnQoS(m *Merge) {
-	hasNew := len(m.containers) > 0 && m.containers[len(m.containers)-1].isNew
-	if !hasNew || !m.root.node.Get("spec", "resources").IsEmpty() {
+func adviseOnQoS(l *Ledger, doc *document) {
+	hasNew := len(doc.containers) > 0 && doc.containers[len(doc.containers)-1].isNew
+	if !hasNew || !doc.root.node.Get("spec", "resources").IsEmpty() {
 		return
 	}
 	// A LimitRange that gave the pod's containers defaults will give them to ours, after this call.
-	defaulted := m.root.node.Get("metadata", "annotations", "kubernetes.io/limit-ranger") != nil
+	defaulted := doc.root.node.Get("metadata", "annotations", "kubernetes.io/limit-ranger") != nil
 	before := ""
-	for _, c := range m.containers {
+	for _, c := range doc.containers {
 		class := qos(c.node)
 		differs := before != "" && class != before
 		switch {
@@ -30,7 +30,7 @@ func adviseOnQoS(m *Merge) {
 		case !c.isNew:
 			before = class
 		case differs && (!defaulted || class != bestEffort):
-			m.warn(c.owner, Problemf(ReasonResources, "container %s changes the pod's QoS class from %s to %s", Quote(c.id), before, burstable))
+			l.warn(c.owner, Problemf(ReasonResources, "container %s changes the pod's QoS class from %s to %s", Quote(c.id), before, burstable))
 			return
 		}
 	}

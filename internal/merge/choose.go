@@ -1,3 +1,9 @@
+// Which containers an entry of appContainers is for. With
+//
+//	{names: [web-*], exclude: [web-admin], include: [init], unless: {env: [TZ]}}
+//
+// it is for the pod's own web-shop and its init container web-setup, unless their author gave them a TZ.
+
 package merge
 
 import (
@@ -11,22 +17,21 @@ import (
 	"github.com/injector/injector/internal/podspec"
 )
 
-// A choice is the containers that an entry of appContainers is for.
+// A choice is the keys of an entry of appContainers that choose containers.
 type choice struct {
-	all              bool
-	names, exclude   globs
-	init, injected   bool
-	unlessEnv        []string
-	unlessEnvFrom    bool
-	unlessPrivileged bool
+	all                             bool
+	names, exclude                  globs
+	init, injected                  bool
+	unlessEnv                       []string
+	unlessEnvFrom, unlessPrivileged bool
 }
 
 func readChoice(entry *jsontree.Node) choice {
 	include := entry.Get("include").Texts()
 	return choice{
 		all:              entry.Get("names") == nil,
-		names:            readGlobs(entry.Get("names")),
-		exclude:          readGlobs(entry.Get("exclude")),
+		names:            readGlobs(entry.Get("names").Texts()),
+		exclude:          readGlobs(entry.Get("exclude").Texts()),
 		init:             slices.Contains(include, "init"),
 		injected:         slices.Contains(include, "injected"),
 		unlessEnv:        entry.Get("unless", "env").Texts(),
@@ -39,13 +44,15 @@ func readChoice(entry *jsontree.Node) choice {
 type globs struct {
 	names    map[string]bool
 	patterns []string
+	length   int // of all patterns together
 }
 
-func readGlobs(list *jsontree.Node) globs {
+func readGlobs(list []string) globs {
 	var g globs
-	for _, glob := range list.Texts() {
+	for _, glob := range list {
 		if strings.ContainsAny(glob, `*?[\`) {
 			g.patterns = append(g.patterns, glob)
+			g.length += len(glob)
 			continue
 		}
 		if g.names == nil {
@@ -56,33 +63,73 @@ func readGlobs(list *jsontree.Node) globs {
 	return g
 }
 
-func (m *Merge) matches(t *Template, g globs, name string) bool {
-	if g.names[name] {
-		return true
-	}
-	for _, pattern := range g.patterns {
-		if !m.spend(t, 2+len(pattern)*len(name)/bytesPerStep) {
-			return false
-		}
-		matches, _ := path.Match(pattern, name) // Globs are checked when they are rendered.
-		if matches {
-			return true
-		}
-	}
-	return false
+func (g globs) match(name string) bool { return g.names[name] || matchesAny(g.patterns, name) }
+
+// steps returns the most work that match does.
+func (g globs) steps(name string) int { return 2*len(g.patterns) + g.length*len(name)/bytesPerStep }
+
+func matchesAny(patterns []string, name string) bool {
+	return slices.ContainsFunc(patterns, func(pattern string) bool {
+		matches, _ := path.Match(pattern, name) // Globs are checked when they are loaded or rendered.
+		return matches
+	})
 }
 
-// chosen returns the templates' entries that are for a container. It must come before any of them edits it.
-func (m *Merge) chosen(c *holder, templates []*Template) []*appEntry {
-	var entries []*appEntry
-	name := c.node.StrAt("name")
-	for _, t := range templates {
-		for _, entry := range t.apps {
-			if !m.spend(t, 1) {
-				break
+// A chooser finds the edits that are for each container.
+type chooser struct {
+	editor *editor
+	// templates are all of the merge's, with the required ones first.
+	templates []*Template
+	// skipped names the containers that the pod keeps from optional templates.
+	skipped map[string]bool
+
+	// sidecars has what has been worked out for containers with a template's name.
+	sidecars map[*scope]sidecar
+	// The last container's plan is usually the next one's too, which saves a third of the time for 1,000 containers.
+	lastEntries   []*appEntry
+	lastCompletes bool
+	lastPlan      plan
+}
+
+// planFor returns some templates' edits to a container. It must come before any of them is made.
+func (ch *chooser) planFor(c *scope, templates []*Template) plan {
+	entries, completes := ch.entriesFor(c, templates), c.runsToCompletion()
+	if completes == ch.lastCompletes && slices.Equal(entries, ch.lastEntries) {
+		return ch.lastPlan
+	}
+	var p plan
+	for _, entry := range entries {
+		for _, e := range entry.edits {
+			if !completes || !e.Field.ItemRow(e.Key).LongRunning {
+				p.add(e)
 			}
-			if m.isNamed(entry, name) && m.isIncluded(entry, c) && !m.isExcused(entry, c) && m.mayEdit(t, c) {
-				m.spend(t, len(entry.edits))
+		}
+	}
+	p.sort()
+	ch.lastEntries, ch.lastCompletes, ch.lastPlan = entries, completes, p
+	return p
+}
+
+func (ch *chooser) entriesFor(c *scope, templates []*Template) []*appEntry {
+	var entries []*appEntry
+	ed, name := ch.editor, c.node.StrAt("name")
+	for _, t := range templates {
+		if len(t.apps) == 0 || c.owner == t || ed.ledger.hasFailed(t) {
+			continue
+		}
+		isInjected := ch.isInjected(c, t)
+		for _, entry := range t.apps {
+			ed.budget.spend(t, 1+entry.names.steps(name)+entry.exclude.steps(name))
+			if !entry.isNamed(name) || !entry.includes(c, isInjected) {
+				continue
+			}
+			ed.budget.spend(t, len(entry.edits)+entry.stepsOfUnless(c))
+			switch {
+			case entry.excuses(c, ed.doc.root.node, ed.earlier):
+			case !t.Required && ch.skipped[c.id]:
+			case outranks(c.owner, t):
+				ed.ledger.enter(Entry{Edit: &Edit{By: t, Field: c.list, Key: c.id}, Action: Kept, Owner: c.owner, scope: ed.doc.root})
+			default:
 				entries = append(entries, entry)
 			}
 		}
@@ -90,62 +137,44 @@ func (m *Merge) chosen(c *holder, templates []*Template) []*appEntry {
 	return entries
 }
 
-func (m *Merge) isNamed(entry *appEntry, name string) bool {
-	return (entry.all || m.matches(entry.by, entry.names, name)) && !m.matches(entry.by, entry.exclude, name)
+func (e choice) isNamed(name string) bool {
+	return (e.all || e.names.match(name)) && !e.exclude.match(name)
 }
 
-// isIncluded reaches another template's sidecar with include: [injected], in whichever list that template put it.
-func (m *Merge) isIncluded(entry *appEntry, c *holder) bool {
-	if c.owner == entry.by {
-		return false
+// includes reaches another template's sidecar with include: [injected], in whichever list that template put it.
+func (e choice) includes(c *scope, isInjected bool) bool {
+	if isInjected {
+		return e.injected && (e.init || !c.runsToCompletion())
 	}
-	if m.isInjected(c, entry.by) {
-		return entry.injected && (entry.init || !c.runsToCompletion())
-	}
-	return entry.init || !c.isInit()
+	return e.init || !c.isInit()
 }
 
-// isExcused applies unless. It looks at the container as its author or its
-// template wrote it, so that a second call chooses the same containers.
-func (m *Merge) isExcused(entry *appEntry, c *holder) bool {
-	if entry.unlessPrivileged && m.spend(entry.by, c.node.Get("securityContext").Size()) && isPrivileged(c, m.root.node, m.job.Record) {
-		return true
+// stepsOfUnless returns the most work that excuses does.
+func (e choice) stepsOfUnless(c *scope) int {
+	steps := stepsPerEdit * len(e.unlessEnv)
+	if e.unlessEnvFrom {
+		steps += c.node.Get("envFrom").Size()
 	}
-	if len(entry.unlessEnv) == 0 && !entry.unlessEnvFrom {
-		return false
+	if e.unlessPrivileged {
+		steps += c.node.Get("securityContext").Size()
 	}
-	env, envFrom := c.in(podspec.ContainerFields().Named("env")), c.in(podspec.ContainerFields().Named("envFrom"))
-	isOwn := func(in *collection, key string) bool { return !m.job.Record.Created(c.id, in.field, key) }
-	m.spend(entry.by, stepsPerEdit*len(entry.unlessEnv))
-	hasOwn := func(name string) bool {
-		return env.find(name) != nil && isOwn(env, name) && !m.isMovedSource(env, name)
-	}
-	if slices.ContainsFunc(entry.unlessEnv, hasOwn) {
-		return true
-	}
-	if !entry.unlessEnvFrom {
-		return false
-	}
-	return slices.ContainsFunc(envFrom.node().Items(), func(source *jsontree.Node) bool {
-		return m.spendOn(entry.by, bytesPerStep*source.Size()) && isOwn(envFrom, envFrom.field.KeyOf(source))
-	})
+	return steps
 }
 
-// isMovedSource reports whether a variable is a NAME_ORIGINAL that an earlier call made. The status annotation lists that under NAME.
-func (m *Merge) isMovedSource(env *collection, name string) bool {
-	extended, found := strings.CutSuffix(name, originalSuffix)
-	movedSource := func(mark *annotation.Mark) bool { return mark.Text.Over == annotation.OverSource }
-	return found && slices.ContainsFunc(m.job.Record.In(env.holder.id), func(listing annotation.Listing) bool {
-		marks := listing.About(env.field, extended)
-		return m.job.Record.Spend(len(marks)) && slices.ContainsFunc(marks, movedSource)
-	})
+// excuses applies unless. What an earlier call added does not count, so that a second call chooses the same containers.
+func (e choice) excuses(c *scope, pod *jsontree.Node, earlier *annotation.Status) bool {
+	env, envFrom := containerField("env"), containerField("envFrom")
+	hasVariable := func(name string) bool { return c.in(env).find(name) != nil && !earlier.Created(c.id, env, name) }
+	isOwnSource := func(source *jsontree.Node) bool { return !earlier.Created(c.id, envFrom, envFrom.KeyOf(source)) }
+	return slices.ContainsFunc(e.unlessEnv, hasVariable) ||
+		(e.unlessEnvFrom && slices.ContainsFunc(c.node.Get("envFrom").Items(), isOwnSource)) ||
+		(e.unlessPrivileged && isPrivileged(c, pod, earlier))
 }
 
-// isPrivileged reports whether a container is privileged, runs as user 0 or adds a capability
-// beyond NET_BIND_SERVICE. What the status annotation lists as a template's edit does not count.
-func isPrivileged(c *holder, pod *jsontree.Node, record *annotation.Record) bool {
+// isPrivileged reports whether a container is privileged, runs as user 0 or adds a capability beyond NET_BIND_SERVICE.
+func isPrivileged(c *scope, pod *jsontree.Node, earlier *annotation.Status) bool {
 	own := func(key string) *jsontree.Node {
-		if record.Created(c.id, podspec.ContainerFields().Named("securityContext"), key) {
+		if earlier.Created(c.id, containerField("securityContext"), key) {
 			return nil
 		}
 		return c.node.Get("securityContext", key)
@@ -154,8 +183,8 @@ func isPrivileged(c *holder, pod *jsontree.Node, record *annotation.Record) bool
 	if own("privileged").Bool() || user.Text() == "0" {
 		return true
 	}
-	added := podspec.ContainerFields().Named("securityContext.capabilities.add")
+	added := containerField("securityContext.capabilities.add")
 	return slices.ContainsFunc(c.node.Get(added.Path...).Texts(), func(name string) bool {
-		return podspec.Capability(name) != "NET_BIND_SERVICE" && !record.Created(c.id, added, name)
+		return podspec.Capability(name) != "NET_BIND_SERVICE" && !earlier.Created(c.id, added, name)
 	})
 }

@@ -9,62 +9,37 @@ import (
 	"github.com/injector/injector/internal/podspec"
 )
 
-// A collection is a list or map of one holder, with its items found by key.
+// A collection is one list or map of a scope, with its items found by key.
 type collection struct {
-	holder *holder
-	field  *podspec.Field
-	next   *collection // of the same holder
+	scope *scope
+	field *podspec.Field
 
-	// index has the items by the key that the status annotation lists, in their order.
+	// index has the items by the key that the status annotation lists, in their order. It is made when it is first needed.
 	index map[string][]*jsontree.Node
-	scans int
 	// wasAbsent is known once written is set.
 	written, wasAbsent bool
 }
 
-// maxScans is how many keys are looked for, or how many are held, before there is an index.
-// A scan allocates nothing, and most pods and templates need only a few.
-const maxScans = 8
-
-// node returns the list or map, or nil if the holder has none.
-func (c *collection) node() *jsontree.Node { return c.holder.node.Get(c.field.Path...) }
+// node returns the list or map, or nil if the scope has none.
+func (c *collection) node() *jsontree.Node { return c.scope.node.Get(c.field.Path...) }
 
 // all returns the items that the status annotation would list under a key. The caller must not keep or change the result.
 func (c *collection) all(key string) []*jsontree.Node {
-	key = c.field.Listed(key)
-	items := c.node().Items()
-	c.scans++
-	isHashed := c.field.IsList() && c.field.Key == nil
-	if c.index == nil && len(items) > 0 && (c.scans > maxScans || isHashed) {
-		c.makeIndex(items)
+	if c.index == nil && c.node().Len() > 0 {
+		c.makeIndex()
 	}
-	if c.index != nil {
-		return c.index[key]
-	}
-	var found []*jsontree.Node
-	for at, n := range items {
-		switch {
-		case c.listedKey(n) != key:
-		case found == nil:
-			found = items[at : at+1 : at+1]
-		default:
-			found = append(found, n)
-		}
-	}
-	return found
+	return c.index[c.field.Listed(key)]
 }
 
-func (c *collection) listedKey(n *jsontree.Node) string { return c.field.Listed(c.field.KeyOf(n)) }
-
-func (c *collection) makeIndex(items []*jsontree.Node) {
-	items = slices.Clone(items)
+func (c *collection) makeIndex() {
+	items := slices.Clone(c.node().Items())
 	c.index = make(map[string][]*jsontree.Node, len(items))
 	for at, n := range items {
-		key := c.listedKey(n)
+		key := c.field.Listed(c.field.KeyOf(n))
 		if same := c.index[key]; same != nil {
 			c.index[key] = append(same, n)
 		} else {
-			c.index[key] = items[at : at+1 : at+1]
+			c.index[key] = items[at : at+1 : at+1] // This saves an allocation for each item.
 		}
 	}
 }
@@ -102,9 +77,22 @@ func (c *collection) put(key string, old, value *jsontree.Node, at int) {
 	}
 }
 
-// ensure returns the list or map, adding it if the holder has none.
+// removeFunc takes out the items that match.
+func (c *collection) removeFunc(matches func(*jsontree.Node) bool) {
+	c.node().RemoveFunc(matches)
+	c.index = nil
+}
+
+// dropDerived takes out what the API server has worked out from a member, so that it does that again: priority for priorityClassName.
+func (c *collection) dropDerived(key string) {
+	if derived := c.field.ItemRow(key).Derives; len(derived) > 0 {
+		c.removeFunc(func(n *jsontree.Node) bool { return slices.Contains(derived, n.Key()) })
+	}
+}
+
+// ensure returns the list or map, adding it if the scope has none.
 func (c *collection) ensure() *jsontree.Node {
-	n := c.holder.node
+	n := c.scope.node
 	for i, step := range c.field.Path {
 		kind := jsontree.KindObject
 		if i == len(c.field.Path)-1 && c.field.IsList() {
@@ -121,15 +109,15 @@ func (c *collection) sizeInPatch(key string, value *jsontree.Node) int {
 	if !c.field.IsList() {
 		size += len(key)
 	}
-	if !c.wasAbsent && !c.holder.isNew {
+	if !c.wasAbsent && !c.scope.isNew {
 		size += operationSize + len(c.field.Name)
 	}
 	return size
 }
 
-// check refuses a collection that is there with the wrong type, or within something of the wrong type.
-func (c *collection) check() *Problem {
-	n := c.holder.node
+// abortIfMalformed refuses a collection that is there with the wrong type, or within something of the wrong type.
+func (c *collection) abortIfMalformed() {
+	n := c.scope.node
 	for i, step := range c.field.Path {
 		kind, expected := jsontree.KindObject, "a map"
 		if i == len(c.field.Path)-1 && c.field.IsList() {
@@ -137,15 +125,14 @@ func (c *collection) check() *Problem {
 		}
 		n = n.Get(step)
 		if n != nil && c.field.Type != nil && n.Kind() != kind {
-			return Malformed(strings.Join(c.field.Path[:i+1], "."), expected)
+			abort(Malformed(strings.Join(c.field.Path[:i+1], "."), expected))
 		}
 	}
-	return nil
 }
 
-// blank returns what the author wrote where a value is about to go, if undo could not
-// tell that from nothing at all: env: [], hostname: "" or a default that is spelt out.
-func (c *collection) blank(key string, old *jsontree.Node) *annotation.Blank {
+// beginWrite comes before each put of an edit. It returns what the author wrote where the value is about to go,
+// if undo could not tell that from nothing at all: env: [], hostname: "" or a default that is spelt out.
+func (c *collection) beginWrite(key string, old *jsontree.Node) *annotation.EmptyValue {
 	path := c.field.Path
 	switch {
 	case old != nil && !c.field.IsList():
@@ -156,23 +143,23 @@ func (c *collection) blank(key string, old *jsontree.Node) *annotation.Blank {
 	if !c.written {
 		c.written, c.wasAbsent = true, c.node() == nil
 	}
-	parent, deepest, depth := c.holder.written, c.holder.written, 0
+	parent, deepest, depth := c.scope.written, c.scope.written, 0
 	for depth < len(path) && deepest.Member(path[depth]) != nil {
 		parent, deepest = deepest, deepest.Member(path[depth])
 		depth++
 	}
 	isItem := depth > len(c.field.Path)
-	if depth == 0 || (!isItem && deepest.Len() > 0) || !c.holder.isBlank(parent, path[:depth], deepest) {
+	if depth == 0 || (!isItem && deepest.Len() > 0) || !c.scope.isEmptyValue(parent, path[:depth], deepest) {
 		return nil
 	}
-	return &annotation.Blank{Path: strings.Join(path[:depth], "."), JSON: string(deepest.JSON())}
+	return &annotation.EmptyValue{Path: strings.Join(path[:depth], "."), JSON: string(deepest.JSON())}
 }
 
-// isBlank reports whether a member of parent says no more than its absence would.
-func (h *holder) isBlank(parent *jsontree.Node, path []string, value *jsontree.Node) bool {
-	if !annotation.IsBlank(h.table(), path, value) {
+// isEmptyValue reports whether a member of parent says no more than its absence would.
+func (s *scope) isEmptyValue(parent *jsontree.Node, path []string, value *jsontree.Node) bool {
+	if !annotation.IsEmptyValue(s.table(), path, value) {
 		return false
 	}
-	row := h.table().Named(strings.Join(path, "."))
+	row := s.table().Named(strings.Join(path, "."))
 	return row == nil || row.Default == nil || value.IsEmpty() || row.Type.IsZero(value) || row.Type.Equal(value, row.Default(parent))
 }

@@ -1,5 +1,5 @@
-// wrapCommand goes before a container's command, unless that run of words is in it already. An earlier template's
-// wrapper starts a later one's. A container with no command runs its image's entrypoint, which admission cannot see.
+// wrapCommand goes before a container's command, unless that run of words is in it already: [/env, --] makes [/env, --, nginx] of [nginx].
+// An earlier template's wrapper starts a later one's. A container with no command runs its image's entrypoint, which admission cannot see.
 
 package merge
 
@@ -22,55 +22,54 @@ func (wrapCommand) read(r *reader, f *podspec.Field, wanted *jsontree.Node) {
 	}
 }
 
-func (wrapCommand) apply(m *Merge, in *collection, items []item) {
-	c := in.holder
+func (wrapCommand) apply(ed *editor, in *collection, items []itemEdits) {
+	c := in.scope
 	command := c.node.Get(commandKey).Texts()
 	// wrapped counts the words at the start that are wrappers of earlier edits.
 	wrapped := 0
-	for _, e := range items[0] {
+	for _, e := range ed.ledger.pending(items[0]) {
+		ed.budget.spendBytes(e.By, len(command)*e.Want.Size())
 		words := e.Want.Texts()
-		if !m.proceed(e) || !m.spendOn(e.By, len(command)*e.Want.Size()) {
-			continue
-		}
-		entry := Entry{Edit: e, Action: Present, holder: c}
-		at, length := m.earlierWrapper(c, e, command)
+		entry := Entry{Edit: e, Action: Present, scope: c}
+		at, length := earlierWrapper(ed, c, e, command)
 		entry.isOurs = at >= 0
-		if !entry.isOurs || !believesStatus(item{e}) {
+		if !entry.isOurs || !believesStatus(e) {
 			at, length = indexOfRun(command, words), len(words)
 		}
 		switch {
 		case len(command) == 0:
-			m.cannotWrap(c, e)
+			cannotWrap(ed, c, e)
 			entry.Action = Kept
 		case at < 0:
 			command = slices.Insert(command, wrapped, words...)
 			entry.Action = Extended
-			entry.mark = &annotation.Mark{Field: e.Field, Key: commandKey, Text: annotation.Span{At: wrapped, Length: len(words), Sum: sumOfWords(words)}}
+			entry.listed = &annotation.Item{Field: e.Field, Key: commandKey, Text: annotation.Span{At: wrapped, Length: len(words), Sum: sumOfWords(words)}}
 			wrapped += len(words)
-			m.writeWithin(c, entry, listOf(command))
+			ed.writeWhole(c, entry, listOf(command))
 			continue
 		case at <= wrapped:
 			wrapped = max(wrapped, at+length)
 		}
-		m.note(entry)
+		ed.ledger.enter(entry)
 	}
 }
 
 // cannotWrap fails the template. On a second call the container is another webhook's, which the pod's author cannot mend.
-func (m *Merge) cannotWrap(c *holder, e *Edit) {
+func cannotWrap(ed *editor, c *scope, e *Edit) {
 	problem := Problemf(ReasonConflict, "container %s has no command, so wrapCommand cannot know its image's entrypoint; give it a command, or exclude it", Quote(c.id))
-	if m.job.Record.IsEmpty() {
-		m.fail(e.By, problem)
+	if ed.earlier.IsEmpty() {
+		ed.ledger.fail(e.By, problem)
 	} else {
-		m.leaveOut(e, problem.under("unknown-entrypoint"))
+		ed.ledger.leaveOut(e, problem.under("unknown-entrypoint"))
 	}
 }
 
 // earlierWrapper finds the words that the status annotation lists for an edit's template, which may be an older one's.
-func (m *Merge) earlierWrapper(c *holder, e *Edit, command []string) (at, length int) {
-	for _, mark := range m.earlierMarks(c, e) {
-		if at := findWords(m.job.Record, mark.Text, command); at >= 0 {
-			return at, mark.Text.Length
+func earlierWrapper(ed *editor, c *scope, e *Edit, command []string) (at, length int) {
+	for _, listed := range ed.listedFor(c, e) {
+		at := findWords(ed.earlier, listed.Text, command)
+		if at >= 0 {
+			return at, listed.Text.Length
 		}
 	}
 	return -1, 0
@@ -87,11 +86,12 @@ func indexOfRun(command, words []string) int {
 
 func sumOfWords(words []string) uint32 { return annotation.Checksum(strings.Join(words, "\x00")) }
 
-// findWords returns where a span's words are in a command now, or -1.
-func findWords(record *annotation.Record, span annotation.Span, command []string) int {
+// findWords returns where a span's words are in a command now, or -1. It spends what it reads.
+func findWords(status *annotation.Status, span annotation.Span, command []string) int {
 	for at := 0; span.Length > 0 && span.Length <= len(command)-at; at++ {
 		text := strings.Join(command[at:at+span.Length], "\x00")
-		if !record.Spend(len(text)) {
+		status.Spend(len(text))
+		if status.IsSpent() {
 			break
 		}
 		if annotation.Checksum(text) == span.Sum {
@@ -109,41 +109,47 @@ func listOf(words []string) *jsontree.Node {
 	return jsontree.Array(items...).Copy()
 }
 
-// holds needs the command to start with the required wrappers. Anywhere else, the author's program would decide whether they run.
-func (wrapCommand) holds(m *Merge, in *collection, items []item) {
-	command := in.holder.node.Get(commandKey).Texts()
+// check needs the command to start with the required wrappers. Anywhere else, the author's program would decide whether they run.
+func (wrapCommand) check(ck *checker, in *collection, items []itemEdits) {
+	command := in.scope.node.Get(commandKey).Texts()
 	wrapped := 0
-	for _, e := range items[0] {
+	for _, e := range ck.ledger.pending(items[0]) {
 		words := e.Want.Texts()
 		switch {
-		case !m.proceed(e) || indexOfRun(command[:wrapped], words) >= 0:
+		case indexOfRun(command[:wrapped], words) >= 0:
 		case len(words) <= len(command)-wrapped && slices.Equal(command[wrapped:wrapped+len(words)], words):
 			wrapped += len(words)
 		default:
-			m.fail(e.By, Problemf(ReasonRequired, "%s must start with the template's wrapCommand", in.holder.nameOf(e.Field, e.Key)))
+			ck.ledger.fail(e.By, Problemf(ReasonRequired, "%s must start with the template's wrapCommand", in.scope.nameOf(e.Field, e.Key)))
 		}
 	}
 }
 
-func (wrapCommand) has(in *collection, record *annotation.Record, mark *annotation.Mark) bool {
-	command := in.holder.node.Get(commandKey)
-	return record.Spend(command.Size()) && findWords(record, mark.Text, command.Texts()) >= 0
+func (wrapCommand) has(in *collection, status *annotation.Status, listed *annotation.Item) bool {
+	command := in.scope.node.Get(commandKey)
+	status.Spend(command.Size())
+	if status.IsSpent() {
+		return false
+	}
+	return findWords(status, listed.Text, command.Texts()) >= 0
 }
 
-func (wrapCommand) undo(u *undoer, in *collection, claims []claim) {
-	container := in.holder.node
+func (wrapCommand) undo(u *undoer, in *collection, items []listedItem) {
+	container := in.scope.node
 	command := container.Get(commandKey).Texts()
 	before := len(command)
-	u.undoInAnyOrder(claims, func(c claim) bool {
-		at := findWords(u.record, c.Text, command)
-		if at < 0 || !u.record.Spend(len(command)) {
+	u.undoInAnyOrder(items, func(listed listedItem) bool {
+		at := findWords(u.status, listed.Text, command)
+		if at < 0 {
 			return false
 		}
-		if !u.believes(c, commandKey, func(e *Edit) bool { return slices.Equal(e.Want.Texts(), command[at:at+c.Text.Length]) }) {
-			return false
+		u.status.Spend(len(command))
+		end := at + listed.Text.Length
+		mayUndo := u.confirm(listed, commandKey, 0, func(e *Edit) bool { return slices.Equal(e.Want.Texts(), command[at:end]) })
+		if mayUndo {
+			command = slices.Delete(command, at, end)
 		}
-		command = slices.Delete(command, at, at+c.Text.Length)
-		return true
+		return mayUndo
 	})
 	if len(command) < before {
 		container.Set(commandKey, listOf(command))

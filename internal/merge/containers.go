@@ -1,5 +1,6 @@
-// A container is the same container if it has the same name, in either list. One that the pod has is left
-// as it is, and is no app container. New ones go first or last in their list, in the order of their templates.
+// A container is the same container if it has the same name, in either list. If a template adds shipper and the
+// pod has a shipper already, the pod's is left as it is, and is no app container. New containers go
+// first or last in their list, in the order of their templates.
 
 package merge
 
@@ -12,110 +13,103 @@ import (
 
 type containers struct{ keyed }
 
-func (containers) apply(m *Merge, _ *collection, items []item) {
-	anyNew := false
+func (containers) apply(ed *editor, _ *collection, items []itemEdits) {
+	before := len(ed.doc.containers)
 	for _, edits := range items {
-		for _, e := range edits {
-			if m.proceed(e) {
-				anyNew = m.decideContainer(e) || anyNew
-			}
+		for _, e := range ed.ledger.pending(edits) {
+			decideContainer(ed, e)
 		}
 	}
-	if anyNew {
-		m.placeContainers()
+	if len(ed.doc.containers) == before {
+		return
+	}
+	for _, list := range containerLists() {
+		placeContainers(ed, ed.doc.root.in(list))
 	}
 }
 
-// decideContainer reports whether the container is new. Its place in the list is decided later.
-func (m *Merge) decideContainer(e *Edit) bool {
-	c := m.container(e.Key)
+// decideContainer adds a new container to the document. Its place in the list is decided later.
+func decideContainer(ed *editor, e *Edit) {
+	c := ed.doc.byID[e.Key]
 	if c == nil {
-		m.adopt(&holder{id: e.Key, node: e.Want.Copy(), list: e.Field, owner: e.By, wanted: e.Want, isNew: true})
-		return true
+		ed.doc.addContainer(&scope{id: e.Key, node: e.Want.Copy(), list: e.Field, owner: e.By, wanted: e.Want, isNew: true})
+		return
 	}
-	entry := Entry{Edit: e, Action: Present, Owner: c.owner, holder: m.root}
+	entry := Entry{Edit: e, Action: Present, scope: ed.doc.root}
 	entry.isOurs = len(e.By.Recorded.In("").About(c.list, c.id)) > 0
 	switch {
-	case c.owner != nil && !e.Field.Equal("", c.wanted, e.Want):
-		entry.Action = Kept
-		if !m.isListed(c) {
-			m.leaveOut(e, Problemf(ReasonConflict, "%s is left out, as template %s has a container of that name", entry.Item(), Quote(c.owner.Name)))
-		}
-		entry.Owner = nil // The warning has named it.
+	case c.owner != nil && e.Field.Equal("", c.wanted, e.Want):
 	case c.owner != nil:
-	case m.isListed(c):
-		c.owner, c.wanted = e.By, e.Want
-		m.restoreRestartPolicy(c, e)
-	default:
-		c.owner, c.wanted = e.By, e.Want
-		entry.Action = m.ownContainer(e)
+		entry.Action = Kept
+		if !ed.isListed(c) {
+			ed.ledger.leaveOut(e, Problemf(ReasonConflict, "%s is left out, as template %s has a container of that name", entry.Item(), Quote(c.owner.Name)))
+		}
+	case ed.isListed(c):
+		restoreRestartPolicy(ed, c, e)
+	case !e.By.Required: // For a required one, Enforce compares the two.
+		entry.Action = Kept
+		ed.ledger.warn(e.By, Problemf(ReasonConflict, "the pod has a container named %s, which is left as it is", Quote(e.Key)))
 	}
-	m.note(entry)
-	return false
+	if c.owner == nil {
+		c.owner, c.wanted = e.By, e.Want
+	}
+	ed.ledger.enter(entry)
 }
-
-// isListed reports whether the status annotation lists a container as any template's.
-func (m *Merge) isListed(c *holder) bool { return m.job.Record.Created("", c.list, c.id) }
 
 // restoreRestartPolicy keeps a sidecar one. A webhook that was built on the types of Kubernetes 1.27
 // drops the field, and the pod would then wait for ever for its sidecar to finish.
-func (m *Merge) restoreRestartPolicy(c *holder, e *Edit) {
+func restoreRestartPolicy(ed *editor, c *scope, e *Edit) {
 	policy := e.Want.Get("restartPolicy")
 	if !c.isInit() || policy.Str() != "Always" || c.node.Get("restartPolicy") != nil {
 		return
 	}
-	root := podspec.ContainerFields().Root
-	restore := &Edit{By: e.By, Field: root, Key: policy.Key(), Want: policy}
-	m.write(c.in(root), Entry{Edit: restore, Action: Added}, c.node.Member(restore.Key), policy.Copy(), last)
+	restore := &Edit{By: e.By, Field: containerField(""), Key: policy.Key(), Want: policy}
+	ed.write(c.in(restore.Field), Entry{Edit: restore, Action: Added}, c.node.Member(restore.Key), policy.Copy(), last)
 }
 
-// placeContainers goes by priority alone, so that a required template can follow an optional one.
-func (m *Merge) placeContainers() {
-	for _, list := range containerLists() {
-		in, front := m.root.in(list), 0
-		ahead := map[*jsontree.Node]bool{} // the containers of the templates so far that go first
-		for _, t := range m.job.Templates {
-			goesFirst, at := t.goesFirst(list), front
-			if goesFirst && len(t.Position.After) > 0 && list == containerLists()[0] {
-				at = max(at, m.placeAfter(t, in.node().Items(), ahead))
+// placeContainers puts the new containers in a list. It goes by priority alone, so that a required template can follow an optional one.
+func placeContainers(ed *editor, in *collection) {
+	front := 0
+	ahead := map[*jsontree.Node]bool{} // the containers of the templates so far that go first
+	for _, report := range ed.ledger.Reports {
+		t := report.Template
+		goesFirst, at := t.goesFirst(in.field), front
+		if goesFirst && len(t.Position.After) > 0 && in.field == initList() {
+			ed.budget.spend(t, len(t.Position.After)*in.node().Size()/bytesPerStep)
+			at = max(at, indexAfter(ed, t.Position.After, in.node().Items(), ahead))
+		}
+		isAtFront := at == front
+		for _, e := range ed.ledger.pending(t.own) {
+			c := ed.doc.byID[e.Key]
+			switch {
+			case e.Field != in.field || c == nil || c.owner != t || c.list != in.field:
+			case c.isNew && !goesFirst:
+				ed.add(in, e, c.node, last)
+			case c.isNew:
+				ed.add(in, e, c.node, at)
+				ahead[c.node] = true
+				at++
+			case goesFirst && ed.isListed(c):
+				ed.budget.spendBytes(t, in.node().Len())
+				ahead[c.node] = true
+				at = max(at, slices.Index(in.node().Items(), c.node)+1)
 			}
-			isAtFront := at == front
-			for _, e := range t.own {
-				c := m.container(e.Key)
-				if e.Field != list || c == nil || c.owner != t || c.list != list || !m.proceed(e) {
-					continue
-				}
-				switch {
-				case c.isNew && goesFirst:
-					m.write(in, Entry{Edit: e, Action: Added, mark: e.addedMark()}, nil, c.node, at)
-					ahead[c.node] = true
-					at++
-				case c.isNew:
-					m.write(in, Entry{Edit: e, Action: Added, mark: e.addedMark()}, nil, c.node, last)
-				case goesFirst && m.isListed(c) && m.spendOn(t, in.node().Len()):
-					ahead[c.node] = true
-					at = max(at, slices.Index(in.node().Items(), c.node)+1)
-				}
-			}
-			if isAtFront {
-				front = at
-			}
+		}
+		if isAtFront {
+			front = at
 		}
 	}
 }
 
-// placeAfter returns the index behind the last of the pod's init containers that position.after
+// indexAfter returns the index behind the last of the pod's init containers that position.after
 // names, and behind those that earlier templates have put there. It is 0 if the pod has none.
-func (m *Merge) placeAfter(t *Template, list []*jsontree.Node, ahead map[*jsontree.Node]bool) int {
+func indexAfter(ed *editor, after []string, list []*jsontree.Node, ahead map[*jsontree.Node]bool) int {
 	at := 0
 	for i, node := range list {
 		name := node.StrAt("name")
-		if !m.spend(t, len(t.Position.After)*(2+len(name))) {
-			break
-		}
-		c := m.container(name)
-		isPods := c != nil && !c.isNew && !m.isListed(c)
-		if (isPods && matchesAny(t.Position.After, name)) || (at > 0 && at == i && ahead[node]) {
+		c := ed.doc.byID[name]
+		isPods := c != nil && !c.isNew && !ed.isListed(c)
+		if (isPods && matchesAny(after, name)) || (at > 0 && at == i && ahead[node]) {
 			at = i + 1
 		}
 	}
@@ -123,7 +117,7 @@ func (m *Merge) placeAfter(t *Template, list []*jsontree.Node, ahead map[*jsontr
 }
 
 func (t *Template) goesFirst(list *podspec.Field) bool {
-	if list == containerLists()[0] {
+	if list == initList() {
 		return !t.InitContainersLast()
 	}
 	return t.ContainersFirst()
@@ -132,77 +126,33 @@ func (t *Template) goesFirst(list *podspec.Field) bool {
 const defaultContainerKey = "kubectl.kubernetes.io/default-container"
 
 // keepDefaultContainer tells kubectl which container was first, if one of ours now is.
-func (m *Merge) keepDefaultContainer() {
-	list := containerLists()[1]
-	all := m.root.in(list).node().Items()
-	if !m.job.IsPod || len(all) == 0 {
+func keepDefaultContainer(ed *editor) {
+	all := ed.doc.root.node.Get("spec", "containers").Items()
+	if len(all) == 0 {
 		return
 	}
-	first := m.container(all[0].StrAt("name"))
-	annotations := m.root.in(podspec.PodFields().Named("metadata.annotations"))
+	first := ed.doc.byID[all[0].StrAt("name")]
+	annotations := ed.doc.root.in(podField("metadata.annotations"))
 	if first == nil || !first.isNew || annotations.find(defaultContainerKey) != nil {
 		return
 	}
-	for _, c := range m.containers {
+	for _, c := range ed.doc.containers {
 		name := c.node.StrAt("name")
-		if c.list == list && c.owner == nil && name != "" && !m.isListed(c) {
+		if c.list == mainList() && c.owner == nil && name != "" && !ed.isListed(c) {
 			e := &Edit{By: first.owner, Field: annotations.field, Key: defaultContainerKey, Want: jsontree.String(name)}
-			m.write(annotations, Entry{Edit: e, Action: Added, mark: e.addedMark()}, nil, e.Want, last)
+			ed.add(annotations, e, e.Want, last)
 			return
 		}
 	}
 }
 
-// needOwnVolumes looks for the volumes of a container that a template has just added.
-func (m *Merge) needOwnVolumes(c *holder) {
-	if !c.isNew {
-		return
-	}
-	for _, list := range [...]string{"volumeMounts", "volumeDevices"} {
-		for _, use := range c.wanted.Get(list).Items() {
-			if name := use.StrAt("name"); !m.hasVolume(name) {
-				m.failForVolume(c.owner, m.root.nameOf(c.list, c.id), name)
-			}
+// check leaves containers to the enforcer, since what one must be depends on the other templates' edits to it.
+func (containers) check(*checker, *collection, []itemEdits) {}
+
+func (containers) undo(u *undoer, in *collection, items []listedItem) {
+	for _, listed := range items {
+		if listed.IsAdded() {
+			u.undoWhole(in, listed, func(e *Edit, have *jsontree.Node) bool { return runsAlike(have, e.Want) })
 		}
 	}
-}
-
-func (containers) holds(m *Merge, _ *collection, items []item) {
-	for _, edits := range items {
-		for _, e := range edits {
-			if m.proceed(e) {
-				m.holdContainer(e)
-			}
-		}
-	}
-}
-
-func (m *Merge) holdContainer(e *Edit) {
-	c, name := m.container(e.Key), m.root.nameOf(e.Field, e.Key)
-	switch {
-	case c == nil:
-		m.lacks(e, name)
-	case c.list != e.Field || !e.Field.Equal("", c.wanted, e.Want):
-		m.differs(e, name, c.owner)
-	default:
-		if cause := m.difference(c, e.By); cause != "" {
-			m.fail(e.By, Problemf(ReasonRequired, "%s is required, but the pod's container of that name differs in %s", name, cause))
-		}
-	}
-}
-
-func (containers) undo(u *undoer, in *collection, claims []claim) {
-	for _, c := range claims {
-		if c.IsAdded() {
-			u.undoItem(in, c, func(e *Edit, have *jsontree.Node) bool { return runsAlike(have, e.Want) })
-		}
-	}
-}
-
-// runsAlike reports whether two containers run the same program.
-func runsAlike(a, b *jsontree.Node) bool {
-	root := podspec.ContainerFields().Root
-	return podspec.SameImage(a.Get("image").Str(), b.Get("image").Str()) &&
-		root.Equal("command", a.Get("command"), b.Get("command")) &&
-		root.Equal("args", a.Get("args"), b.Get("args"))
 }

@@ -2,7 +2,6 @@ package merge
 
 import (
 	"strconv"
-	"sync"
 
 	"github.com/injector/injector/internal/jsontree"
 	"github.com/injector/injector/internal/podspec"
@@ -10,39 +9,42 @@ import (
 
 // A document is an object with its containers found by name.
 type document struct {
-	root *holder
+	root *scope
 	// containers has the init containers, then the others, and then those that a merge adds.
-	containers []*holder
-	byID       map[string]*holder // once there are many
+	containers []*scope
+	byID       map[string]*scope
+	// plan has the edits to the object itself. It is nil outside of a merge.
+	plan plan
 }
 
-// A holder is what edits are made to: the object itself, or one of its containers.
-type holder struct {
+// A scope is what edits are made to: the object itself, or one of its containers.
+type scope struct {
 	// id is empty for the object. A container's is its name, or #1, #2 and so on if it has no name of its own.
 	id   string
 	node *jsontree.Node
 	// written is the same as its author wrote it, or nil if the author did not.
-	written *jsontree.Node
-	// list is the one that a container is in.
-	list        *podspec.Field
-	collections *collection // the first of a chain
+	written     *jsontree.Node
+	collections []*collection
 
+	// The rest is for containers.
+
+	list *podspec.Field // the one that it is in
 	// owner is the first template that has a container of this name, and wanted is that container.
 	owner  *Template
 	wanted *jsontree.Node
 	// isNew means that this merge added it.
 	isNew bool
-	// These remember what the methods asInjected and runsAsInjected have worked out.
-	injected       *jsontree.Node
-	runsAsInjected *bool
 }
 
-var containerLists = sync.OnceValue(func() [2]*podspec.Field {
-	return [...]*podspec.Field{podspec.PodFields().Named("spec.initContainers"), podspec.PodFields().Named("spec.containers")}
-})
+func initList() *podspec.Field { return podField("spec.initContainers") }
 
+func mainList() *podspec.Field { return podField("spec.containers") }
+
+func containerLists() [2]*podspec.Field { return [...]*podspec.Field{initList(), mainList()} }
+
+// newDocument finds an object's containers, if it is a pod. written may be nil, if the object is as its author wrote it.
 func newDocument(object, written *jsontree.Node, isPod bool) *document {
-	d := &document{root: &holder{node: object, written: object}}
+	d := &document{root: &scope{node: object, written: object}, byID: map[string]*scope{}}
 	if isPod {
 		d.readContainers()
 	}
@@ -53,7 +55,7 @@ func newDocument(object, written *jsontree.Node, isPod bool) *document {
 	d.root.written = written
 	for _, c := range d.containers {
 		c.written = nil
-		if same := original.container(c.id); same != nil {
+		if same := original.byID[c.id]; same != nil {
 			c.written = same.node
 		}
 	}
@@ -61,92 +63,73 @@ func newDocument(object, written *jsontree.Node, isPod bool) *document {
 }
 
 func (d *document) readContainers() {
-	count, nameless := 0, 0
-	for _, list := range containerLists() {
-		count += d.root.node.Get(list.Path...).Len()
-	}
-	all := make([]holder, 0, count)
-	d.containers = make([]*holder, 0, count+1)
+	nameless := 0
 	for _, list := range containerLists() {
 		for _, node := range d.root.node.Get(list.Path...).Items() {
 			id := node.StrAt("name")
-			if id == "" || d.container(id) != nil {
+			if id == "" || d.byID[id] != nil {
 				nameless++
 				id = "#" + strconv.Itoa(nameless)
 			}
-			all = append(all, holder{id: id, node: node, written: node, list: list})
-			d.adopt(&all[len(all)-1])
+			d.addContainer(&scope{id: id, node: node, written: node, list: list})
 		}
 	}
 }
 
-func (d *document) adopt(c *holder) {
+func (d *document) addContainer(c *scope) {
 	d.containers = append(d.containers, c)
-	switch {
-	case d.byID != nil:
-		d.byID[c.id] = c
-	case len(d.containers) > maxScans:
-		d.byID = make(map[string]*holder, cap(d.containers))
-		for _, c := range d.containers {
-			d.byID[c.id] = c
-		}
-	}
+	d.byID[c.id] = c
 }
 
-// holder returns the object for the id "", and otherwise a container or nil.
-func (d *document) holder(id string) *holder {
+// scope returns the object for the id "", and otherwise a container or nil.
+func (d *document) scope(id string) *scope {
 	if id == "" {
 		return d.root
 	}
-	return d.container(id)
+	return d.byID[id]
 }
 
-// container returns the one with an id, or nil.
-func (d *document) container(id string) *holder {
-	if d.byID != nil {
-		return d.byID[id]
-	}
-	for _, c := range d.containers {
-		if c.id == id {
-			return c
-		}
-	}
-	return nil
+// volume returns the one with a name, or nil.
+func (d *document) volume(name string) *jsontree.Node {
+	return d.root.in(podField("spec.volumes")).find(name)
 }
 
-// in returns one of the holder's lists or maps, which it need not have yet.
-func (h *holder) in(f *podspec.Field) *collection {
-	for c := h.collections; c != nil; c = c.next {
+// in returns one of the scope's lists or maps, which it need not have yet.
+func (s *scope) in(f *podspec.Field) *collection {
+	for _, c := range s.collections {
 		if c.field == f {
 			return c
 		}
 	}
-	h.collections = &collection{holder: h, field: f, next: h.collections}
-	return h.collections
+	c := &collection{scope: s, field: f}
+	s.collections = append(s.collections, c)
+	return c
 }
 
-func (h *holder) table() *podspec.Table {
-	if h.list == nil {
-		return podspec.PodFields()
+func (s *scope) isContainer() bool { return s.list != nil }
+
+func (s *scope) table() *podspec.Table {
+	if s.isContainer() {
+		return podspec.ContainerFields()
 	}
-	return podspec.ContainerFields()
+	return podspec.PodFields()
 }
 
-// nameOf spells one of the holder's items for a message.
-func (h *holder) nameOf(f *podspec.Field, key string) string {
+// nameOf spells one of the scope's items for a message.
+func (s *scope) nameOf(f *podspec.Field, key string) string {
 	if f.Type == nil {
-		f, key = podspec.ContainerFields().Root, f.Within // It is no field of the API, but a way to edit one.
+		f, key = containerField(""), f.Within // It is no field of the API, but a way to edit one.
 	}
 	name := f.ItemName(Clip(key))
-	if h.list == nil {
-		return name
+	if s.isContainer() {
+		return "containers[" + Clip(s.id) + "]." + name
 	}
-	return "containers[" + Clip(h.id) + "]." + name
+	return name
 }
 
-func (h *holder) isInit() bool { return h.list == containerLists()[0] }
+func (s *scope) isInit() bool { return s.list == initList() }
 
 // runsToCompletion reports whether a container is an init container and no sidecar.
-func (h *holder) runsToCompletion() bool {
-	return h.isInit() && h.node.StrAt("restartPolicy") != "Always"
+func (s *scope) runsToCompletion() bool {
+	return s.isInit() && s.node.StrAt("restartPolicy") != "Always"
 }

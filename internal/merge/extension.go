@@ -71,7 +71,7 @@ func (x *extension) join(value, text string) (addition string, at int) {
 
 // isIn reports whether a value has the text, or had it until later edits joined theirs with another separator.
 // In "-a,b", the appended "-a" is no whole item, and yet a second call must not append it again.
-func (x *extension) isIn(value string, later item) bool {
+func (x *extension) isIn(value string, later itemEdits) bool {
 	return slices.ContainsFunc(x.earlierValues(value, later), func(earlier string) bool { return x.lackedBy(earlier) == "" })
 }
 
@@ -79,7 +79,7 @@ func (x *extension) isIn(value string, later item) bool {
 const maxEarlierValues = 32
 
 // earlierValues returns a value, and what it may have been before the later edits.
-func (x *extension) earlierValues(value string, later item) []string {
+func (x *extension) earlierValues(value string, later itemEdits) []string {
 	values := []string{value}
 	if !slices.ContainsFunc(later, func(e *Edit) bool { return e.extension != nil && e.extension.separator != x.separator }) {
 		return values

@@ -1,5 +1,6 @@
-// A host alias is the same alias if it has the same IP, but a template may have several with one IP, and
-// all of them are added. The first line of /etc/hosts with a name wins, so a required alias must have no rival before it.
+// A host alias is the same alias if it has the same IP, but a template may have several with one IP, and all of them
+// are added. The first line of /etc/hosts with a name wins. So if a required alias gives vault the address 192.0.2.1,
+// a pod whose earlier alias gives it another is denied.
 
 package merge
 
@@ -12,46 +13,59 @@ import (
 
 type hostAliases struct{ keyed }
 
-func (hostAliases) apply(m *Merge, in *collection, items []item) {
-	var previous Entry
-	m.eachEdit(in, items, func(s *slot, e *Edit) {
-		action := s.decide(e)
-		switch {
-		case slices.ContainsFunc(in.all(e.Key), func(have *jsontree.Node) bool { return s.equal(e, have) }):
-			action = Present
-		case previous.Action == Added && previous.By == e.By && previous.Key == e.Key:
-			action, s.have = Added, nil
+func (hostAliases) apply(ed *editor, in *collection, items []itemEdits) {
+	var lastAdded *Edit
+	eachEdit(ed, in, items, func(it *item, e *Edit) {
+		for _, have := range in.all(e.Key) {
+			ed.budget.spendComparison(e, have)
 		}
-		s.carryOut(e, action, last)
+		action := it.decide(e)
+		switch {
+		case slices.ContainsFunc(in.all(e.Key), e.equals):
+			action = Present
+		case lastAdded != nil && lastAdded.By == e.By && lastAdded.Key == e.Key:
+			action, it.have = Added, nil
+		}
+		it.carryOut(ed, e, action, last)
 		if action == Added {
-			previous = Entry{Edit: e, Action: action}
+			lastAdded = e
 		}
 	})
 }
 
-func (hostAliases) holds(m *Merge, in *collection, items []item) {
+// A hostLine is one name of an alias, with its address.
+type hostLine struct{ ip, name string }
+
+func (hostAliases) check(ck *checker, in *collection, items []itemEdits) {
 	// A name may have several required addresses, such as one of IPv4 and one of IPv6.
-	type line struct{ ip, name string }
-	required := map[line]bool{}
-	for _, e := range slices.Concat(items...) {
+	required, all := map[hostLine]bool{}, slices.Concat(items...)
+	for _, e := range all {
 		for _, name := range e.Want.Get("hostnames").Texts() {
-			required[line{e.Key, strings.ToLower(name)}] = true
+			required[hostLine{e.Key, strings.ToLower(name)}] = true
 		}
 	}
-	m.eachRequired(in, items, func(e *Edit, _ item) bool {
-		for _, alias := range in.node().Items() {
-			if m.equal(e, alias) {
-				return true
-			}
-			for _, name := range alias.Get("hostnames").Texts() {
-				name = strings.ToLower(name)
-				if required[line{e.Key, name}] && !required[line{alias.StrAt("ip"), name}] {
-					m.fail(e.By, Problemf(ReasonRequired, "%s is required, but an earlier alias of the pod has the host name %s; remove it from the pod",
-						m.root.nameOf(e.Field, e.Key), Quote(name)))
-					return false
-				}
+	for _, e := range ck.ledger.pending(all) {
+		ck.budget.spendBytes(e.By, in.node().Size()+in.node().Len()*e.Want.Size())
+		if name := takenHostName(e, in.node().Items(), required); name != "" {
+			ck.ledger.fail(e.By, Problemf(ReasonRequired, "%s is required, but an earlier alias of the pod has the host name %s; remove it from the pod",
+				in.scope.nameOf(e.Field, e.Key), Quote(name)))
+		}
+	}
+	ck.require(in, items, func(e *Edit, _ itemEdits) bool { return slices.ContainsFunc(in.all(e.Key), e.equals) })
+}
+
+// takenHostName returns a name of an edit's alias to which an earlier alias gives another address, or "".
+func takenHostName(e *Edit, aliases []*jsontree.Node, required map[hostLine]bool) string {
+	for _, alias := range aliases {
+		if e.equals(alias) {
+			break
+		}
+		for _, name := range alias.Get("hostnames").Texts() {
+			name = strings.ToLower(name)
+			if required[hostLine{e.Key, name}] && !required[hostLine{alias.StrAt("ip"), name}] {
+				return name
 			}
 		}
-		return false
-	})
+	}
+	return ""
 }

@@ -1,4 +1,5 @@
-// imageRewrite moves an image from one registry or repository prefix to another, and keeps its tag and digest. The first
+// imageRewrite moves an image from one registry or repository prefix to another, and keeps its tag and digest. With
+// {from: docker.io, to: mirror.example.com}, nginx:1.29 becomes mirror.example.com/library/nginx:1.29. The first
 // rule that matches wins. An image that is under the "to" of any rule has arrived and stays, so that none moves twice.
 
 package merge
@@ -31,14 +32,11 @@ func (imageRewrite) read(r *reader, f *podspec.Field, wanted *jsontree.Node) {
 	}
 }
 
-// stepsPerImage is for the regular expression that parses one.
-const stepsPerImage = 500
+// stepsOfMove returns the work that firstMove does, most of which is the regular expression that parses an image.
+func stepsOfMove(image string, rules itemEdits) int { return 500 + len(image) + len(rules) }
 
 // firstMove returns the rule that moves an image, or nil.
-func (m *Merge) firstMove(image string, rules item) *Edit {
-	if !m.spend(rules[0].By, stepsPerImage+len(image)+len(rules)) {
-		return nil
-	}
+func firstMove(image string, rules itemEdits) *Edit {
 	repository, err := podspec.Repository(image)
 	isUnder := func(prefix string) bool { return strings.HasPrefix(repository+"/", prefix) }
 	if err != nil || slices.ContainsFunc(rules, func(e *Edit) bool { return isUnder(e.move.to) }) {
@@ -71,73 +69,69 @@ func withoutLastSegment(name string) string {
 	return name[:strings.LastIndexByte(strings.TrimSuffix(name, "/"), '/')+1]
 }
 
-func (imageRewrite) apply(m *Merge, in *collection, items []item) {
-	c, rules := in.holder, items[0]
-	have := c.node.Get(imageKey)
-	e := m.firstMove(have.Str(), rules)
-	if e == nil {
-		m.noteEarlierMove(c, rules)
-		return
+func (imageRewrite) apply(ed *editor, in *collection, items []itemEdits) {
+	c, rules := in.scope, items[0]
+	have := c.node.Get(imageKey).Str()
+	ed.budget.spend(rules[0].By, stepsOfMove(have, rules))
+	switch e := firstMove(have, rules); {
+	case e == nil:
+		enterEarlierMove(ed, c, rules)
+	case !ed.ledger.hasFailed(e.By):
+		image, span := e.move.apply(have)
+		ed.writeWhole(c, Entry{Edit: e, Action: Replaced, listed: &annotation.Item{Field: e.Field, Key: imageKey, Text: span}}, jsontree.String(image))
 	}
-	if !m.proceed(e) {
-		return
-	}
-	image, span := e.move.apply(have.Str())
-	m.writeWithin(c, Entry{Edit: e, Action: Replaced, mark: &annotation.Mark{Field: e.Field, Key: imageKey, Text: span}}, jsontree.String(image))
 }
 
-// noteEarlierMove finds the rule that moved an image on an earlier call, for the digest of the edits.
-func (m *Merge) noteEarlierMove(c *holder, rules item) {
-	entry := Entry{Edit: rules[0], Action: Present, holder: c}
-	for _, listing := range m.job.Record.In(c.id) {
-		for _, mark := range listing.About(rules[0].Field, imageKey) {
-			e := m.firstMove(imageBefore(m.job.Record, mark.Text, c.node.Get(imageKey).Str()), rules)
-			if e != nil && e.By.Recorded == listing.Entry {
+// enterEarlierMove finds the rule that moved an image on an earlier call, for the digest of the edits.
+func enterEarlierMove(ed *editor, c *scope, rules itemEdits) {
+	entry := Entry{Edit: rules[0], Action: Present, scope: c}
+	for _, listing := range ed.earlier.In(c.id) {
+		for _, listed := range listing.About(rules[0].Field, imageKey) {
+			before := imageBefore(listed.Text, c.node.Get(imageKey).Str())
+			ed.budget.spend(rules[0].By, stepsOfMove(before, rules))
+			if e := firstMove(before, rules); e != nil && e.By.Recorded == listing.Entry {
 				entry.Edit, entry.isOurs = e, true
 			}
 		}
 	}
-	m.note(entry)
+	ed.ledger.enter(entry)
 }
 
 // imageBefore returns an image as its author spelt it, or "" if its start is no longer ours.
-func imageBefore(record *annotation.Record, span annotation.Span, image string) string {
+func imageBefore(span annotation.Span, image string) string {
 	const maxName = 512
-	if len(span.Was) > maxName || span.Length <= 0 || span.Length > len(image) || record.Find(span, image[:span.Length]) != 0 {
+	if len(span.Was) > maxName || span.Length <= 0 || span.Length > min(len(image), maxName) || annotation.Checksum(image[:span.Length]) != span.Sum {
 		return ""
 	}
 	return span.Was + image[span.Length:]
 }
 
-// writeWithin sets the whole value that an edit is within.
-func (m *Merge) writeWithin(c *holder, entry Entry, value *jsontree.Node) {
-	root, key := c.in(podspec.ContainerFields().Root), entry.Field.Within
-	root.put(key, root.find(key), value, last)
-	m.grow(entry.By, value.Size()+operationSize+len(key))
-	entry.holder = c
-	m.note(entry)
-}
-
-func (imageRewrite) holds(m *Merge, in *collection, items []item) {
-	if e := m.firstMove(in.holder.node.Get(imageKey).Str(), items[0]); e != nil {
-		m.fail(e.By, Problemf(ReasonRequired, "%s must be moved to %s", in.holder.nameOf(e.Field, e.Key), Quote(e.Want.StrAt("to"))))
+func (imageRewrite) check(ck *checker, in *collection, items []itemEdits) {
+	image, rules := in.scope.node.Get(imageKey).Str(), items[0]
+	ck.budget.spend(rules[0].By, stepsOfMove(image, rules))
+	if e := firstMove(image, rules); e != nil {
+		ck.ledger.fail(e.By, Problemf(ReasonRequired, "%s must be moved to %s", in.scope.nameOf(e.Field, e.Key), Quote(e.Want.StrAt("to"))))
 	}
 }
 
-func (imageRewrite) has(in *collection, record *annotation.Record, mark *annotation.Mark) bool {
-	return imageBefore(record, mark.Text, in.holder.node.Get(imageKey).Str()) != ""
+func (imageRewrite) has(in *collection, _ *annotation.Status, listed *annotation.Item) bool {
+	return imageBefore(listed.Text, in.scope.node.Get(imageKey).Str()) != ""
 }
 
-func (imageRewrite) undo(u *undoer, in *collection, claims []claim) {
-	container := in.holder.node
-	u.undoInAnyOrder(claims, func(c claim) bool {
+func (imageRewrite) undo(u *undoer, in *collection, items []listedItem) {
+	container := in.scope.node
+	u.undoInAnyOrder(items, func(listed listedItem) bool {
 		image := container.Get(imageKey).Str()
-		before := imageBefore(u.record, c.Text, image)
-		if before == "" || !u.record.Spend(len(image)) || !u.believes(c, imageKey, func(e *Edit) bool { return e.move.gives(before, image) }) {
+		u.status.Spend(len(image))
+		before := imageBefore(listed.Text, image)
+		if before == "" {
 			return false
 		}
-		container.Set(imageKey, jsontree.String(before))
-		return true
+		mayUndo := u.confirm(listed, imageKey, 0, func(e *Edit) bool { return e.move.gives(before, image) })
+		if mayUndo {
+			container.Set(imageKey, jsontree.String(before))
+		}
+		return mayUndo
 	})
 }
 

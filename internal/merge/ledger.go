@@ -4,33 +4,34 @@ import (
 	"iter"
 	"slices"
 
-	"github.com/injector/injector/internal/jsontree"
 	"github.com/injector/injector/internal/merge/annotation"
 	"github.com/injector/injector/internal/podspec"
 )
 
 // A Ledger is what happened in a merge.
 type Ledger struct {
-	// Accounts are in the order of the job's templates.
-	Accounts []Account
+	// Reports are in the order of the job's templates.
+	Reports  []Report
 	Warnings Warnings
 	// Failures are in the order in which they were found. One that names no template is the object's.
 	Failures []Problem
+
+	budget  *budget
+	explain bool
 }
 
-// An Account is what became of one template's edits.
-type Account struct {
+// A Report is what became of one template's edits.
+type Report struct {
 	*Template
 	// Entries has those of the object first, and then those of each container together.
 	Entries []Entry
-	Failure *Problem
 
-	work, bytes int
-	lacking     []string
-	rival       *Template // the template that it failed because of
+	failed bool
+	// blockedBy is the template whose item made this one fail, if any did.
+	blockedBy *Template
 }
 
-// Action is what was done with an edit.
+// Action is what was done with one item of a template.
 type Action string
 
 // The actions.
@@ -49,10 +50,10 @@ type Entry struct {
 	// Owner is the template whose value was kept, if that was not the object's own.
 	Owner *Template
 
-	holder *holder
-	// mark is what the status annotation is to list, and blank what undo is to put back. Either may be nil.
-	mark  *annotation.Mark
-	blank *annotation.Blank
+	scope *scope
+	// listed is what the status annotation is to list, and was what undo is to put back. Either may be nil.
+	listed *annotation.Item
+	was    *annotation.EmptyValue
 	// isOurs means that the object has the value because of the template, by this call or an earlier one.
 	isOurs bool
 }
@@ -61,29 +62,39 @@ type Entry struct {
 func (e *Entry) Changed() bool { return e.Action != Present && e.Action != Kept }
 
 // Item names the entry's item, such as spec.volumes[logs] or containers[app].env[TZ].
-func (e *Entry) Item() string { return e.holder.nameOf(e.Field, e.Key) }
+func (e *Entry) Item() string { return e.scope.nameOf(e.Field, e.Key) }
 
 // MayHideSource reports whether the entry added a variable that the container's envFrom may have too.
 func (e *Entry) MayHideSource() bool {
-	return e.Action == Added && e.Field.Strategy == podspec.Variables && e.holder.node.Get("envFrom").Len() > 0
+	return e.Action == Added && e.Field.Strategy == podspec.Variables && e.scope.node.Get("envFrom").Len() > 0
 }
 
 // Changed reports whether the template changed the object.
-func (a *Account) Changed() bool {
-	return slices.ContainsFunc(a.Entries, func(e Entry) bool { return e.Changed() })
+func (r *Report) Changed() bool {
+	return slices.ContainsFunc(r.Entries, func(e Entry) bool { return e.Changed() })
 }
+
+func newLedger(templates []*Template, b *budget, explain bool) *Ledger {
+	l := &Ledger{Reports: make([]Report, len(templates)), budget: b, explain: explain}
+	for _, t := range templates {
+		l.reportOf(t).Template = t
+	}
+	return l
+}
+
+func (l *Ledger) reportOf(t *Template) *Report { return &l.Reports[t.index] }
 
 // Changed reports whether any template changed the object.
 func (l *Ledger) Changed() bool {
-	return slices.ContainsFunc(l.Accounts, func(a Account) bool { return a.Changed() })
+	return slices.ContainsFunc(l.Reports, func(r Report) bool { return r.Changed() })
 }
 
 // entriesOf yields every template's entries for a field.
 func (l *Ledger) entriesOf(f *podspec.Field) iter.Seq[*Entry] {
 	return func(yield func(*Entry) bool) {
-		for _, a := range l.Accounts {
-			for at := range a.Entries {
-				if a.Entries[at].Field == f && !yield(&a.Entries[at]) {
+		for _, r := range l.Reports {
+			for at := range r.Entries {
+				if r.Entries[at].Field == f && !yield(&r.Entries[at]) {
 					return
 				}
 			}
@@ -91,62 +102,36 @@ func (l *Ledger) entriesOf(f *podspec.Field) iter.Seq[*Entry] {
 	}
 }
 
-// note enters an outcome. In a container, one that leaves it as its author wrote it is left out unless it is to be
-// explained, since a pod can repeat an edit that does nothing far more often than one that writes.
-func (m *Merge) note(entry Entry) {
+// pending yields the edits of the templates that have not failed, each with its index, and counts them as work.
+func (l *Ledger) pending(edits []*Edit) iter.Seq2[int, *Edit] {
+	return func(yield func(int, *Edit) bool) {
+		for at, e := range edits {
+			if l.hasFailed(e.By) {
+				continue
+			}
+			l.budget.spend(e.By, stepsPerEdit)
+			if !yield(at, e) {
+				return
+			}
+		}
+	}
+}
+
+// enter adds an entry. One that leaves a container as its author wrote it is dropped unless it is to be
+// explained: 5,000 containers that each have all of a template's variables would otherwise fill the memory.
+func (l *Ledger) enter(entry Entry) {
 	entry.isOurs = entry.isOurs || entry.Changed()
 	if entry.Action != Kept {
 		entry.Owner = nil
 	}
-	m.warnOfRequiredOwner(&entry)
-	if !entry.isOurs && entry.holder != m.root && !m.job.Explain {
+	if outranks(entry.Owner, entry.By) {
+		l.warn(entry.By, Problemf(ReasonRequired, "%s is left alone, as it belongs to the required template %s", entry.Item(), Quote(entry.Owner.Name)))
+	}
+	if !entry.isOurs && entry.scope.isContainer() && !l.explain {
 		return
 	}
-	account := entry.By.account
-	if account.Entries == nil {
-		account.Entries = make([]Entry, 0, 8)
-	}
-	account.Entries = append(account.Entries, entry)
-	m.entries++
-	m.reserve()
-}
-
-// write puts a value in a collection and enters that: before the item at an index, or else in the place of old, or else last.
-func (m *Merge) write(in *collection, entry Entry, old, value *jsontree.Node, at int) {
-	entry.holder = in.holder
-	entry.blank = in.blank(entry.Key, old)
-	in.put(entry.Key, old, value, at)
-	if old != nil || at != last {
-		m.spendOn(entry.By, in.node().Len())
-	}
-	m.grow(entry.By, in.sizeInPatch(entry.Key, value))
-	m.note(entry)
-}
-
-// last is the index that stands for the end of a list.
-const last = -1
-
-// addedMark lists an edit's item as ours.
-func (e *Edit) addedMark() *annotation.Mark {
-	if e.added == nil {
-		e.added = &annotation.Mark{Field: e.Field, Key: e.Field.Listed(e.Key), Digest: itemDigest(e.Field, e.Want)}
-	}
-	return e.added
-}
-
-// itemDigest tells an item from others with its key, in a list where there can be such.
-func itemDigest(f *podspec.Field, value *jsontree.Node) string {
-	if f.Repeats == podspec.Never {
-		return ""
-	}
-	return f.Digest("", value, 2)
-}
-
-// replacedMark lists an edit's item as one that took the place of old.
-func (e *Edit) replacedMark(old *jsontree.Node) *annotation.Mark {
-	return &annotation.Mark{Field: e.Field, Key: e.Field.Listed(e.Key), Replaced: replacedDigest(e.Field, e.Key, old)}
-}
-
-func replacedDigest(f *podspec.Field, key string, value *jsontree.Node) string {
-	return f.Digest(key, value, 2)
+	report := l.reportOf(entry.By)
+	report.Entries = append(report.Entries, entry)
+	l.budget.entries++
+	l.budget.reserve()
 }

@@ -1,3 +1,5 @@
+// Finding in an object the items that its status annotation lists.
+
 package merge
 
 import (
@@ -8,17 +10,17 @@ import (
 	"github.com/injector/injector/internal/podspec"
 )
 
-// Standing returns the entries of a record of which the object has anything.
-func Standing(object *jsontree.Node, record *annotation.Record) []*annotation.Entry {
-	if record.IsEmpty() {
+// Standing returns the entries of a status annotation of which the object has anything.
+func Standing(object *jsontree.Node, status *annotation.Status) []*annotation.Entry {
+	if status.IsEmpty() {
 		return nil
 	}
 	d := newDocument(object, nil, true)
 	var standing []*annotation.Entry
-	for _, e := range record.Entries {
+	for _, e := range status.Entries {
 		for id, group := range e.Groups() {
-			h := d.holder(id)
-			if h != nil && slices.ContainsFunc(group.Marks, func(mark *annotation.Mark) bool { return h.has(record, mark) }) {
+			s := d.scope(id)
+			if s != nil && slices.ContainsFunc(group.Items, func(listed *annotation.Item) bool { return s.has(status, listed) }) {
 				standing = append(standing, e)
 				break
 			}
@@ -27,33 +29,26 @@ func Standing(object *jsontree.Node, record *annotation.Record) []*annotation.En
 	return standing
 }
 
-// earlierMarks returns what the status annotation lists of an edit's item, for the edit's template.
-// A merge that works out a container afresh has no record, though its templates have their entries.
-func (m *Merge) earlierMarks(h *holder, e *Edit) []*annotation.Mark {
-	if m.job.Record.IsEmpty() {
-		return nil
-	}
-	return e.By.Recorded.In(h.id).About(e.Field, e.Key)
+// has reports whether the scope still has something of a listed item.
+func (s *scope) has(status *annotation.Status, listed *annotation.Item) bool {
+	return strategies[listed.Field.Strategy].has(s.in(listed.Field), status, listed)
 }
 
-// has reports whether a holder still has something of what a mark lists.
-func (h *holder) has(record *annotation.Record, mark *annotation.Mark) bool {
-	return strategies[mark.Field.Strategy].has(h.in(mark.Field), record, mark)
-}
-
-// listed returns the item that a mark is about, or nil. Ours was the only one with
-// its key when it was added, so of several that cannot be told apart it is the first.
-func (c *collection) listed(record *annotation.Record, mark *annotation.Mark, gone map[*jsontree.Node]bool) *jsontree.Node {
-	candidates := c.all(mark.Key)
+// findListed returns the item that the status annotation means, or nil. Ours was the only one
+// with its key when it was added, so of several that cannot be told apart it is the first.
+func (c *collection) findListed(status *annotation.Status, listed *annotation.Item, gone map[*jsontree.Node]bool) *jsontree.Node {
+	candidates := c.all(listed.Key)
 	isAlone := len(candidates) == 1 && c.field.Repeats != podspec.Freely
+	needsDigest := listed.Digest != "" && !isAlone
 	for _, n := range candidates {
+		status.Spend(0)
+		if needsDigest && !gone[n] {
+			status.Spend(n.Size())
+		}
 		switch {
-		case !record.Spend(0):
+		case status.IsSpent():
 			return nil
-		case gone[n]:
-		case mark.Digest == "" || isAlone:
-			return n
-		case record.Spend(n.Size()) && itemDigest(c.field, n) == mark.Digest:
+		case !gone[n] && (!needsDigest || itemDigest(c.field, n) == listed.Digest):
 			return n
 		}
 	}

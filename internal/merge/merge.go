@@ -2,11 +2,9 @@ package merge
 
 import (
 	"context"
-	"slices"
 
 	"github.com/injector/injector/internal/jsontree"
 	"github.com/injector/injector/internal/merge/annotation"
-	"github.com/injector/injector/internal/podspec"
 )
 
 // Job is an object and the templates that apply to it.
@@ -19,8 +17,9 @@ type Job struct {
 	// Templates are in the order of their priority.
 	Templates []*Template
 
+	// Status is what the annotation under StatusKey says of earlier calls. It is nil on the first call.
+	Status    *annotation.Status
 	StatusKey string
-	Record    *annotation.Record
 	// SkipContainers names the containers that the pod keeps from optional templates.
 	SkipContainers map[string]bool
 	// Explain keeps in the ledger what changed nothing, too.
@@ -34,17 +33,16 @@ type Job struct {
 }
 
 // A Merge is one attempt at a job. If it has Failures, the object is not to be used until it is reverted.
+// Its stages hand out its parts: no strategy sees the whole.
 type Merge struct {
-	Ledger
+	*Ledger
 	// Patch is set by WritePatch, if anything changed.
 	Patch []byte
 
 	job *Job
-	*document
-	meter
+	doc *document
 	// order has the required templates first, since no other may stand in their way.
 	order []*Template
-	own   plan // the edits to the object itself
 }
 
 // A Stage is one part of a merge.
@@ -52,106 +50,66 @@ type Stage func(*Merge)
 
 // Run takes a job through the stages, until one of them has a failure. It does not panic.
 func Run(ctx context.Context, job *Job, stages ...Stage) (m *Merge) {
-	m = &Merge{job: job, meter: meter{ctx: ctx}}
-	m.openAccounts()
+	for index, t := range job.Templates {
+		t.index = index
+	}
+	m = &Merge{Ledger: newLedger(job.Templates, newBudget(ctx, job), job.Explain), job: job, order: requiredFirst(job.Templates)}
 	defer func() {
 		if cause := recover(); cause != nil {
-			m.failAtWork(Internal(cause))
+			m.failForPanic(cause)
 		}
+		m.dropUnblocked()
 	}()
-	m.prepare()
+	m.doc = newDocument(job.Object, job.Written, job.IsPod)
+	m.doc.plan = ownPlan(m.order, m.budget)
 	for _, stage := range stages {
 		stage(m)
 		if len(m.Failures) > 0 {
-			m.forgiveRivals()
 			break
 		}
 	}
 	return m
 }
 
-func (m *Merge) openAccounts() {
-	m.Accounts = make([]Account, len(m.job.Templates))
-	for at, t := range m.job.Templates {
-		m.Accounts[at].Template = t
-		t.account = &m.Accounts[at]
-	}
-}
-
-func (m *Merge) prepare() {
-	m.order = requiredFirst(m.job.Templates)
-	for _, t := range m.order {
-		m.atWork = t
+// ownPlan returns the templates' edits to the object itself.
+func ownPlan(templates []*Template, b *budget) plan {
+	var p plan
+	for _, t := range templates {
+		b.spend(t, 1)
 		t.read()
 		for _, e := range t.own {
-			m.own.add(e)
+			p.add(e)
 		}
 	}
-	m.atWork = nil
-	m.own.sort()
-	m.document = newDocument(m.job.Object, m.job.Written, m.job.IsPod)
+	p.sort()
+	return p
+}
+
+func (m *Merge) editor() *editor {
+	return &editor{doc: m.doc, earlier: m.job.Status, ledger: m.Ledger, budget: m.budget}
+}
+
+func (m *Merge) chooser() *chooser {
+	return &chooser{editor: m.editor(), templates: m.order, skipped: m.job.SkipContainers}
 }
 
 // Apply makes the edits: first those to the object, which add all containers and volumes, and then
 // those to each container. So a template can reach a later one's sidecar, and mount its volume.
 func Apply(m *Merge) {
-	m.checkDeadline()
-	m.refuseStatusEdits()
-	m.apply(m.root, m.own)
-	m.keepDefaultContainer()
-	m.checkDeadline()
-	var plans planCache
-	for _, c := range m.containers {
-		if m.halted {
-			return
-		}
-		m.needOwnVolumes(c)
-		m.apply(c, plans.of(c, m.chosen(c, m.order)))
-	}
-	m.checkDeadline()
-}
-
-func (m *Merge) apply(h *holder, p plan) {
-	for _, s := range p {
-		in := h.in(s.field)
-		if problem := in.check(); problem != nil {
-			m.halt(problem)
-			return
-		}
-		if items := m.withoutIntruders(in, p, s); len(items) > 0 {
-			strategies[s.field.Strategy].apply(m, in, items)
-		}
-	}
-}
-
-func (m *Merge) refuseStatusEdits() {
-	for _, e := range m.own.edits(podspec.PodFields().Named("metadata.annotations"), m.job.StatusKey) {
+	m.budget.checkDeadline()
+	for _, e := range m.doc.plan.edits(podField("metadata.annotations"), m.job.StatusKey) {
 		m.fail(e.By, Problemf(ReasonRender, "a template cannot set the annotation %s", e.Key))
 	}
-}
-
-// A planCache has the plan of the last container, which is usually that of the next.
-type planCache struct {
-	entries   []*appEntry
-	completes bool
-	plan      plan
-}
-
-func (p *planCache) of(c *holder, entries []*appEntry) plan {
-	completes := c.runsToCompletion()
-	if completes == p.completes && slices.Equal(entries, p.entries) {
-		return p.plan
+	ch := m.chooser()
+	ed := ch.editor
+	ed.applyPlan(m.doc.root, m.doc.plan)
+	keepDefaultContainer(ed)
+	m.budget.checkDeadline()
+	for _, c := range m.doc.containers {
+		failForMissingVolumes(m.Ledger, m.doc, c)
+		ed.applyPlan(c, ch.planFor(c, m.order))
 	}
-	*p = planCache{entries: entries, completes: completes}
-	for _, entry := range entries {
-		for _, e := range entry.edits {
-			if !completes || !e.Field.ItemRow(e.Key).LongRunning {
-				p.plan.add(e)
-			}
-		}
-	}
-	p.plan.sort()
-	return p.plan
+	m.budget.checkDeadline()
 }
 
 // WritePatch turns the edited object into a JSON patch.
@@ -159,13 +117,9 @@ func WritePatch(m *Merge) {
 	if !m.Changed() {
 		return
 	}
-	patch, err := m.job.Object.AppendPatch(make([]byte, 0, m.bytes+patchSlack))
-	switch {
-	case err != nil:
-		m.halt(Internal(err))
-	case len(patch) > maxPatch:
-		m.failLargest()
-	default:
-		m.Patch = patch
+	patch := m.job.Object.AppendPatch(make([]byte, 0, m.budget.bytes+operationSize*len(m.Reports)))
+	if len(patch) > maxPatch {
+		m.budget.abortForSize()
 	}
+	m.Patch = patch
 }

@@ -1,5 +1,5 @@
-// A mount is the same mount if its cleaned path is the same. The container's own stays, and so does
-// its block device at that path or of that volume. A mount of a volume that is not there is an error.
+// A mount is the same mount if its cleaned path is the same: /logs/ is /logs. The container's own stays,
+// and so does its block device at that path or of that volume. A mount of a volume that is not there fails the template.
 
 package merge
 
@@ -12,38 +12,40 @@ import (
 
 type mounts struct{ keyed }
 
-func (mounts) apply(m *Merge, in *collection, items []item) {
-	own := in.node().Len()
-	m.eachEdit(in, items, func(s *slot, e *Edit) {
-		volume, container := e.Want.StrAt("name"), in.holder.id
-		if !s.hasVolume(volume) {
-			s.failForVolume(e.By, in.holder.nameOf(e.Field, e.Key), volume)
+func (mounts) apply(ed *editor, in *collection, items []itemEdits) {
+	own, devices := in.node().Len(), in.scope.node.Get("volumeDevices")
+	eachEdit(ed, in, items, func(it *item, e *Edit) {
+		volume, container := e.Want.StrAt("name"), in.scope.id
+		if ed.doc.volume(volume) == nil {
+			ed.ledger.fail(e.By, missingVolume(in.scope.nameOf(e.Field, e.Key), volume))
 			return
 		}
-		action, device := s.decide(e), s.deviceInTheWay(e)
+		ed.budget.spend(e.By, devices.Size())
+		action, device := it.decide(e), deviceInTheWay(e, devices)
 		switch {
 		case action == Present:
-		case s.have != nil && sameMount(e, s.have):
+		case it.have != nil && sameMount(e, it.have):
 			action = Present
-		case action == Kept && s.have.StrAt("name") != volume:
-			s.leaveOut(e, Problemf(ReasonConflict, "container %s has the volume %s at %s, so %s is not mounted there",
-				Quote(container), Quote(s.have.StrAt("name")), Quote(e.Key), Quote(volume)))
+		case action == Kept && it.have.StrAt("name") != volume:
+			ed.ledger.leaveOut(e, Problemf(ReasonConflict, "container %s has the volume %s at %s, so %s is not mounted there",
+				Quote(container), Quote(it.have.StrAt("name")), Quote(e.Key), Quote(volume)))
 		case action != Kept && device != nil:
 			action = Kept
-			s.leaveOut(e, Problemf(ReasonConflict, "container %s has the volume %s as a block device at %s, so %s is not mounted at %s; choose another volume or path, or exclude that container",
+			ed.ledger.leaveOut(e, Problemf(ReasonConflict, "container %s has the volume %s as a block device at %s, so %s is not mounted at %s; choose another volume or path, or exclude that container",
 				Quote(container), Quote(device.StrAt("name")), Quote(device.StrAt("devicePath")), Quote(volume), Quote(e.Key)).under("block-device"))
-		case action == Added:
-			s.warnOfHiddenMounts(e, in.node().Items()[:own])
+		case action == Added && own > 0:
+			ed.budget.spend(e.By, in.node().Size()) // Each path is decoded and cleaned, at about a step a byte.
+			for _, mount := range in.node().Items()[:own] {
+				if problem := overlap(e, container, mount); problem != nil {
+					ed.ledger.warn(e.By, problem.under("hidden-mount"))
+				}
+			}
 		}
-		s.carryOut(e, action, last)
+		it.carryOut(ed, e, action, last)
 	})
 }
 
-func (s *slot) deviceInTheWay(e *Edit) *jsontree.Node {
-	devices := s.in.holder.node.Get("volumeDevices")
-	if devices == nil || !s.spend(e.By, devices.Size()) {
-		return nil
-	}
+func deviceInTheWay(e *Edit, devices *jsontree.Node) *jsontree.Node {
 	for _, device := range devices.Items() {
 		if device.StrAt("name") == e.Want.StrAt("name") || podspec.CleanPath(device.StrAt("devicePath")) == e.Key {
 			return device
@@ -52,23 +54,17 @@ func (s *slot) deviceInTheWay(e *Edit) *jsontree.Node {
 	return nil
 }
 
-// warnOfHiddenMounts looks at the container's mounts above and below a new one.
-func (s *slot) warnOfHiddenMounts(e *Edit, own []*jsontree.Node) {
-	// Each path is decoded and cleaned, at about a step a byte.
-	if len(own) == 0 || !s.spend(e.By, s.in.node().Size()) {
-		return
+// overlap returns the harm that a new mount does to one of the container's own, or nil.
+func overlap(e *Edit, container string, mount *jsontree.Node) *Problem {
+	switch other := e.Field.KeyOf(mount); {
+	case isBelow(e.Key, other):
+		return Problemf(ReasonConflict, "the mount at %s hides that part of the volume %s, which container %s has at %s; choose another path, or exclude that container",
+			Quote(e.Key), Quote(mount.StrAt("name")), Quote(container), Quote(other))
+	case isBelow(other, e.Key) && e.Want.Get("readOnly").Bool():
+		return Problemf(ReasonConflict, "the read-only mount at %s is above the mount of container %s at %s, which cannot start unless that folder exists; choose another path, or drop readOnly",
+			Quote(e.Key), Quote(container), Quote(other))
 	}
-	for _, mount := range own {
-		other := e.Field.KeyOf(mount)
-		switch {
-		case isBelow(e.Key, other):
-			s.warn(e.By, Problemf(ReasonConflict, "the mount at %s hides that part of the volume %s, which container %s has at %s; choose another path, or exclude that container",
-				Quote(e.Key), Quote(mount.StrAt("name")), Quote(s.in.holder.id), Quote(other)).under("hidden-mount"))
-		case isBelow(other, e.Key) && e.Want.Get("readOnly").Bool():
-			s.warn(e.By, Problemf(ReasonConflict, "the read-only mount at %s is above the mount of container %s at %s, which cannot start unless that folder exists; choose another path, or drop readOnly",
-				Quote(e.Key), Quote(s.in.holder.id), Quote(other)).under("hidden-mount"))
-		}
-	}
+	return nil
 }
 
 func isBelow(path, folder string) bool {
@@ -78,11 +74,10 @@ func isBelow(path, folder string) bool {
 
 // sameMount compares a mount with an edit's, but for the spelling of its path.
 func sameMount(e *Edit, have *jsontree.Node) bool {
-	return e.Field.Equal("", have.Without("mountPath"), e.Want.Without("mountPath"))
+	return e.equals(have) || e.Field.Equal("", have.Without("mountPath"), e.Want.Without("mountPath"))
 }
 
-// holds looks at every mount at the path: the API server takes /a and /a/ for two.
-func (mounts) holds(m *Merge, in *collection, items []item) {
-	same := func(e *Edit, have *jsontree.Node) bool { return m.equal(e, have) || sameMount(e, have) }
-	m.eachRequired(in, items, func(e *Edit, _ item) bool { return m.hasOnly(in, e, same) })
+// check looks at every mount at the path: the API server takes /a and /a/ for two.
+func (mounts) check(ck *checker, in *collection, items []itemEdits) {
+	ck.require(in, items, func(e *Edit, _ itemEdits) bool { return hasOnly(in, e, sameMount) })
 }

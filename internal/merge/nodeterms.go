@@ -1,5 +1,6 @@
-// A node must match one of a pod's required node terms, and all that is in that term. So for both the pod's
-// rules and the template's to hold, the template's one term joins each of the pod's. An empty term matches no node, and stays so.
+// A node must match one of a pod's required node terms, and all that is in that term. So for both the pod's rules and the
+// template's to hold, the template's one term joins each of the pod's: "zone=a or zone=b", with the
+// template's "spot", becomes "zone=a and spot, or zone=b and spot". An empty term matches no node, and stays so.
 
 package merge
 
@@ -15,8 +16,8 @@ import (
 
 type nodeTerms struct{}
 
-// wholeTerm is the key of an edit, and of the mark of a term that we added. The mark of a requirement that joined a term
-// has the name of its list, and the digest of the term as that left it: undo goes back along these.
+// wholeTerm is the key of an edit, and the one under which the status annotation lists a term that we added. A requirement that
+// joined a term is listed under the name of its list, with the digest of the term as that left it: undo goes back along these.
 const wholeTerm = "term"
 
 // placeSeparator puts a term's index after its digest, as in "81c0@2", since joining can make two terms equal.
@@ -28,37 +29,36 @@ func (nodeTerms) read(r *reader, f *podspec.Field, wanted *jsontree.Node) {
 	}
 }
 
-func (nodeTerms) apply(m *Merge, in *collection, items []item) {
-	for _, e := range items[0] {
-		if !m.proceed(e) {
-			continue
-		}
+func (nodeTerms) apply(ed *editor, in *collection, items []itemEdits) {
+	for _, e := range ed.ledger.pending(items[0]) {
 		if in.node().Len() == 0 {
-			m.write(in, Entry{Edit: e, Action: Added, mark: e.addedMark()}, nil, e.Want.Copy(), last)
+			ed.add(in, e, e.Want.Copy(), last)
 			continue
 		}
-		changed := false
+		joined := 0
 		for at := range in.node().Len() {
-			changed = m.joinTerm(in, e, at) || changed
+			joined += joinTerm(ed, in, e, at)
 		}
-		if !changed {
-			isOurs := slices.ContainsFunc(e.By.Recorded.In("").AllMarks(), func(mark *annotation.Mark) bool { return mark.Field == e.Field })
-			m.note(Entry{Edit: e, Action: Present, holder: m.root, isOurs: isOurs})
+		if joined == 0 {
+			isOurs := slices.ContainsFunc(e.By.Recorded.In("").AllItems(), func(listed *annotation.Item) bool { return listed.Field == e.Field })
+			ed.ledger.enter(Entry{Edit: e, Action: Present, scope: in.scope, isOurs: isOurs})
 		}
 	}
 }
 
-func (m *Merge) joinTerm(in *collection, e *Edit, at int) (changed bool) {
+// joinTerm gives the term at an index the edit's requirements, and returns how many it lacked.
+func joinTerm(ed *editor, in *collection, e *Edit, at int) int {
 	term := in.node().Items()[at]
-	for _, requirement := range m.lackedBy(term, e) {
+	ed.budget.spend(e.By, stepsOfLacked(term, e))
+	lacked := lackedRequirements(term, e)
+	for _, requirement := range lacked {
 		list := term.Ensure(requirement.list, jsontree.KindArray)
 		list.Insert(list.Len(), requirement.value.Copy())
-		mark := &annotation.Mark{Field: e.Field, Key: requirement.list, Digest: itemDigest(e.Field, term) + placeSeparator + strconv.Itoa(at)}
-		m.grow(e.By, requirement.value.Size()+operationSize+len(e.Field.Name))
-		m.note(Entry{Edit: e, Action: Extended, holder: in.holder, mark: mark})
-		changed = true
+		listed := &annotation.Item{Field: e.Field, Key: requirement.list, Digest: itemDigest(e.Field, term) + placeSeparator + strconv.Itoa(at)}
+		ed.budget.grow(e.By, requirement.value.Size()+operationSize+len(e.Field.Name))
+		ed.ledger.enter(Entry{Edit: e, Action: Extended, scope: in.scope, listed: listed})
 	}
-	return changed
+	return len(lacked)
 }
 
 type requirement struct {
@@ -66,8 +66,16 @@ type requirement struct {
 	value *jsontree.Node
 }
 
-// lackedBy returns the requirements of an edit's term that one of the pod's lacks.
-func (m *Merge) lackedBy(term *jsontree.Node, e *Edit) []requirement {
+// stepsOfLacked returns the most work that lackedRequirements does, with a digest of the term for each that it finds.
+func stepsOfLacked(term *jsontree.Node, e *Edit) (steps int) {
+	for _, list := range e.Want.Items() {
+		steps += list.Len()*term.Size() + list.Size()*(term.Get(list.Key()).Len()+list.Len())
+	}
+	return steps
+}
+
+// lackedRequirements returns the requirements of an edit's term that one of the pod's lacks.
+func lackedRequirements(term *jsontree.Node, e *Edit) []requirement {
 	if term.Kind() != jsontree.KindObject || term.IsEmpty() {
 		return nil
 	}
@@ -75,9 +83,6 @@ func (m *Merge) lackedBy(term *jsontree.Node, e *Edit) []requirement {
 	for _, list := range e.Want.Items() {
 		typ := e.Field.Type.At("", list.Key(), "")
 		for _, want := range list.Items() {
-			if !m.spend(e.By, term.Size()+want.Size()*(term.Get(list.Key()).Len()+len(lacked))) {
-				return nil
-			}
 			if !slices.ContainsFunc(term.Get(list.Key()).Items(), func(have *jsontree.Node) bool { return typ.Equal(have, want) }) {
 				lacked = append(lacked, requirement{list.Key(), want})
 			}
@@ -86,68 +91,80 @@ func (m *Merge) lackedBy(term *jsontree.Node, e *Edit) []requirement {
 	return lacked
 }
 
-func (nodeTerms) holds(m *Merge, in *collection, items []item) {
-	m.eachRequired(in, items, func(e *Edit, _ item) bool {
-		terms := in.node().Items()
-		return len(terms) > 0 && !slices.ContainsFunc(terms, func(term *jsontree.Node) bool { return len(m.lackedBy(term, e)) > 0 })
+func (nodeTerms) check(ck *checker, in *collection, items []itemEdits) {
+	terms := in.node().Items()
+	for _, e := range items[0] {
+		for _, term := range terms {
+			ck.budget.spend(e.By, stepsOfLacked(term, e))
+		}
+	}
+	ck.require(in, items, func(e *Edit, _ itemEdits) bool {
+		return len(terms) > 0 && !slices.ContainsFunc(terms, func(term *jsontree.Node) bool { return len(lackedRequirements(term, e)) > 0 })
 	})
 }
 
-func (nodeTerms) has(in *collection, _ *annotation.Record, _ *annotation.Mark) bool {
+func (nodeTerms) has(in *collection, _ *annotation.Status, _ *annotation.Item) bool {
 	return in.node().Len() > 0
 }
 
 // undo looks for each term in its place first, and then anywhere, since others may have put terms before it.
-func (nodeTerms) undo(u *undoer, in *collection, claims []claim) {
+func (nodeTerms) undo(u *undoer, in *collection, items []listedItem) {
 	terms := in.node().Items()
 	digests := make([]string, len(terms))
 	for at, term := range terms {
 		digests[at] = itemDigest(in.field, term)
 	}
-	takeOut := func(c claim, at int) bool {
-		if !u.record.Spend(terms[at].Size()) || u.gone[terms[at]] || !u.takeOutOfTerm(in, c, terms[at]) {
+	takeOut := func(listed listedItem, at int) bool {
+		u.status.Spend(terms[at].Size())
+		if u.status.IsSpent() || u.gone[terms[at]] {
 			return false
 		}
+		undone := takeOutOfTerm(u, in, listed, terms[at])
 		digests[at] = itemDigest(in.field, terms[at])
-		return true
+		return undone
 	}
-	claims = u.tryInAnyOrder(claims, func(c claim) bool {
-		digest, place, _ := strings.Cut(c.Digest, placeSeparator)
+	items = u.tryInAnyOrder(items, func(listed listedItem) bool {
+		digest, place, _ := strings.Cut(listed.Digest, placeSeparator)
 		at, _ := strconv.Atoi(place) // A whole term has none, and was the first.
-		return at >= 0 && at < len(terms) && digests[at] == digest && takeOut(c, at)
-	})
-	u.undoInAnyOrder(claims, func(c claim) bool {
-		digest, _, _ := strings.Cut(c.Digest, placeSeparator)
-		if !u.record.Spend(len(terms)) {
+		if at < 0 || at >= len(terms) || digests[at] != digest {
 			return false
 		}
+		return takeOut(listed, at)
+	})
+	u.undoInAnyOrder(items, func(listed listedItem) bool {
+		digest, _, _ := strings.Cut(listed.Digest, placeSeparator)
+		u.status.Spend(len(terms))
 		at := slices.Index(digests, digest)
-		return at >= 0 && takeOut(c, at)
+		if at < 0 {
+			return false
+		}
+		return takeOut(listed, at)
 	})
 }
 
-// takeOutOfTerm undoes a claim on the term that has its digest. A requirement of ours is the last of its list by then.
-func (u *undoer) takeOutOfTerm(in *collection, c claim, term *jsontree.Node) bool {
-	if c.Key == wholeTerm {
-		believed := u.believes(c, wholeTerm, func(e *Edit) bool { return e.Field.Equal("", term, e.Want) })
-		if believed {
+// takeOutOfTerm undoes an item in the term that has its digest, and reports whether it did. A requirement of ours is the last of its list by then.
+func takeOutOfTerm(u *undoer, in *collection, listed listedItem, term *jsontree.Node) bool {
+	if listed.Key == wholeTerm {
+		mayUndo := u.confirm(listed, wholeTerm, 0, func(e *Edit) bool { return e.equals(term) })
+		if mayUndo {
 			u.remove(in, term)
 		}
-		return believed
+		return mayUndo
 	}
-	list := term.Get(c.Key)
+	list := term.Get(listed.Key)
 	if list.Kind() != jsontree.KindArray || list.Len() == 0 {
 		return false
 	}
-	ours, typ := list.Items()[list.Len()-1], in.field.Type.At("", c.Key, "")
-	if !u.believes(c, wholeTerm, func(e *Edit) bool {
-		return slices.ContainsFunc(e.Want.Get(c.Key).Items(), func(want *jsontree.Node) bool { return typ.Equal(ours, want) })
-	}) {
+	ours, typ := list.Items()[list.Len()-1], in.field.Type.At("", listed.Key, "")
+	mayUndo := u.confirm(listed, wholeTerm, 0, func(e *Edit) bool {
+		return slices.ContainsFunc(e.Want.Get(listed.Key).Items(), func(want *jsontree.Node) bool { return typ.Equal(ours, want) })
+	})
+	if !mayUndo {
 		return false
 	}
 	list.Remove(ours)
 	if list.Len() == 0 {
-		term.Delete(c.Key)
+		term.Delete(listed.Key)
 	}
 	return true
 }

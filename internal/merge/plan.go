@@ -8,48 +8,37 @@ import (
 
 // A plan is the edits to one object or container, by field and then by item.
 // Both are in the order in which a template first wanted them.
-type plan []step
+type plan []*fieldEdits
 
-// A step is the edits to one field.
-type step struct {
+// fieldEdits are the edits to one list or map.
+type fieldEdits struct {
 	field *podspec.Field
-	items []item
-	index map[string]int // once there are many items
+	items []itemEdits
+	index map[string]int // of each key in items
 }
 
-// An item is the edits to one key, in the order of their templates. It is never empty.
-type item []*Edit
-
-// usualCount is room for the edits of most fields, and the fields of most templates. It saves growing these lists item by item.
-const usualCount = 4
+// itemEdits are the edits to one key, in the order of their templates. There is at least one.
+type itemEdits []*Edit
 
 func (p *plan) add(e *Edit) {
-	s := p.step(e.Field)
-	if s == nil {
-		*p = append(slices.Grow(*p, max(1, usualCount-len(*p))), step{field: e.Field, items: make([]item, 0, usualCount)})
-		s = &(*p)[len(*p)-1]
+	edits := p.of(e.Field)
+	if edits == nil {
+		edits = &fieldEdits{field: e.Field, index: map[string]int{}}
+		*p = append(*p, edits)
 	}
-	if at := s.position(e.Key); at >= 0 {
-		s.items[at] = append(s.items[at], e)
+	if at, found := edits.index[e.Key]; found {
+		edits.items[at] = append(edits.items[at], e)
 		return
 	}
-	s.items = append(s.items, item{e})
-	if len(s.items) <= maxScans {
-		return
-	}
-	if s.index == nil {
-		s.index = map[string]int{}
-	}
-	for at := len(s.index); at < len(s.items); at++ {
-		s.index[s.items[at][0].Key] = at
-	}
+	edits.index[e.Key] = len(edits.items)
+	edits.items = append(edits.items, itemEdits{e})
 }
 
-// step returns the step that has a field's edits, or nil.
-func (p plan) step(f *podspec.Field) *step {
-	for at := range p {
-		if other := p[at].field; other == f || decidedTogether(other, f) {
-			return &p[at]
+// of returns a field's edits, or nil.
+func (p plan) of(f *podspec.Field) *fieldEdits {
+	for _, edits := range p {
+		if edits.field == f || decidedTogether(edits.field, f) {
+			return edits
 		}
 	}
 	return nil
@@ -60,31 +49,29 @@ func decidedTogether(a, b *podspec.Field) bool {
 	return a.Strategy == b.Strategy && (a.Strategy == podspec.Containers || a.Strategy == podspec.Resources)
 }
 
-func (s *step) position(key string) int {
-	if s.index == nil {
-		return slices.IndexFunc(s.items, func(i item) bool { return i[0].Key == key })
-	}
-	if at, found := s.index[key]; found {
-		return at
-	}
-	return -1
-}
-
-// edits returns those to one item, or none.
-func (p plan) edits(f *podspec.Field, key string) item {
-	s := p.step(f)
-	if s == nil {
-		return nil
-	}
-	if at := s.position(key); at >= 0 {
-		return s.items[at]
+// items returns a field's edits by item, or none.
+func (p plan) items(f *podspec.Field) []itemEdits {
+	if edits := p.of(f); edits != nil {
+		return edits.items
 	}
 	return nil
 }
 
-// sort puts the steps in the order in which they must run.
+// edits returns those to one item, or none.
+func (p plan) edits(f *podspec.Field, key string) itemEdits {
+	edits := p.of(f)
+	if edits == nil {
+		return nil
+	}
+	if at, found := edits.index[key]; found {
+		return edits.items[at]
+	}
+	return nil
+}
+
+// sort puts the fields in the order in which they must be edited.
 func (p plan) sort() {
-	slices.SortStableFunc(p, func(a, b step) int { return phase(a.field) - phase(b.field) })
+	slices.SortStableFunc(p, func(a, b *fieldEdits) int { return phase(a.field) - phase(b.field) })
 }
 
 // phase puts containers first, so that every template can reach them, and

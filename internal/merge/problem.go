@@ -2,40 +2,55 @@ package merge
 
 import (
 	"fmt"
-	"slices"
 	"strconv"
 
 	"github.com/injector/injector/internal/message"
 )
 
-// Problem is a failure or a warning.
+// Problem is a denial or a warning.
 type Problem struct {
-	Template string
-	Reason   string
-	// Rule is set on a warning that a template can accept.
-	Rule string
-	// Message has names and no values, so it may be logged. Detail may quote values.
-	Message, Detail string
+	Template string `json:"template,omitempty"`
+	Reason   Reason `json:"reason"`
+	// Rule is set on a problem that a template can accept under lint.accept.
+	Rule string `json:"rule,omitempty"`
+	// Message has names and no values, so it may be logged.
+	Message string `json:"message"`
+	// Detail may quote values, so it is for the requester alone.
+	Detail string `json:"detail,omitempty"`
 }
 
-// The reasons. They are labels of metrics, so they are few and do not change.
+func (p Problem) String() string {
+	text := p.Message
+	if p.Template != "" {
+		text = "template " + strconv.Quote(p.Template) + ": " + text
+	}
+	if p.Detail != "" {
+		text += ": " + p.Detail
+	}
+	return text
+}
+
+// Reason is one of a small closed set, fit for a metric's label.
+type Reason string
+
+// The reasons that a merge gives. Package inject has those of selecting and rendering too.
 const (
-	ReasonMalformed    = "malformed"
-	ReasonRender       = "render"
-	ReasonConflict     = "conflict"
-	ReasonRequired     = "required"
-	ReasonInvalid      = "invalid"
-	ReasonEnv          = "env"
-	ReasonResources    = "resources"
-	ReasonPlainSidecar = "plain-sidecar"
-	ReasonLimit        = "limit"
-	ReasonDeadline     = "deadline"
-	ReasonOverloaded   = "overloaded"
-	ReasonInternal     = "internal"
+	ReasonMalformed    Reason = "malformed"
+	ReasonRender       Reason = "render"
+	ReasonConflict     Reason = "conflict"
+	ReasonRequired     Reason = "required"
+	ReasonInvalid      Reason = "invalid"
+	ReasonEnv          Reason = "env"
+	ReasonResources    Reason = "resources"
+	ReasonPlainSidecar Reason = "plain-sidecar"
+	ReasonLimit        Reason = "limit"
+	ReasonDeadline     Reason = "deadline"
+	ReasonOverloaded   Reason = "overloaded"
+	ReasonInternal     Reason = "internal"
 )
 
 // Problemf returns a problem that names no template yet.
-func Problemf(reason, format string, args ...any) *Problem {
+func Problemf(reason Reason, format string, args ...any) *Problem {
 	return &Problem{Reason: reason, Message: fmt.Sprintf(format, args...)}
 }
 
@@ -49,77 +64,26 @@ func Malformed(field, expected string) *Problem {
 	return Problemf(ReasonMalformed, "the object does not decode: %s must be %s", field, expected)
 }
 
+// under names the rule by which a template can accept the problem.
 func (p *Problem) under(rule string) *Problem {
 	p.Rule = rule
 	return p
 }
 
-// MaxWarnings is about what the API server passes on before it starts to cut them.
-const MaxWarnings = 32
+// maxWarnings is about what the API server passes on before it starts to cut them.
+const maxWarnings = 32
 
-// Warnings are distinct, and at most MaxWarnings.
+// Warnings are at most as many as the API server passes on.
 type Warnings []Problem
 
-func (m *Merge) warn(t *Template, warning *Problem) {
-	warning.Template = t.Name
-	m.spend(t, MaxWarnings)
-	if len(m.Warnings) < MaxWarnings && !slices.Contains(m.Warnings, *warning) && !t.Accepts(warning.Rule) {
-		m.Warnings = append(m.Warnings, *warning)
-	}
-}
+// IsFull reports whether another warning would be dropped.
+func (w Warnings) IsFull() bool { return len(w) >= maxWarnings }
 
-// fail ends a template's part in the merge. The others go on, so that one merge finds all that fail.
-func (m *Merge) fail(t *Template, problem *Problem) {
-	if t.account.Failure == nil && !m.halted {
-		failure := *problem
-		failure.Template = t.Name
-		t.account.Failure = &failure
-		m.Failures = append(m.Failures, failure)
+// Add adds a warning if there is room.
+func (w *Warnings) Add(warning *Problem) {
+	if !w.IsFull() {
+		*w = append(*w, *warning)
 	}
-}
-
-// failBeside is fail for a template that another one is in the way of.
-func (m *Merge) failBeside(rival, t *Template, problem *Problem) {
-	if t.account.Failure == nil && rival != t {
-		t.account.rival = rival
-	}
-	m.fail(t, problem)
-}
-
-// forgiveRivals drops the failure of each template whose rival has failed too, since a merge without that one has room for it.
-func (m *Merge) forgiveRivals() {
-	forgiven := map[string]bool{}
-	for _, a := range m.Accounts {
-		if a.rival != nil && a.rival.account.Failure != nil && a.rival.account.rival == nil {
-			forgiven[a.Name] = true
-		}
-	}
-	m.Failures = slices.DeleteFunc(m.Failures, func(p Problem) bool { return forgiven[p.Template] })
-}
-
-// failAll is for a cause that no template can escape.
-func (m *Merge) failAll(problem *Problem) {
-	for _, t := range m.job.Templates {
-		m.fail(t, problem)
-	}
-	m.halted = true
-}
-
-// failAtWork blames a panic on the template whose edit was being decided.
-func (m *Merge) failAtWork(problem *Problem) {
-	if m.atWork == nil {
-		m.failAll(problem)
-		return
-	}
-	m.fail(m.atWork, problem)
-}
-
-// halt ends the merge for a cause that is no template's.
-func (m *Merge) halt(problem *Problem) {
-	if !m.halted {
-		m.Failures = append(m.Failures, *problem)
-	}
-	m.halted = true
 }
 
 // Quote gives a name or value from the object on one line and at a readable length.

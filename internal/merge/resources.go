@@ -1,6 +1,6 @@
-// Requests and limits merge by resource. An edit that would put a request above its limit is left out, with a
-// warning. A limit that overrides the container's also lowers a request that equalled the old limit,
-// since the API server made that request of it.
+// Requests and limits merge by resource. A template's request of 1Gi for a container whose limit is 512Mi is left out,
+// with a warning. If it overrides that limit with 256Mi, a request of 512Mi goes down with it,
+// since the API server made that request of the old limit.
 
 package merge
 
@@ -14,64 +14,59 @@ import (
 type resources struct{ keyed }
 
 // amounts is the request and the limit of one resource in one container.
-type amounts struct{ request, limit slot }
+type amounts struct{ request, limit item }
 
-func (resources) apply(m *Merge, in *collection, items []item) {
-	requests, limits := in.holder.in(podspec.ContainerFields().Named("resources.requests")), in.holder.in(podspec.ContainerFields().Named("resources.limits"))
-	for _, side := range [...]*collection{requests, limits} {
-		if problem := side.check(); problem != nil {
-			m.halt(problem)
-			return
-		}
-	}
+func (resources) apply(ed *editor, in *collection, items []itemEdits) {
+	requests, limits := in.scope.in(containerField("resources.requests")), in.scope.in(containerField("resources.limits"))
+	requests.abortIfMalformed()
+	limits.abortIfMalformed()
 	for _, edits := range items {
-		a := amounts{request: m.openSlot(requests, edits), limit: m.openSlot(limits, edits)}
+		a := amounts{request: findItem(ed, requests, edits), limit: findItem(ed, limits, edits)}
 		// A later template's limit may make room for an earlier one's request. A second call would find that room, so this one does.
-		left := a.applyAll(edits)
+		left := a.applyAll(ed, edits)
 		if len(left) > 0 && len(left) < len(edits) {
-			left = a.applyAll(left)
+			left = a.applyAll(ed, left)
 		}
 		for _, e := range left {
-			m.leaveOut(e, Problemf(ReasonResources, "%s is left out, as the request would be above the limit; set both, in the pod or under override",
-				in.holder.nameOf(e.Field, e.Key)).under("resource-conflict"))
-			m.note(Entry{Edit: e, Action: Kept, holder: in.holder})
+			ed.ledger.leaveOut(e, Problemf(ReasonResources, "%s is left out, as the request would be above the limit; set both, in the pod or under override",
+				in.scope.nameOf(e.Field, e.Key)).under("resource-conflict"))
+			ed.ledger.enter(Entry{Edit: e, Action: Kept, scope: in.scope})
 		}
 	}
 }
 
 // applyAll returns the edits that do not fit. A template's request and limit go together, as either may need the other.
-func (a *amounts) applyAll(edits item) (left item) {
+func (a *amounts) applyAll(ed *editor, edits itemEdits) (left itemEdits) {
 	for len(edits) > 0 {
 		count := 1
 		if len(edits) > 1 && edits[1].By == edits[0].By && edits[1].Field != edits[0].Field {
 			count = 2
 		}
-		if a.request.proceed(edits[0]) {
-			left = append(left, a.applyPair(edits[:count])...)
-		}
+		left = append(left, a.applyPair(ed, edits[:count])...)
 		edits = edits[count:]
 	}
 	return left
 }
 
-func (a *amounts) slotOf(e *Edit) *slot {
+func (a *amounts) itemOf(e *Edit) *item {
 	if e.Field == a.limit.in.field {
 		return &a.limit
 	}
 	return &a.request
 }
 
-func (a *amounts) applyPair(pair item) (left item) {
+func (a *amounts) applyPair(ed *editor, pair itemEdits) (left itemEdits) {
 	request, limit := a.request.have, a.limit.have
-	var changing item
-	for _, e := range pair {
-		s := a.slotOf(e)
-		action := s.decide(e)
+	var changing itemEdits
+	for _, e := range ed.ledger.pending(pair) {
+		it := a.itemOf(e)
+		ed.budget.spendComparison(e, it.have)
+		action := it.decide(e)
 		switch {
 		case action == Present || action == Kept:
-			s.carryOut(e, action, last)
+			it.carryOut(ed, e, action, last)
 			continue
-		case s == &a.limit:
+		case it == &a.limit:
 			limit = e.Want
 		default:
 			request = e.Want
@@ -87,8 +82,8 @@ func (a *amounts) applyPair(pair item) (left item) {
 		return changing
 	}
 	for _, e := range changing {
-		s := a.slotOf(e)
-		s.carryOut(e, s.decide(e), last)
+		it := a.itemOf(e)
+		it.carryOut(ed, e, it.decide(e), last)
 	}
 	return nil
 }
@@ -96,7 +91,7 @@ func (a *amounts) applyPair(pair item) (left item) {
 // followsLimit reports whether the container's own request is to go down with an edit to its limit.
 func (a *amounts) followsLimit(e *Edit) bool {
 	isOwn := a.request.owner == nil && a.request.have != nil
-	return a.slotOf(e) == &a.limit && isOwn && a.limit.have != nil && compare(a.request.have, a.limit.have) == 0
+	return a.itemOf(e) == &a.limit && isOwn && a.limit.have != nil && compare(a.request.have, a.limit.have) == 0
 }
 
 // compare orders two quantities. One that is absent or does not parse is in no one's way.
@@ -109,8 +104,8 @@ func compare(a, b *jsontree.Node) int {
 	return first.Cmp(second)
 }
 
-func (resources) holds(m *Merge, in *collection, items []item) {
+func (resources) check(ck *checker, in *collection, items []itemEdits) {
 	for _, e := range slices.Concat(items...) {
-		keyed{}.holds(m, in.holder.in(e.Field), []item{{e}})
+		keyed{}.check(ck, in.scope.in(e.Field), []itemEdits{{e}})
 	}
 }

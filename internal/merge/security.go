@@ -1,5 +1,6 @@
-// A container's securityContext merges by key. A key that the pod's own securityContext sets counts as the
-// container's, since the container inherits it, and a value of ours in the container would take its place.
+// A container's securityContext merges by key, and a key that the pod's own securityContext sets counts as the
+// container's. So in a pod with runAsUser: 1000, a template's runAsUser: 65532 for each container is not added:
+// the container inherits the pod's value, and ours would take its place.
 
 package merge
 
@@ -7,65 +8,55 @@ import (
 	"slices"
 
 	"github.com/injector/injector/internal/jsontree"
-	"github.com/injector/injector/internal/podspec"
 )
 
 type security struct{ keyed }
 
-func (security) apply(m *Merge, in *collection, items []item) {
-	m.eachEdit(in, items, func(s *slot, e *Edit) {
-		action := s.decide(e)
-		inherited, setBy := m.inherited(e.Key)
-		switch {
-		case action != Added || inherited == nil || (setBy != nil && !outranks(setBy, e.By)):
-		case s.equal(e, inherited):
-			action = Present
-		case setBy != nil || !e.replaces:
-			action, s.owner = Kept, setBy
+func (security) apply(ed *editor, in *collection, items []itemEdits) {
+	eachEdit(ed, in, items, func(it *item, e *Edit) {
+		action := it.decide(e)
+		inherited := inheritedValue(ed.doc, e.Key)
+		if action == Added && inherited != nil {
+			wanted := ed.doc.plan.edits(podField("spec.securityContext"), e.Key)
+			ed.budget.spendBytes(e.By, (1+len(wanted))*(inherited.Size()+e.Want.Size()))
+			switch setBy := firstToWant(wanted, inherited); {
+			case setBy != nil && !outranks(setBy, e.By): // A template's value for the pod is only a default.
+			case e.equals(inherited):
+				action = Present
+			case setBy != nil || !e.replaces:
+				action, it.owner = Kept, setBy
+			}
 		}
-		s.carryOut(e, action, last)
+		it.carryOut(ed, e, action, last)
 	})
 }
 
-// inherited returns the value of a key in the pod's securityContext, and the template that wants that value there, if one does.
-func (m *Merge) inherited(key string) (value *jsontree.Node, setBy *Template) {
-	f := podspec.PodFields().Named("spec.securityContext")
-	value = m.root.in(f).node().Get(key)
+// inheritedValue returns the value of a key in the pod's securityContext, or nil.
+func inheritedValue(doc *document, key string) *jsontree.Node {
+	value := doc.root.node.Get("spec", "securityContext", key)
 	if value.IsEmpty() {
-		return nil, nil
+		return nil
 	}
-	edits := m.own.edits(f, key)
-	if at := slices.IndexFunc(edits, func(e *Edit) bool { return m.equal(e, value) }); at >= 0 {
-		return value, edits[at].By
-	}
-	return value, nil
+	return value
 }
 
-func (security) holds(m *Merge, in *collection, items []item) {
-	m.eachRequired(in, items, func(e *Edit, _ item) bool {
+// firstToWant returns the template of the first edit that wants a value, or nil.
+func firstToWant(edits itemEdits, value *jsontree.Node) *Template {
+	if at := slices.IndexFunc(edits, func(e *Edit) bool { return e.equals(value) }); at >= 0 {
+		return edits[at].By
+	}
+	return nil
+}
+
+func (security) check(ck *checker, in *collection, items []itemEdits) {
+	for _, edits := range items {
+		ck.budget.spendBytes(edits[0].By, len(edits)*inheritedValue(ck.doc, edits[0].Key).Size())
+	}
+	ck.require(in, items, func(e *Edit, _ itemEdits) bool {
 		have := in.node().Get(e.Key)
 		if have == nil {
-			have, _ = m.inherited(e.Key)
+			have = inheritedValue(ck.doc, e.Key)
 		}
-		return have != nil && m.equal(e, have)
+		return have != nil && e.equals(have)
 	})
-}
-
-// holdPodSecurity reports a container that undoes a required key of the pod's securityContext. Only its template may do that.
-func (m *Merge) holdPodSecurity(c *holder, required plan) {
-	s := required.step(podspec.PodFields().Named("spec.securityContext"))
-	if s == nil {
-		return
-	}
-	f := podspec.ContainerFields().Named("securityContext")
-	for _, edits := range s.items {
-		e := edits[0]
-		have := c.node.Get("securityContext", e.Key)
-		if have == nil || m.equal(e, have) {
-			continue
-		}
-		if !m.isInjected(c, e.By) || !f.Equal(e.Key, have, m.asInjected(c).Get("securityContext", e.Key)) {
-			m.fail(e.By, Problemf(ReasonRequired, "%s is required, but %s contradicts it; remove that from the pod", m.root.nameOf(e.Field, e.Key), c.nameOf(f, e.Key)))
-		}
-	}
 }

@@ -4,11 +4,11 @@ package merge
 
 type sources struct{ keyed }
 
-func (sources) apply(m *Merge, in *collection, items []item) {
+func (sources) apply(ed *editor, in *collection, items []itemEdits) {
 	front := 0
-	m.eachEdit(in, items, func(s *slot, e *Edit) {
-		action := s.decide(e)
-		s.carryOut(e, action, front)
+	eachEdit(ed, in, items, func(it *item, e *Edit) {
+		action := it.decide(e)
+		it.carryOut(ed, e, action, front)
 		if action == Added {
 			front++
 		}

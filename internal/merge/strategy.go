@@ -10,14 +10,14 @@ import (
 type strategy interface {
 	// read makes the edits of a field as a body has it.
 	read(r *reader, f *podspec.Field, wanted *jsontree.Node)
-	// apply decides the edits of all templates to one field, and carries them out.
-	apply(m *Merge, in *collection, items []item)
-	// holds reports each of the edits that does not have its effect. It changes nothing.
-	holds(m *Merge, in *collection, items []item)
-	// has reports whether a collection still has something of what a mark lists.
-	has(in *collection, record *annotation.Record, mark *annotation.Mark) bool
-	// undo takes out what the status annotation lists for one field. The latest claim comes first.
-	undo(u *undoer, in *collection, claims []claim)
+	// apply decides the edits of all templates to one list or map, and makes them.
+	apply(ed *editor, in *collection, items []itemEdits)
+	// check reports each required edit that does not have its effect.
+	check(ck *checker, in *collection, items []itemEdits)
+	// has reports whether a list or map still has something of an item that the status annotation lists.
+	has(in *collection, status *annotation.Status, listed *annotation.Item) bool
+	// undo takes out what the status annotation lists for one list or map. The latest item comes first.
+	undo(u *undoer, in *collection, items []listedItem)
 }
 
 var strategies = [...]strategy{
@@ -36,3 +36,9 @@ var strategies = [...]strategy{
 	podspec.ImageRewrite: imageRewrite{},
 	podspec.WrapCommand:  wrapCommand{},
 }
+
+// podField returns a row of the object's, such as spec.volumes.
+func podField(name string) *podspec.Field { return podspec.PodFields().Named(name) }
+
+// containerField returns a row of a container's, such as env. The name "" is the container itself.
+func containerField(name string) *podspec.Field { return podspec.ContainerFields().Named(name) }

@@ -9,7 +9,6 @@ import (
 	"sync"
 
 	"github.com/injector/injector/internal/jsontree"
-	"github.com/injector/injector/internal/podspec"
 )
 
 const (
@@ -19,16 +18,16 @@ const (
 
 // MountToken gives the token mount to each new container. It is no edit of a template's, so it is not in the ledger.
 func MountToken(m *Merge) {
-	first := slices.IndexFunc(m.containers, func(c *holder) bool { return c.isNew })
-	if !m.job.AtAdmission || first <= 0 || m.mayChangeToken() {
+	first := slices.IndexFunc(m.doc.containers, func(c *scope) bool { return c.isNew })
+	if !m.job.AtAdmission || first <= 0 || mayChangeToken(m.doc.root.node, m.Ledger) {
 		return
 	}
-	volume := m.tokenVolume(m.containers[:first])
+	volume := tokenVolume(m.doc, m.doc.containers[:first])
 	if volume == "" {
 		return
 	}
-	mounts := podspec.ContainerFields().Named("volumeMounts")
-	for _, c := range m.containers[first:] {
+	mounts := containerField("volumeMounts")
+	for _, c := range m.doc.containers[first:] {
 		if in := c.in(mounts); in.find(tokenPath) == nil {
 			mount := jsontree.Object(jsontree.String(volume).As("name"), jsontree.Bool(true).As("readOnly"), jsontree.String(tokenPath).As("mountPath"))
 			in.put(tokenPath, nil, mount, last)
@@ -37,12 +36,12 @@ func MountToken(m *Merge) {
 }
 
 // mayChangeToken reports whether the API server may decide otherwise for our containers than it did for the pod's.
-func (m *Merge) mayChangeToken() bool {
-	automount := m.root.node.Get("spec", "automountServiceAccountToken")
+func mayChangeToken(pod *jsontree.Node, l *Ledger) bool {
+	automount := pod.Get("spec", "automountServiceAccountToken")
 	if automount != nil && !automount.Bool() {
 		return true
 	}
-	for entry := range m.entriesOf(podspec.PodFields().Named("spec")) {
+	for entry := range l.entriesOf(podField("spec")) {
 		if entry.Key == "serviceAccountName" && entry.isOurs {
 			return true
 		}
@@ -51,7 +50,7 @@ func (m *Merge) mayChangeToken() bool {
 }
 
 // tokenVolume returns the name of the token's volume if all of the containers mount it, or "".
-func (m *Merge) tokenVolume(containers []*holder) string {
+func tokenVolume(doc *document, containers []*scope) string {
 	volume := ""
 	for _, c := range containers {
 		name := tokenMountOf(c).StrAt("name")
@@ -60,14 +59,14 @@ func (m *Merge) tokenVolume(containers []*holder) string {
 		}
 		volume = name
 	}
-	if !m.hasVolume(volume) {
+	if doc.volume(volume) == nil {
 		return ""
 	}
 	return volume
 }
 
 // tokenMountOf looks from the end, where the API server puts it.
-func tokenMountOf(c *holder) *jsontree.Node {
+func tokenMountOf(c *scope) *jsontree.Node {
 	for _, mount := range slices.Backward(c.node.Get("volumeMounts").Items()) {
 		if mount.StrAt("mountPath") == tokenPath {
 			return mount
@@ -78,15 +77,15 @@ func tokenMountOf(c *holder) *jsontree.Node {
 
 // isTokenMount reports whether a mount is the one that the API server adds. The
 // volume is checked too, since the pod's author can give any volume such a name.
-func (m *Merge) isTokenMount(mount *jsontree.Node) bool {
+func isTokenMount(doc *document, mount *jsontree.Node) bool {
 	name := mount.StrAt("name")
 	if !strings.HasPrefix(name, tokenVolumePrefix) || !mount.Get("readOnly").Bool() || mount.StrAt("mountPath") != tokenPath {
 		return false
 	}
-	if !podspec.ContainerFields().Named("volumeMounts").Equal("", mount.Without("name", "readOnly", "mountPath"), jsontree.Object()) {
+	if !containerField("volumeMounts").Equal("", mount.Without("name", "readOnly", "mountPath"), jsontree.Object()) {
 		return false
 	}
-	sources := m.volume(name).Get("projected", "sources").Items()
+	sources := doc.volume(name).Get("projected", "sources").Items()
 	return len(sources) > 0 && !slices.ContainsFunc(sources, func(source *jsontree.Node) bool { return !isTokenSource(source) })
 }
 
@@ -94,7 +93,7 @@ func isTokenSource(source *jsontree.Node) bool {
 	if token := source.Get("serviceAccountToken"); token != nil && source.Len() == 1 {
 		return token.StrAt("path") == "token" && token.StrAt("audience") == ""
 	}
-	typ := podspec.PodFields().Named("spec.volumes").Type.At("", "projected", "sources", "")
+	typ := podField("spec.volumes").Type.At("", "projected", "sources", "")
 	return slices.ContainsFunc(besideToken().Items(), func(usual *jsontree.Node) bool { return typ.Equal(source, usual) })
 }
 

@@ -10,15 +10,16 @@ import (
 
 type tolerations struct{ keyed }
 
-func (tolerations) apply(m *Merge, in *collection, items []item) {
-	m.eachEdit(in, items, func(s *slot, e *Edit) {
-		action, at := s.decide(e), last
+func (tolerations) apply(ed *editor, in *collection, items []itemEdits) {
+	eachEdit(ed, in, items, func(it *item, e *Edit) {
+		action, at := it.decide(e), last
 		taint := e.Want.StrAt("key")
 		isDefaulted := taint == "node.kubernetes.io/not-ready" || taint == "node.kubernetes.io/unreachable"
-		if action == Added && isDefaulted && tolerates(e.Want, taint) && s.spend(e.By, stepsPerEdit*in.node().Len()) {
+		if action == Added && isDefaulted && tolerates(e.Want, taint) {
+			ed.budget.spend(e.By, stepsPerEdit*in.node().Len())
 			at = placeOfDefault(in.node().Items(), taint)
 		}
-		s.carryOut(e, action, at)
+		it.carryOut(ed, e, action, at)
 	})
 }
 

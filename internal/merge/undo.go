@@ -6,22 +6,21 @@ import (
 
 	"github.com/injector/injector/internal/jsontree"
 	"github.com/injector/injector/internal/merge/annotation"
-	"github.com/injector/injector/internal/podspec"
 )
 
-// Undo takes out of an object what a record lists, and the annotation under statusKey. It names the items
-// that stay: those that replaced the object's own, which a record does not hold, and those that were edited since.
-func Undo(object *jsontree.Node, record *annotation.Record, statusKey string) (unrestored []string) {
-	u := &undoer{document: newDocument(object, nil, true), record: record, statusKey: statusKey}
-	u.undoAll()
+// Undo takes out of an object what a status lists, and the annotation under statusKey. It names the items
+// that stay: those that replaced the object's own, which a status does not hold, and those that were edited since.
+func Undo(object *jsontree.Node, status *annotation.Status, statusKey string) (unrestored []string) {
+	u := &undoer{doc: newDocument(object, nil, true), status: status}
+	u.undoAll(statusKey)
 	after := newDocument(object, nil, true)
 	seen := map[string]bool{}
 	for _, left := range u.left {
-		h := after.holder(left.container)
-		if h == nil || !h.has(record, left.Mark) {
+		s := after.scope(left.container)
+		if s == nil || !s.has(status, left.Item) {
 			continue
 		}
-		if name := h.nameOf(left.Field, left.Key); !seen[name] {
+		if name := s.nameOf(left.Field, left.Key); !seen[name] {
 			seen[name] = true
 			unrestored = append(unrestored, name)
 		}
@@ -29,134 +28,149 @@ func Undo(object *jsontree.Node, record *annotation.Record, statusKey string) (u
 	return unrestored
 }
 
-// A claim is a mark, and the entry that has it.
-type claim struct {
-	*annotation.Mark
+// A listedItem is an item of the status annotation, with the template and container that it is listed under.
+type listedItem struct {
+	*annotation.Item
 	entry     *annotation.Entry
 	container string
 }
 
+// An undoer is what a strategy has to undo its edits with.
 type undoer struct {
-	*document
-	record    *annotation.Record
-	statusKey string
+	doc    *document
+	status *annotation.Status
 	// part is "metadata" or "spec" when that part of a View is being made.
 	part string
-	// witnesses, if set, are the templates that must bear each claim out.
-	witnesses map[string]*witness
+	// templates is set for a CheckedView. An item is then undone only if its template has an edit that explains it.
+	templates map[string]templateEdits
 
 	// Items are taken out together, since one at a time would move a long list again and again.
 	gone   map[*jsontree.Node]bool
 	shrunk []*collection
-	left   []claim
+	// left has the items that could not be undone.
+	left []listedItem
 }
 
 // undoAll does the containers first: one of ours is known by its image and command, before other templates changed those.
-func (u *undoer) undoAll() {
+func (u *undoer) undoAll(statusKey string) {
 	u.gone = map[*jsontree.Node]bool{}
-	for _, c := range u.containers {
-		u.undoHolder(c)
+	for _, c := range u.doc.containers {
+		u.undoScope(c)
 	}
-	annotations := u.root.in(podspec.PodFields().Named("metadata.annotations"))
-	if annotation := annotations.find(u.statusKey); annotation != nil && u.part != "spec" {
-		u.remove(annotations, annotation)
+	annotations := u.doc.root.in(podField("metadata.annotations"))
+	if status := annotations.find(statusKey); status != nil && u.part != "spec" {
+		u.remove(annotations, status)
 	}
-	u.undoHolder(u.root)
+	u.undoScope(u.doc.root)
 }
 
-func (u *undoer) undoHolder(h *holder) {
-	listings := u.record.In(h.id)
-	for _, claims := range u.claimsByField(h, listings) {
-		f := claims[0].Field
-		strategies[f.Strategy].undo(u, h.in(f), claims)
+func (u *undoer) undoScope(s *scope) {
+	listings := u.status.In(s.id)
+	for _, items := range u.itemsByField(s, listings) {
+		f := items[0].Field
+		strategies[f.Strategy].undo(u, s.in(f), items)
 		u.sweep()
 	}
 	u.sweep()
 	for _, listing := range listings {
-		for _, blank := range listing.Blanks {
-			u.restoreBlank(h, blank)
+		for _, was := range listing.Was {
+			u.restoreEmptyValue(s, was)
 		}
 	}
 }
 
-// isInPart reports whether a path within a holder is in the part that is being undone.
-func (u *undoer) isInPart(h *holder, path []string) bool {
-	return u.part == "" || h != u.root || path[0] == u.part
+// isInPart reports whether a path within a scope is in the part that is being undone.
+func (u *undoer) isInPart(s *scope, path []string) bool {
+	return u.part == "" || s.isContainer() || path[0] == u.part
 }
 
-// claimsByField returns the claims with the latest first, and those within a whole value before that value's.
-func (u *undoer) claimsByField(h *holder, listings []annotation.Listing) [][]claim {
-	var byField [][]claim
+// itemsByField returns the listed items with the latest first, and those within a whole value before that value.
+func (u *undoer) itemsByField(s *scope, listings []annotation.Listing) [][]listedItem {
+	var byField [][]listedItem
 	for _, listing := range slices.Backward(listings) {
-		for _, mark := range slices.Backward(listing.Marks) {
-			if !u.isInPart(h, mark.Field.Path) {
+		for _, listed := range slices.Backward(listing.Items) {
+			if !u.isInPart(s, listed.Field.Path) {
 				continue
 			}
-			at := slices.IndexFunc(byField, func(claims []claim) bool { return claims[0].Field == mark.Field })
+			at := slices.IndexFunc(byField, func(items []listedItem) bool { return items[0].Field == listed.Field })
 			if at < 0 {
 				at, byField = len(byField), append(byField, nil)
 			}
-			byField[at] = append(byField[at], claim{Mark: mark, entry: listing.Entry, container: h.id})
+			byField[at] = append(byField[at], listedItem{Item: listed, entry: listing.Entry, container: s.id})
 		}
 	}
-	slices.SortStableFunc(byField, func(a, b []claim) int { return phase(b[0].Field) - phase(a[0].Field) })
+	slices.SortStableFunc(byField, func(a, b []listedItem) int { return phase(b[0].Field) - phase(a[0].Field) })
 	return byField
 }
 
-// undoItem undoes a claim on a whole item. same says whether an edit accounts for the item.
-func (u *undoer) undoItem(in *collection, c claim, same func(e *Edit, have *jsontree.Node) bool) {
-	have := in.listed(u.record, c.Mark, u.gone)
-	if have != nil && !u.believes(c, in.field.KeyOf(have), func(e *Edit) bool { return u.record.Spend(have.Size()) && same(e, have) }) {
+// undoWhole undoes an item that was added or replaced. explains says whether an edit would have given the item.
+func (u *undoer) undoWhole(in *collection, listed listedItem, explains func(e *Edit, have *jsontree.Node) bool) {
+	have := in.findListed(u.status, listed.Item, u.gone)
+	if have == nil {
+		u.leave(listed)
 		return
 	}
+	mayUndo := u.confirm(listed, in.field.KeyOf(have), have.Size(), func(e *Edit) bool { return explains(e, have) })
 	switch {
-	case have != nil && c.IsAdded():
+	case !mayUndo:
+	case !listed.IsAdded():
+		u.undoReplacement(in, listed, have)
+	default:
 		u.remove(in, have)
 		if u.part == "" {
-			in.dropDerived(c.Key)
+			in.dropDerived(listed.Key)
 		}
-	case have == nil || !u.restoreDefault(in, c, have):
-		u.leave(c)
 	}
 }
 
-// leave notes a claim that could not be undone.
-func (u *undoer) leave(c claim) {
+// leave notes an item that could not be undone.
+func (u *undoer) leave(listed listedItem) {
 	if u.part == "" {
-		u.left = append(u.left, c)
+		u.left = append(u.left, listed)
 	}
 }
 
-// undoInAnyOrder tries claims until none more can be undone. A record has its
-// templates by priority, while the required ones made their edits first.
-func (u *undoer) undoInAnyOrder(claims []claim, try func(claim) bool) {
-	for _, c := range slices.Backward(u.tryInAnyOrder(claims, try)) {
-		u.leave(c)
+// undoInAnyOrder tries items until none more can be undone, and leaves the rest. A status has its templates by priority,
+// while the required ones made their edits first. So of two that moved one image, either may have to be undone first.
+func (u *undoer) undoInAnyOrder(items []listedItem, try func(listedItem) bool) {
+	for _, listed := range slices.Backward(u.tryInAnyOrder(items, try)) {
+		u.leave(listed)
 	}
 }
 
-// tryInAnyOrder returns the claims that are left.
-func (u *undoer) tryInAnyOrder(claims []claim, try func(claim) bool) []claim {
-	for before := -1; len(claims) != before; {
-		before = len(claims)
-		claims = slices.DeleteFunc(claims, func(c claim) bool { return u.record.Spend(0) && try(c) })
+// tryInAnyOrder returns the items that are left. try undoes one if it can, and reports whether it did.
+func (u *undoer) tryInAnyOrder(items []listedItem, try func(listedItem) bool) []listedItem {
+	for {
+		var left []listedItem
+		for at, listed := range items {
+			u.status.Spend(0)
+			if u.status.IsSpent() {
+				return append(left, items[at:]...)
+			}
+			undone := try(listed)
+			if !undone {
+				left = append(left, listed)
+			}
+		}
+		if len(left) == len(items) {
+			return left
+		}
+		items = left
 	}
-	return claims
 }
 
-// restoreDefault undoes the replacement of one of the API server's defaults, and reports whether it was that.
-func (u *undoer) restoreDefault(in *collection, c claim, have *jsontree.Node) bool {
-	usual := in.field.DefaultOf(in.node(), c.Key)
-	if usual == nil || c.Replaced != replacedDigest(in.field, c.Key, usual) {
-		return false
-	}
-	// A record has the default as a blank if the object spelt it out. The first release's has no blanks, and no digest of its edits.
-	if u.part != "" || (c.entry.Edits == "" && isStored(u.root.node.Get("spec"))) {
-		in.put(c.Key, have, usual, last)
-	} else {
+// undoReplacement can bring back only one of the API server's defaults, since the status does not hold the old value.
+func (u *undoer) undoReplacement(in *collection, listed listedItem, have *jsontree.Node) {
+	usual := in.field.DefaultOf(in.node(), listed.Key)
+	switch {
+	case usual == nil || listed.Replaced != replacedDigest(in.field, listed.Key, usual):
+		u.leave(listed)
+	// A status has the default under "was" if the object spelt it out. One with no digest of its edits is older than that key.
+	case u.part != "" || (listed.entry.Edits == "" && isStored(u.doc.root.node.Get("spec"))):
+		in.put(listed.Key, have, usual, last)
+	default:
 		u.remove(in, have)
 	}
-	return true
 }
 
 // isStored tells a pod that has been through the API server from one in a manifest.
@@ -174,34 +188,36 @@ func (u *undoer) remove(in *collection, n *jsontree.Node) {
 // sweep takes out the removed items, and the lists and maps that this leaves empty.
 func (u *undoer) sweep() {
 	for _, in := range u.shrunk {
-		in.node().RemoveFunc(func(n *jsontree.Node) bool { return u.gone[n] })
-		in.index = nil
-		for path := in.field.Path; len(path) > 0 && in.holder.node.Get(path...).Len() == 0; path = path[:len(path)-1] {
-			row := in.holder.table().Named(strings.Join(path, "."))
+		in.removeFunc(func(n *jsontree.Node) bool { return u.gone[n] })
+		for path := in.field.Path; len(path) > 0 && in.scope.node.Get(path...).Len() == 0; path = path[:len(path)-1] {
+			row := in.scope.table().Named(strings.Join(path, "."))
 			if u.part != "" && row != nil && row.Default != nil {
 				break // The first call saw it, since the API server always sends it.
 			}
-			in.holder.node.Get(path[:len(path)-1]...).Delete(path[len(path)-1])
+			in.scope.node.Get(path[:len(path)-1]...).Delete(path[len(path)-1])
 		}
 	}
 	u.shrunk = u.shrunk[:0]
 }
 
-// restoreBlank puts a blank back, unless something else is in its place.
-func (u *undoer) restoreBlank(h *holder, blank annotation.Blank) {
-	path := strings.Split(blank.Path, ".")
-	if !u.isInPart(h, path) || (u.part == "metadata" && !strings.HasSuffix(blank.Path, "labels") && !strings.HasSuffix(blank.Path, "annotations")) {
+// restoreEmptyValue puts back such as env: [], unless something else is in its place.
+func (u *undoer) restoreEmptyValue(s *scope, was annotation.EmptyValue) {
+	path := strings.Split(was.Path, ".")
+	if !u.isInPart(s, path) || (u.part == "metadata" && !strings.HasSuffix(was.Path, "labels") && !strings.HasSuffix(was.Path, "annotations")) {
 		return
 	}
-	parent, key := h.node, path[len(path)-1]
-	for _, step := range path[:len(path)-1] {
-		if !u.record.Spend(parent.Len()) || parent.Kind() != jsontree.KindObject {
+	parent := s.node
+	for at, key := range path {
+		u.status.Spend(parent.Len())
+		if u.status.IsSpent() || parent.Kind() != jsontree.KindObject {
 			return
 		}
-		parent = parent.Ensure(step, jsontree.KindObject)
+		if at < len(path)-1 {
+			parent = parent.Ensure(key, jsontree.KindObject)
+		}
 	}
-	value, _ := jsontree.ParseAll(blank.JSON) // It was parsed with the record.
-	if u.record.Spend(parent.Len()) && parent.Kind() == jsontree.KindObject && parent.Member(key) == nil && h.isBlank(parent, path, value) {
+	value, _ := jsontree.ParseAll(was.JSON) // It was parsed with the status.
+	if key := path[len(path)-1]; parent.Member(key) == nil && s.isEmptyValue(parent, path, value) {
 		parent.Set(key, value)
 	}
 }

@@ -13,17 +13,17 @@ func CheckValidity(m *Merge) {
 	if !m.job.IsPod {
 		return
 	}
-	made := changes{list: make([]validity.Change, 0, m.entries), by: make([]*Template, 0, m.entries)}
+	made := changes{list: make([]validity.Change, 0, m.budget.entries), by: make([]*Template, 0, m.budget.entries)}
 	for _, t := range m.order {
-		made.add(m, t, func(h *holder) bool { return t.Required || h == m.root })
+		made.add(m.doc, m.reportOf(t), func(s *scope) bool { return t.Required || !s.isContainer() })
 	}
 	for _, t := range m.order {
-		made.add(m, t, func(h *holder) bool { return !t.Required && h != m.root })
+		made.add(m.doc, m.reportOf(t), func(s *scope) bool { return !t.Required && s.isContainer() })
 	}
 	if len(made.list) == 0 {
 		return
 	}
-	fault := validity.Check(m.root.node, made.list, m.root.node.Original)
+	fault := validity.Check(m.doc.root.node, made.list, m.doc.root.node.Original)
 	if fault != nil {
 		m.fail(made.by[fault.Change], &Problem{Reason: ReasonInvalid, Message: fault.Field + ": " + fault.Cause, Detail: fault.Detail})
 	}
@@ -35,26 +35,26 @@ type changes struct {
 	by   []*Template
 }
 
-// add lists what a template changed in some of the holders.
-func (c *changes) add(m *Merge, t *Template, isWanted func(*holder) bool) {
+// add lists what a template changed in some of the scopes.
+func (c *changes) add(doc *document, report *Report, isWanted func(*scope) bool) {
 	var lastWhole *podspec.Field
-	for at := range t.account.Entries {
-		entry := &t.account.Entries[at]
-		if !isWanted(entry.holder) || !entry.Changed() {
+	for at := range report.Entries {
+		entry := &report.Entries[at]
+		if !isWanted(entry.scope) || !entry.Changed() {
 			continue
 		}
 		if entry.extension != nil || entry.Field.Type == nil {
 			continue // Text, words and a registry make nothing invalid.
 		}
-		change := validity.Change{Container: entry.holder.id, Place: entry.Field.Name, Key: entry.Key, Value: entry.Want, Replaces: entry.Action == Replaced}
+		change := validity.Change{Container: entry.scope.id, Place: entry.Field.Name, Key: entry.Key, Value: entry.Want, Replaces: entry.Action == Replaced}
 		if entry.Field.Within != "" {
-			whole := podspec.PodFields().Named(entry.Field.Within)
+			whole := podField(entry.Field.Within)
 			if whole == lastWhole {
 				continue
 			}
 			lastWhole = whole
-			change = validity.Change{Place: whole.Parent.Name, Key: whole.Path[len(whole.Path)-1], Value: m.root.node.Get(whole.Path...)}
+			change = validity.Change{Place: whole.Parent.Name, Key: whole.Path[len(whole.Path)-1], Value: doc.root.node.Get(whole.Path...)}
 		}
-		c.list, c.by = append(c.list, change), append(c.by, t)
+		c.list, c.by = append(c.list, change), append(c.by, report.Template)
 	}
 }

@@ -8,65 +8,96 @@ import (
 	"strings"
 
 	"github.com/injector/injector/internal/jsontree"
+	"github.com/injector/injector/internal/merge/annotation"
 )
 
-func (variables) holds(m *Merge, in *collection, items []item) {
+func (variables) check(ck *checker, in *collection, items []itemEdits) {
 	required := make(map[string]bool, len(items))
 	for _, edits := range items {
 		required[edits[0].Key] = true
-	}
-	position := positions(in.node().Items())
-	m.eachRequired(in, items, func(e *Edit, later item) bool {
-		if e.extension != nil && e.extension.lackedBy("") == "" {
-			return true // It has no text.
+		for at, e := range ck.ledger.pending(edits) {
+			ck.budget.spendBytes(e.By, costOfHasValue(in, e, edits[at+1:]))
+			if name := repeatedName(in, e, edits[at+1:]); name != "" {
+				ck.ledger.fail(e.By, Problemf(ReasonRequired, "%s is required, but the pod repeats it; remove it from the pod", in.scope.nameOf(e.Field, name)))
+			}
 		}
-		return m.isAlone(in, e, e.Key) && m.hasValue(in, e, later) && m.followsTargets(in, e, required, position)
-	})
-}
-
-// isAlone reports whether a container has a variable once. An earlier one of its name would be what later references expand to.
-func (m *Merge) isAlone(in *collection, e *Edit, name string) bool {
-	count := len(in.all(name))
-	if count > 1 {
-		m.fail(e.By, Problemf(ReasonRequired, "%s is required, but the pod repeats it; remove it from the pod", in.holder.nameOf(e.Field, name)))
 	}
-	return count == 1
+	ck.require(in, items, func(e *Edit, later itemEdits) bool { return e.hasNoText() || hasValue(in, e, later) })
+
+	position := positions(in.node().Items())
+	for _, edits := range items {
+		for _, e := range ck.ledger.pending(edits) {
+			if target := laterTarget(e, required, position); target != "" {
+				ck.ledger.fail(e.By, Problemf(ReasonRequired, "%s is required, but it stands before %s, which it refers to; remove both from the pod",
+					in.scope.nameOf(e.Field, e.Key), Clip(target)))
+			}
+		}
+	}
 }
 
-func (m *Merge) hasValue(in *collection, e *Edit, later item) bool {
+// hasNoText reports whether an edit extends a variable by nothing.
+func (e *Edit) hasNoText() bool { return e.extension != nil && e.extension.lackedBy("") == "" }
+
+// repeatedName returns an edit's variable, or its NAME_ORIGINAL, if the container has that more
+// than once, and otherwise "". An earlier one of the name would be what later references expand to.
+func repeatedName(in *collection, e *Edit, later itemEdits) string {
+	switch original := e.Key + annotation.OriginalSuffix; {
+	case e.hasNoText():
+	case len(in.all(e.Key)) > 1:
+		return e.Key
+	case e.Want.Get("valueFrom") != nil && len(in.all(original)) > 1 && extended(e, later) != "":
+		return original
+	}
+	return ""
+}
+
+// costOfHasValue is the bytes that hasValue may read.
+func costOfHasValue(in *collection, e *Edit, later itemEdits) int {
+	if e.extension != nil {
+		return costOfSearch(e, in.find(e.Key).Get("value").Text(), later)
+	}
+	cost := 0
+	for at, next := range later {
+		if next.extension != nil {
+			cost += costOfSearch(next, e.Want.StrAt("value"), later[at+1:]) + len(later)*next.Want.Size() + in.node().Len()
+		}
+	}
+	return cost
+}
+
+func hasValue(in *collection, e *Edit, later itemEdits) bool {
 	have := in.find(e.Key)
+	if have == nil {
+		return false
+	}
 	if have.Get("valueFrom") != nil {
-		return e.extension == nil && m.equal(e, have) && m.extended(e, later) == ""
+		return e.extension == nil && e.equals(have) && extended(e, later) == ""
 	}
 	value := have.Get("value").Text()
 	if e.extension != nil {
-		if !m.spendOn(e.By, costOfSearch(e, value, later)) {
-			return false
-		}
-		value = m.withoutAuthorsReferences(value, e)
+		value = withoutAuthorsReferences(value, e)
 		return e.extension.isIn(value, later) && !e.extension.isContradictedBy(value)
 	}
-	expected := m.extended(e, later)
+	expected := extended(e, later)
 	switch {
 	case expected == "":
-		return m.equal(e, have)
+		return e.equals(have)
 	case e.Want.Get("valueFrom") == nil:
 		return value == expected
 	}
-	name := e.Key + originalSuffix
-	original := e.Want.With("name", jsontree.String(name))
-	env := in.node().Items()
-	return value == expected && m.isAlone(in, e, name) && e.Field.Equal("", in.find(name), original) &&
-		m.spendOn(e.By, len(env)) && slices.Index(env, in.find(name)) < slices.Index(env, have)
+	name := e.Key + annotation.OriginalSuffix
+	original, env := in.find(name), in.node().Items()
+	return value == expected && e.Field.Equal("", original, e.Want.With("name", jsontree.String(name))) &&
+		slices.Index(env, original) < slices.Index(env, have)
 }
 
 // extended returns the value that the later edits make of the one that an edit sets, or "" if they add nothing.
-func (m *Merge) extended(e *Edit, later item) string {
+func extended(e *Edit, later itemEdits) string {
 	start, _ := textOf(e.Key, e.Want)
 	value := start
 	for at, next := range later {
 		x := next.extension
-		if x == nil || !m.spendOn(e.By, costOfSearch(next, value, later[at+1:])) || x.isIn(value, later[at+1:]) {
+		if x == nil || x.isIn(value, later[at+1:]) {
 			continue
 		}
 		addition, where := x.join(value, x.lackedBy(value))
@@ -79,7 +110,7 @@ func (m *Merge) extended(e *Edit, later item) string {
 }
 
 // withoutAuthorsReferences blanks out each reference that is not in an edit's own text, since the kubelet may put anything in its place.
-func (m *Merge) withoutAuthorsReferences(value string, e *Edit) string {
+func withoutAuthorsReferences(value string, e *Edit) string {
 	own := map[string]bool{}
 	for _, name := range references(e.extension.text) {
 		own[name] = true
@@ -93,13 +124,13 @@ func (m *Merge) withoutAuthorsReferences(value string, e *Edit) string {
 	return string(blanked)
 }
 
-func (m *Merge) followsTargets(in *collection, e *Edit, required map[string]bool, position map[string]int) bool {
+// laterTarget returns a required variable that an edit refers to and that stands after the edit's own, or "".
+func laterTarget(e *Edit, required map[string]bool, position map[string]int) string {
+	own, isThere := position[e.Key]
 	for _, target := range references(e.Want.StrAt("value")) {
-		if required[target] && position[target] > position[e.Key] {
-			m.fail(e.By, Problemf(ReasonRequired, "%s is required, but it stands before %s, which it refers to; remove both from the pod",
-				in.holder.nameOf(e.Field, e.Key), Clip(target)))
-			return false
+		if isThere && required[target] && position[target] > own {
+			return target
 		}
 	}
-	return true
+	return ""
 }

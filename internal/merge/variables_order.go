@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/injector/injector/internal/jsontree"
+	"github.com/injector/injector/internal/merge/annotation"
 )
 
 // A placement is the new variables of one container, which are placed together.
@@ -33,7 +34,7 @@ type link struct{ from, to string }
 
 func (p *placement) add(by *Template, name string, node *jsontree.Node) {
 	p.list = append(p.list, newVariable{name: name, node: node, by: by})
-	if extended, found := strings.CutSuffix(name, originalSuffix); found {
+	if extended, found := strings.CutSuffix(name, annotation.OriginalSuffix); found {
 		p.noteLink(link{extended, name}, by)
 	}
 }
@@ -74,18 +75,16 @@ func references(value string) iter.Seq2[int, string] {
 	}
 }
 
-func (m *Merge) placeVariables(p *placement) {
+func (p *placement) place(ed *editor) {
 	if p.written != nil {
 		p.order()
 	}
 	for at, v := range p.list {
-		if !m.spendOn(v.by, (p.in.node().Len()-v.after-at)/4) {
-			return
-		}
+		ed.budget.spendBytes(v.by, (p.in.node().Len()-v.after-at)/4)
 		p.in.put(v.name, nil, v.node.Copy(), v.after+at)
 	}
 	if p.written != nil {
-		m.warnOfLateReferences(p)
+		p.warnOfLateReferences(ed.ledger)
 	}
 }
 
@@ -131,7 +130,7 @@ func (p *placement) order() {
 }
 
 // warnOfLateReferences warns of each reference, from our text or to our variable, that points down the list.
-func (m *Merge) warnOfLateReferences(p *placement) {
+func (p *placement) warnOfLateReferences(l *Ledger) {
 	addedBy := make(map[string]*Template, len(p.list))
 	for _, v := range p.list {
 		addedBy[v.name] = v.by
@@ -143,9 +142,9 @@ func (m *Merge) warnOfLateReferences(p *placement) {
 		for _, target := range references(n.StrAt("value")) {
 			_, isLater := exists[target]
 			blamed := cmp.Or(addedBy[target], p.written[link{name, target}])
-			if isLater && !defined[target] && target != name && blamed != nil && len(m.Warnings) < MaxWarnings {
-				m.warn(blamed, Problemf(ReasonEnv, "%s refers to %s, and no order of the variables lets the kubelet expand that",
-					p.in.holder.nameOf(p.in.field, name), Clip(reference(target))))
+			if isLater && !defined[target] && target != name && blamed != nil && !l.Warnings.IsFull() {
+				l.warn(blamed, Problemf(ReasonEnv, "%s refers to %s, and no order of the variables lets the kubelet expand that",
+					p.in.scope.nameOf(p.in.field, name), Clip(reference(target))))
 			}
 		}
 		defined[name] = true

@@ -4,14 +4,14 @@ import (
 	"slices"
 
 	"github.com/injector/injector/internal/jsontree"
-	"github.com/injector/injector/internal/podspec"
 )
 
 // A View is an object without what its status annotation lists, so that
 // selectors and templates see on a second call what they saw on the first.
 type View struct {
-	job       *Job
-	witnesses map[string]*witness
+	job *Job
+	// templates is set if the view is checked.
+	templates map[string]templateEdits
 	// The parts are made when they are first read.
 	withMetadata, withSpec *jsontree.Node
 }
@@ -29,9 +29,9 @@ func (j *Job) View() *View {
 // could otherwise keep any part of the pod from a required template, by listing it as injected.
 func (j *Job) CheckedView() *View {
 	v := j.View()
-	v.witnesses = map[string]*witness{}
+	v.templates = map[string]templateEdits{}
 	for _, t := range j.Templates {
-		v.witnesses[t.Name] = newWitness(t)
+		v.templates[t.Name] = editsOf(t)
 	}
 	return v
 }
@@ -62,8 +62,8 @@ func (v *View) undone(object *jsontree.Node, part string) *jsontree.Node {
 		}
 	}
 	object = jsontree.Object(members...)
-	u := undoer{document: newDocument(object, nil, part == "spec"), record: v.job.Record, statusKey: v.job.StatusKey, part: part, witnesses: v.witnesses}
-	u.undoAll()
+	u := undoer{doc: newDocument(object, nil, part == "spec"), status: v.job.Status, part: part, templates: v.templates}
+	u.undoAll(v.job.StatusKey)
 	return object
 }
 
@@ -81,38 +81,44 @@ func editable(part *jsontree.Node) *jsontree.Node {
 	return jsontree.Object(members...).As(part.Key())
 }
 
-// A witness is all the edits of one template, whichever containers they are for.
-type witness struct{ own, apps plan }
+// templateEdits are all the edits of one template, whichever containers they are for.
+type templateEdits struct{ own, apps plan }
 
-func newWitness(t *Template) *witness {
+func editsOf(t *Template) templateEdits {
 	t.read()
-	w := &witness{}
+	var all templateEdits
 	for _, e := range t.own {
-		w.own.add(e)
+		all.own.add(e)
 	}
 	for _, entry := range t.apps {
 		for _, e := range entry.edits {
-			w.apps.add(e)
+			all.apps.add(e)
 		}
 	}
-	return w
+	return all
 }
 
-// believes reports whether a claim is to be undone. accounts says whether an edit to its item would have done what it claims.
-func (u *undoer) believes(c claim, key string, accounts func(*Edit) bool) bool {
-	if u.witnesses == nil {
+// confirm returns whether a listed item is to be undone. It always is, except in a CheckedView: there its template must have an
+// edit to the key of which explains is true. size is how much of the object explains reads, which confirm spends for each edit.
+func (u *undoer) confirm(listed listedItem, key string, size int, explains func(*Edit) bool) bool {
+	all, applies := u.templates[listed.entry.Name]
+	switch {
+	case u.templates == nil:
 		return true
-	}
-	w := u.witnesses[c.entry.Name]
-	if w == nil {
+	case !applies:
 		return false
-	}
-	if c.Field == podspec.PodFields().Named("metadata.annotations") && key == defaultContainerKey {
+	case listed.Field == podField("metadata.annotations") && key == defaultContainerKey:
 		return true
 	}
-	edits := w.own.edits(c.Field, key)
-	if c.container != "" {
-		edits = w.apps.edits(c.Field, key)
+	edits := all.own.edits(listed.Field, key)
+	if listed.container != "" {
+		edits = all.apps.edits(listed.Field, key)
 	}
-	return slices.ContainsFunc(edits, func(e *Edit) bool { return e.Field == c.Field && u.record.Spend(e.Want.Size()) && accounts(e) })
+	for _, e := range edits {
+		u.status.Spend(size + e.Want.Size())
+		if !u.status.IsSpent() && e.Field == listed.Field && explains(e) {
+			return true
+		}
+	}
+	return false
 }

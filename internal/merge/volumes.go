@@ -1,5 +1,6 @@
-// A volume that the pod has under our name is used if it has all that the template sets. Any other is an
-// error: mounting it would hand our containers the application's data, or the other way round.
+// If a template adds the volume {name: logs, emptyDir: {}} and the pod has {name: logs, emptyDir: {sizeLimit: 1Gi}},
+// the pod's is used, since it has all that the template sets. Any other volume of that name fails the
+// template: mounting it would hand our containers the application's data, or the other way round.
 
 package merge
 
@@ -7,43 +8,35 @@ import (
 	"slices"
 
 	"github.com/injector/injector/internal/jsontree"
-	"github.com/injector/injector/internal/podspec"
 )
 
 type volumes struct{ keyed }
 
-func (volumes) apply(m *Merge, in *collection, items []item) {
-	m.eachEdit(in, items, func(s *slot, e *Edit) {
-		action := s.decide(e)
+func (volumes) apply(ed *editor, in *collection, items []itemEdits) {
+	eachEdit(ed, in, items, func(it *item, e *Edit) {
+		action := it.decide(e)
 		if action == Added || action == Present {
-			s.carryOut(e, action, last)
+			it.carryOut(ed, e, action, last)
 			return
 		}
-		have, want := withSource(s.have), withSource(e.Want)
+		have, want := withSource(it.have), withSource(e.Want)
+		const shortestItem = 32 // Covers compares each item of a list with each of the other.
+		ed.budget.spend(e.By, it.have.Size()/shortestItem*(len(want.JSON())/shortestItem))
+		// A template that shared a volume of ours on an earlier call still does, though another webhook has edited it since.
+		wasShared := e.By.Recorded != nil && ed.earlier.Created("", e.Field, e.Key) && (it.owner == nil || it.putBy != nil)
 		switch {
 		case e.Field.Equal("", have, want):
-			s.carryOut(e, Present, last)
+			it.carryOut(ed, e, Present, last)
 		case action == Replaced:
-			s.carryOut(e, Replaced, last)
-		case s.covers(e, have, want) || s.isFromEarlierCall(e):
-			s.carryOut(e, Present, last)
-		case s.owner != nil:
-			s.failBeside(s.owner, e.By, Problemf(ReasonConflict, "template %s has a different volume named %s", Quote(s.owner.Name), Quote(e.Key)))
+			it.carryOut(ed, e, Replaced, last)
+		case wasShared || e.Field.Type.At("").Covers(have, want):
+			it.carryOut(ed, e, Present, last)
+		case it.owner != nil:
+			ed.ledger.failBlocked(e.By, it.owner, Problemf(ReasonConflict, "template %s has a different volume named %s", Quote(it.owner.Name), Quote(e.Key)))
 		default:
-			s.fail(e.By, Problemf(ReasonConflict, "the pod has a different volume named %s; rename it", Quote(e.Key)))
+			ed.ledger.fail(e.By, Problemf(ReasonConflict, "the pod has a different volume named %s; rename it", Quote(e.Key)))
 		}
 	})
-}
-
-// covers compares each item of a list with each of the other.
-func (s *slot) covers(e *Edit, have, want *jsontree.Node) bool {
-	const shortestItem = 32
-	return s.spend(e.By, have.Size()/shortestItem*(len(want.JSON())/shortestItem)) && e.Field.Type.At("").Covers(have, want)
-}
-
-// isFromEarlierCall reports whether the template shared a volume of ours before, which another webhook may have edited since.
-func (s *slot) isFromEarlierCall(e *Edit) bool {
-	return e.By.Recorded != nil && s.job.Record.Created("", e.Field, e.Key) && (s.owner == nil || s.listed != nil)
 }
 
 // withSource spells out that a volume with no source is an emptyDir.
@@ -54,19 +47,27 @@ func withSource(volume *jsontree.Node) *jsontree.Node {
 	return volume.With("emptyDir", jsontree.Object())
 }
 
-func (volumes) holds(m *Merge, in *collection, items []item) {
-	same := func(e *Edit, have *jsontree.Node) bool {
-		return m.equalAsStored(e, have) || e.Field.Equal("", withSource(have), withSource(e.Want))
+func (volumes) check(ck *checker, in *collection, items []itemEdits) {
+	isWanted := func(e *Edit, have *jsontree.Node) bool {
+		return e.isStoredAs(have, ck.doc.root.node) || e.Field.Equal("", withSource(have), withSource(e.Want))
 	}
-	m.eachRequired(in, items, func(e *Edit, _ item) bool { return m.hasOnly(in, e, same) })
+	ck.require(in, items, func(e *Edit, _ itemEdits) bool { return hasOnly(in, e, isWanted) })
 }
 
-func (m *Merge) volume(name string) *jsontree.Node {
-	return m.root.in(podspec.PodFields().Named("spec.volumes")).find(name)
+// failForMissingVolumes looks for the volumes of a container that a template has just added.
+func failForMissingVolumes(l *Ledger, doc *document, c *scope) {
+	if !c.isNew {
+		return
+	}
+	for _, list := range [...]string{"volumeMounts", "volumeDevices"} {
+		for _, use := range c.wanted.Get(list).Items() {
+			if name := use.StrAt("name"); doc.volume(name) == nil {
+				l.fail(c.owner, missingVolume(doc.root.nameOf(c.list, c.id), name))
+			}
+		}
+	}
 }
 
-func (m *Merge) hasVolume(name string) bool { return m.volume(name) != nil }
-
-func (m *Merge) failForVolume(t *Template, user, name string) {
-	m.fail(t, Problemf(ReasonConflict, "%s needs the volume %s, which neither the pod nor a template has", user, Quote(name)))
+func missingVolume(user, name string) *Problem {
+	return Problemf(ReasonConflict, "%s needs the volume %s, which neither the pod nor a template has", user, Quote(name))
 }

@@ -63,7 +63,7 @@ type call struct {
 	auditing bool
 	job      merge.Job
 	plans    []*plan // the templates that apply, in their order
-	warnings warnings
+	warnings merge.Warnings
 	result   Result
 }
 
@@ -91,7 +91,7 @@ func (c *call) prepare(ctx context.Context) *Problem {
 		Object: c.Object, Written: c.written, IsPod: c.IsPod(), StatusKey: c.StatusKey(),
 		Explain: c.Explain, AtAdmission: c.AtAdmission, Reserve: c.Reserve,
 	}
-	c.job.Record, _ = annotation.Read(c.Object, c.job.StatusKey)
+	c.job.Status, _ = annotation.Read(c.Object, c.job.StatusKey)
 	view := c.job.View()
 	if denial := c.selectTemplates(view.Metadata()); denial != nil {
 		return denial
@@ -124,7 +124,7 @@ func (c *call) skipFailed(m *merge.Merge) *Problem {
 		byName[p.Name] = p
 	}
 	for at, failure := range m.Failures {
-		problem, p := problemOf(failure), byName[failure.Template]
+		problem, p := &failure, byName[failure.Template]
 		switch {
 		case p != nil && c.maySkip(p, problem):
 			c.fail(p, problem)
@@ -157,7 +157,7 @@ func (c *call) fail(p *plan, problem *Problem) *Problem {
 	}
 	warning := *problem
 	warning.Message = "skipped: " + warning.Message
-	c.warnings.add(&warning)
+	c.warnings.Add(&warning)
 	return nil
 }
 
@@ -174,7 +174,7 @@ func (c *call) dropFailed() {
 func (c *call) guard(work func() *Problem) {
 	defer func() {
 		if cause := recover(); cause != nil {
-			c.result.Denial = problemOf(*merge.Internal(cause))
+			c.result.Denial = merge.Internal(cause)
 		}
 		c.result.Warnings = c.warnings
 		if c.result.Denial == nil {

@@ -30,8 +30,6 @@ func Parse(object []byte) (*jsontree.Node, error) {
 	return root, nil
 }
 
-func malformed(field, expected string) *Problem { return problemOf(*merge.Malformed(field, expected)) }
-
 func is(n *jsontree.Node, kind jsontree.Kind) bool { return n == nil || n.Kind() == kind }
 
 // allAre reports whether n is absent, or is of one kind with items of another.
@@ -53,13 +51,13 @@ func checkObject(object *jsontree.Node, isPod bool) *Problem {
 	metadata := object.Get("metadata")
 	switch {
 	case object.Kind() != jsontree.KindObject:
-		return malformed("it", "a map")
+		return merge.Malformed("it", "a map")
 	case !is(metadata, jsontree.KindObject):
-		return malformed("metadata", "a map")
+		return merge.Malformed("metadata", "a map")
 	case !allAre(metadata.Get("labels"), jsontree.KindObject, jsontree.KindString):
-		return malformed("metadata.labels", "a map of strings")
+		return merge.Malformed("metadata.labels", "a map of strings")
 	case !allAre(metadata.Get("annotations"), jsontree.KindObject, jsontree.KindString):
-		return malformed("metadata.annotations", "a map of strings")
+		return merge.Malformed("metadata.annotations", "a map of strings")
 	case isPod:
 		return checkSpec(object.Get("spec"))
 	}
@@ -68,18 +66,18 @@ func checkObject(object *jsontree.Node, isPod bool) *Problem {
 
 func checkSpec(spec *jsontree.Node) *Problem {
 	if !is(spec, jsontree.KindObject) {
-		return malformed("spec", "a map")
+		return merge.Malformed("spec", "a map")
 	}
 	for _, list := range [...]string{"initContainers", "containers", "volumes"} {
 		if !allAre(spec.Get(list), jsontree.KindArray, jsontree.KindObject) {
-			return malformed("spec."+list, "a list of maps")
+			return merge.Malformed("spec."+list, "a list of maps")
 		}
 	}
 	for _, list := range [...]string{"initContainers", "containers"} {
 		for i, container := range spec.Get(list).Items() {
 			for _, field := range container.Items() {
 				if expected := expectedInContainer(field); expected != "" {
-					return malformed(fmt.Sprintf("spec.%s[%d].%s", list, i, field.Key()), expected)
+					return merge.Malformed(fmt.Sprintf("spec.%s[%d].%s", list, i, field.Key()), expected)
 				}
 			}
 		}

@@ -18,7 +18,7 @@ func (c *call) render(ctx context.Context, view *merge.View) *Problem {
 	}
 	// The pod's author can write the status annotation, and could hide a part of the pod from a required template by
 	// listing it as injected. Now that the edits are known, such a template sees the object less only what they explain.
-	if c.job.Record.IsEmpty() {
+	if c.job.Status.IsEmpty() {
 		return nil
 	}
 	misled := slices.DeleteFunc(slices.Clone(c.plans), func(p *plan) bool { return !p.Required || !p.ReadsObject() })
@@ -59,7 +59,7 @@ func (c *call) renderPlan(ctx context.Context, p *plan, view *merge.View) *Probl
 	}
 	p.rendered = rendered
 	p.edits = &merge.Template{
-		Name: p.Name, Options: p.Options, Recorded: c.job.Record.Entry(p.Name),
+		Name: p.Name, Options: p.Options, Recorded: c.job.Status.Entry(p.Name),
 		Body: rendered.Body, Hash: rendered.Hash, Reads: rendered.Reads,
 	}
 	return nil
@@ -79,7 +79,7 @@ func asCreated(pod *jsontree.Node) *jsontree.Node {
 func renderProblem(template string, err error) *Problem {
 	fault, ok := errors.AsType[*templates.Error](err)
 	if !ok {
-		problem := problemOf(*merge.Internal(err))
+		problem := merge.Internal(err)
 		problem.Template = template
 		return problem
 	}

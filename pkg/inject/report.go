@@ -7,37 +7,37 @@ import (
 // report fills in the result from the ledger of the merge that succeeded.
 func (c *call) report(m *merge.Merge) {
 	for at, p := range c.plans {
-		c.decide(&c.result.Decisions[p.decision], &m.Accounts[at])
+		c.decide(&c.result.Decisions[p.decision], &m.Reports[at])
 	}
 	for _, warning := range m.Warnings {
-		c.warnings.add(problemOf(warning))
+		c.warnings.Add(&warning)
 	}
 	c.result.Patch = m.Patch
 }
 
-func (c *call) decide(decision *Decision, account *merge.Account) {
+func (c *call) decide(decision *Decision, report *merge.Report) {
 	switch {
-	case account.Changed():
+	case report.Changed():
 		decision.Outcome = OutcomeApplied
-	case account.Body == nil:
+	case report.Body == nil:
 		decision.Outcome, decision.Reason = OutcomeUnchanged, ReasonEmpty
 	default:
 		decision.Outcome, decision.Reason = OutcomeUnchanged, ReasonPresent
 	}
-	decision.Hash = account.Hash
+	decision.Hash = report.Hash
 	if !c.AtAdmission {
-		decision.Edits, decision.Reads = account.Digest(), account.Reads
+		decision.Edits, decision.Reads = report.Digest(), report.Reads
 	}
 	if !c.Explain {
 		return
 	}
-	for at := range account.Entries {
-		decision.Changes = append(decision.Changes, changeOf(&account.Entries[at]))
+	for at := range report.Entries {
+		decision.Changes = append(decision.Changes, changeOf(&report.Entries[at]))
 	}
 }
 
 func changeOf(entry *merge.Entry) Change {
-	change := Change{Action: Action(entry.Action), Item: entry.Item()}
+	change := Change{Action: entry.Action, Item: entry.Item()}
 	if entry.Owner != nil {
 		change.By = entry.Owner.Name
 	}
@@ -45,8 +45,4 @@ func changeOf(entry *merge.Entry) Change {
 		change.Note = "it hides a variable of that name in the container's envFrom, if there is one"
 	}
 	return change
-}
-
-func problemOf(p merge.Problem) *Problem {
-	return &Problem{Template: p.Template, Reason: Reason(p.Reason), Rule: p.Rule, Message: p.Message, Detail: p.Detail}
 }

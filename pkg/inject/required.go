@@ -39,11 +39,7 @@ func (r Requirements) check(ctx context.Context, stages ...merge.Stage) []Proble
 	if r.call == nil || len(r.call.plans) == 0 {
 		return nil
 	}
-	var unmet []Problem
-	for _, failure := range merge.Run(ctx, &r.call.job, stages...).Failures {
-		unmet = append(unmet, *problemOf(failure))
-	}
-	return unmet
+	return merge.Run(ctx, &r.call.job, stages...).Failures
 }
 
 // Containers returns the names of the required containers, each with its template's name.
@@ -60,9 +56,9 @@ func (r Requirements) Containers() map[string]string {
 			owners[name] = t.Name
 		}
 		// The template may have had other containers when the pod was made. To believe that only ever denies more.
-		for _, mark := range t.Recorded.In("").AllMarks() {
-			if mark.Field.Strategy == podspec.Containers {
-				owners[mark.Key] = t.Name
+		for _, listed := range t.Recorded.In("").AllItems() {
+			if listed.Field.Strategy == podspec.Containers {
+				owners[listed.Key] = t.Name
 			}
 		}
 	}
@@ -79,13 +75,4 @@ func (i Injector) Unmet(ctx context.Context, req Request) []Problem {
 		return []Problem{*problem}
 	}
 	return required.Unmet(ctx)
-}
-
-// RequiredContainers returns the names of a stored pod's containers that belong
-// to required templates, each with its template's name.
-//
-// Deprecated: It returns none if the templates do not render. Requirements says so.
-func (i Injector) RequiredContainers(ctx context.Context, req Request) map[string]string {
-	required, _ := i.Requirements(ctx, req)
-	return required.Containers()
 }

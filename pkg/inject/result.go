@@ -2,7 +2,6 @@ package inject
 
 import (
 	"fmt"
-	"strconv"
 
 	"github.com/injector/injector/internal/merge"
 	"github.com/injector/injector/pkg/templates"
@@ -49,15 +48,15 @@ type Decision struct {
 }
 
 // Action is what was done with one item of a template.
-type Action string
+type Action = merge.Action
 
 // The actions.
 const (
-	ActionAdded    Action = "added"
-	ActionReplaced Action = "replaced"
-	ActionExtended Action = "extended"
-	ActionPresent  Action = "present" // the object has it already
-	ActionKept     Action = "kept"    // the object has another value, which stays
+	ActionAdded    = merge.Added
+	ActionReplaced = merge.Replaced
+	ActionExtended = merge.Extended
+	ActionPresent  = merge.Present // the object has it already
+	ActionKept     = merge.Kept    // the object has another value, which stays
 )
 
 // Change is one item of a template and what was done with it.
@@ -72,7 +71,7 @@ type Change struct {
 }
 
 // Reason is one of a small closed set, fit for a metric's label.
-type Reason string
+type Reason = merge.Reason
 
 // Why an object or a template was skipped, or had nothing to add.
 const (
@@ -93,58 +92,31 @@ const (
 
 // Why an object was denied, a template failed or a warning was given.
 const (
-	ReasonMalformed       Reason = "malformed"
+	ReasonMalformed       Reason = merge.ReasonMalformed
 	ReasonUnknownTemplate Reason = "unknown-template"
 	ReasonAnnotation      Reason = "annotation"
 	ReasonParameter       Reason = "parameter"
-	ReasonRender          Reason = "render"
+	ReasonRender          Reason = merge.ReasonRender
 	ReasonRefused         Reason = "refused"
-	ReasonConflict        Reason = "conflict"
-	ReasonRequired        Reason = "required"
-	ReasonEnv             Reason = "env"
-	ReasonResources       Reason = "resources"
-	ReasonPlainSidecar    Reason = "plain-sidecar"
-	ReasonLimit           Reason = "limit"
-	ReasonDeadline        Reason = "deadline"
-	ReasonInvalid         Reason = "invalid"
-	ReasonOverloaded      Reason = "overloaded"
-	ReasonInternal        Reason = "internal"
+	ReasonConflict        Reason = merge.ReasonConflict
+	ReasonRequired        Reason = merge.ReasonRequired
+	ReasonEnv             Reason = merge.ReasonEnv
+	ReasonResources       Reason = merge.ReasonResources
+	ReasonPlainSidecar    Reason = merge.ReasonPlainSidecar
+	ReasonLimit           Reason = merge.ReasonLimit
+	ReasonDeadline        Reason = merge.ReasonDeadline
+	ReasonInvalid         Reason = merge.ReasonInvalid
+	ReasonOverloaded      Reason = merge.ReasonOverloaded
+	ReasonInternal        Reason = merge.ReasonInternal
 )
 
-// Problem is a denial or a warning.
-type Problem struct {
-	Template string `json:"template,omitempty"`
-	Reason   Reason `json:"reason"`
-	// Rule is set on a warning that a template can accept under lint.accept.
-	Rule string `json:"rule,omitempty"`
-	// Message has names and no values, so it may be logged.
-	Message string `json:"message"`
-	// Detail may quote values, so it is for the requester alone.
-	Detail string `json:"detail,omitempty"`
-}
-
-func (p Problem) String() string {
-	text := p.Message
-	if p.Template != "" {
-		text = "template " + strconv.Quote(p.Template) + ": " + text
-	}
-	if p.Detail != "" {
-		text += ": " + p.Detail
-	}
-	return text
-}
+// Problem is a denial or a warning. It has these fields:
+//
+//   - Template names the template, if the problem is one's.
+//   - Reason is its kind, and Rule the name by which a template can accept it under lint.accept, if one can.
+//   - Message has names and no values, so it may be logged. Detail may quote values, so it is for the requester alone.
+type Problem = merge.Problem
 
 func problemf(template string, reason Reason, format string, args ...any) *Problem {
 	return &Problem{Template: template, Reason: reason, Message: fmt.Sprintf(format, args...)}
-}
-
-// warnings has at most edit.MaxWarnings.
-type warnings []Problem
-
-func (w warnings) isFull() bool { return len(w) >= merge.MaxWarnings }
-
-func (w *warnings) add(p *Problem) {
-	if !w.isFull() {
-		*w = append(*w, *p)
-	}
 }

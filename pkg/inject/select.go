@@ -41,7 +41,7 @@ func (c *call) selectTemplates(metadata *jsontree.Node) *Problem {
 		c.result.Skipped = ReasonNamespaceDisabled
 		return nil
 	}
-	s := selection{call: c, annotations: metadata.Get("annotations"), subject: c.subject(metadata, c.job.Record)}
+	s := selection{call: c, annotations: metadata.Get("annotations"), subject: c.subject(metadata, c.job.Status)}
 	s.wishes = c.readWishes(s.annotations)
 	c.job.SkipContainers = s.wishes.skipContainers
 	if c.Templates.HasRequired() {
@@ -75,7 +75,7 @@ func (c *call) selectTemplates(metadata *jsontree.Node) *Problem {
 }
 
 // subject is what templates are matched against. It leaves out what a record lists as injected.
-func (c *call) subject(metadata *jsontree.Node, injected *annotation.Record) templates.Subject {
+func (c *call) subject(metadata *jsontree.Node, injected *annotation.Status) templates.Subject {
 	subject := templates.Subject{Group: c.Group, Kind: c.Kind, Operation: c.Operation, Namespace: c.Namespace, Labels: metadata.Get("labels")}
 	if !c.IsPod() {
 		return subject
@@ -125,8 +125,8 @@ func (s *selection) requested() ([]*templates.Template, *Problem) {
 func (s *selection) concerns(w wish) bool { return s.IsPod() || w.from == templates.FromPod }
 
 func (s *selection) warnOfUnknown(annotation string, w wish) {
-	if s.concerns(w) && !s.warnings.isFull() {
-		s.warnings.add(s.unknown(annotation, w))
+	if s.concerns(w) && !s.warnings.IsFull() {
+		s.warnings.Add(s.unknown(annotation, w))
 	}
 }
 
@@ -177,12 +177,12 @@ func (s *selection) skips(t *templates.Template) skip {
 	switch {
 	case mismatch.reason != "":
 		if isRequested && isWanted && s.isMeantFor(t, request) {
-			s.warnings.add(problemf(t.Name, ReasonNoMatch, "it is requested, but %s", mismatch.note()))
+			s.warnings.Add(problemf(t.Name, ReasonNoMatch, "it is requested, but %s", mismatch.note()))
 		}
 		return mismatch
 	case t.OnRequest() && !isRequested:
 		if mistake != nil && isWanted {
-			s.warnings.add(mistake)
+			s.warnings.Add(mistake)
 		}
 		return s.notRequested(t)
 	case s.excused.reason != "":

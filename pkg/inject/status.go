@@ -24,9 +24,9 @@ type Recorded struct {
 // Status returns the templates that an object's status annotation lists, as far
 // as the object has anything of theirs.
 func (i Injector) Status(object *jsontree.Node) []Recorded {
-	record, _ := annotation.Read(object, i.StatusKey())
+	status, _ := annotation.Read(object, i.StatusKey())
 	var listed []Recorded
-	for _, e := range merge.Standing(object, record) {
+	for _, e := range merge.Standing(object, status) {
 		// These are parts of the annotation's text, which would otherwise live as long as they do.
 		listed = append(listed, Recorded{Name: strings.Clone(e.Name), Hash: strings.Clone(e.Hash), Edits: strings.Clone(e.Edits), Reads: strings.Clone(e.Reads)})
 	}
@@ -45,9 +45,9 @@ type Undone struct {
 
 // Undo removes from an object what its status annotation lists, and the annotation.
 func (i Injector) Undo(object *jsontree.Node) Undone {
-	record, unreadable := annotation.Read(object, i.StatusKey())
-	if record == nil {
+	status, unreadable := annotation.Read(object, i.StatusKey())
+	if status == nil {
 		return Undone{Unreadable: unreadable}
 	}
-	return Undone{Changed: true, Unrestored: merge.Undo(object, record, i.StatusKey())}
+	return Undone{Changed: true, Unrestored: merge.Undo(object, status, i.StatusKey())}
 }

@@ -19,7 +19,7 @@ type wishes struct {
 	requested, skipped wishList
 	skipContainers     map[string]bool
 	settings           map[string][]templates.Setting // by template
-	warnings           warnings
+	warnings           merge.Warnings
 }
 
 // A wish names a template.
@@ -83,7 +83,7 @@ func (c *call) underPrefix(key string) (string, bool) {
 func (c *call) readWish(w *wishes, name, value string, from templates.Source) {
 	isOwn := from == templates.FromPod
 	misplaced := func(advice string) {
-		w.warnings.add(problemf("", ReasonAnnotation, "%s has no effect; %s", c.annotation(name, from), advice))
+		w.warnings.Add(problemf("", ReasonAnnotation, "%s has no effect; %s", c.annotation(name, from), advice))
 	}
 	template, param, isParam := strings.Cut(name, ".")
 	switch {
@@ -108,9 +108,9 @@ func (c *call) readWish(w *wishes, name, value string, from templates.Source) {
 		misplaced("put it on the pod")
 	case name == "restart" && isOwn && c.IsPod():
 		misplaced("put it on the workload itself, or on the namespace")
-	case name != "status" && name != "restart" && !w.warnings.isFull():
+	case name != "status" && name != "restart" && !w.warnings.IsFull():
 		hint := message.DidYouMean(merge.Clip(name), []string{"inject", "templates", "skip", "skip-containers", "restart"})
-		w.warnings.add(problemf("", ReasonAnnotation, "%s is unknown and has no effect%s", c.annotation(name, from), hint))
+		w.warnings.Add(problemf("", ReasonAnnotation, "%s is unknown and has no effect%s", c.annotation(name, from), hint))
 	}
 }
 
@@ -123,8 +123,8 @@ func (c *call) readSetting(w *wishes, name string, setting templates.Setting) {
 			w.settings = map[string][]templates.Setting{}
 		}
 		w.settings[name] = append(w.settings[name], setting)
-	case !w.warnings.isFull():
-		w.warnings.add(c.uselessSetting(t, name, setting, isDeclared))
+	case !w.warnings.IsFull():
+		w.warnings.Add(c.uselessSetting(t, name, setting, isDeclared))
 	}
 }
 
@@ -165,10 +165,10 @@ func (c *call) names() []string {
 }
 
 // optsOut reads an opt-out annotation, and warns of a word that it does not know.
-func optsOut(w *warnings, template, key, value string) bool {
+func optsOut(w *merge.Warnings, template, key, value string) bool {
 	on, known := templates.ParseSwitch(value)
 	if !known {
-		w.add(noSwitch(template, annotationName(key, templates.FromPod), "opt out", value))
+		w.Add(noSwitch(template, annotationName(key, templates.FromPod), "opt out", value))
 	}
 	return known && !on
 }

@@ -26,13 +26,13 @@ const (
 	version = 1
 
 	digestsSuffix = ".digests"
-	blanksKey     = "was"
+	wasKey        = "was"
 	// wholeFieldsKey lists the members of a container itself, whose row has no name.
 	wholeFieldsKey = "fields"
 )
 
-// Read returns the record in an object's annotation. It returns nil for one that is absent or unreadable, and reports the latter.
-func Read(object *jsontree.Node, key string) (r *Record, unreadable bool) {
+// Read returns the status in an object's annotation. It returns nil for one that is absent or unreadable, and reports the latter.
+func Read(object *jsontree.Node, key string) (s *Status, unreadable bool) {
 	annotation := object.Get("metadata", "annotations", key)
 	if annotation == nil {
 		return nil, false
@@ -42,43 +42,43 @@ func Read(object *jsontree.Node, key string) (r *Record, unreadable bool) {
 	if err != nil || written != version || root.Get("templates").Kind() != jsontree.KindArray {
 		return nil, true
 	}
-	r = &Record{byName: map[string]*Entry{}}
+	s = &Status{byName: map[string]*Entry{}, created: map[string]map[itemKey]bool{}}
 	for _, listed := range root.Get("templates").Items() {
 		e := readEntry(listed)
-		if r.byName[e.Name] == nil {
-			r.byName[e.Name] = e
-			r.Entries = append(r.Entries, e)
+		if s.byName[e.Name] == nil {
+			s.byName[e.Name] = e
+			s.Entries = append(s.Entries, e)
 		}
 	}
-	if !r.fits(object) {
+	if !s.fits(object) {
 		return nil, true
 	}
-	r.budget = baseBudget + budgetPerByte*object.Size() + budgetPerClaim*r.claims()
-	return r, false
+	s.budget = baseBudget + budgetPerByte*object.Size() + budgetPerItem*s.itemCount()
+	return s, false
 }
 
 // A short text can list many containers with many items each. Each item that we
-// write takes two bytes of the object or more, so a record that claims more is not ours.
+// write takes two bytes of the object or more, so a status that lists more is not ours.
 const (
-	freeClaims    = 1 << 14
-	bytesPerClaim = 2
+	freeItems    = 1 << 14
+	bytesPerItem = 2
 
-	baseBudget     = 1 << 20
-	budgetPerByte  = 16
-	budgetPerClaim = 16 * lookUpCost
+	baseBudget    = 1 << 20
+	budgetPerByte = 16
+	budgetPerItem = 16 * lookUpCost
 )
 
-// fits reports whether an object is large enough to have all that the record lists.
-func (r *Record) fits(object *jsontree.Node) bool {
-	claims := r.claims()
-	return claims <= freeClaims || claims <= freeClaims+len(object.JSON())/bytesPerClaim
+// fits reports whether an object is large enough to have all that the status lists.
+func (s *Status) fits(object *jsontree.Node) bool {
+	count := s.itemCount()
+	return count <= freeItems || count <= freeItems+len(object.JSON())/bytesPerItem
 }
 
-func (r *Record) claims() int {
+func (s *Status) itemCount() int {
 	count := 0
-	for _, e := range r.Entries {
+	for _, e := range s.Entries {
 		for _, group := range e.Apps {
-			count += len(group.Containers) * (len(group.Marks) + len(group.Blanks))
+			count += len(group.Containers) * (len(group.Items) + len(group.Was))
 		}
 	}
 	return count
@@ -117,18 +117,18 @@ func readGroup(table *podspec.Table, listed *jsontree.Node) Group {
 			digests = listed.Get(list.Key() + digestsSuffix).Texts()
 		}
 		for at, n := range list.Items() {
-			m := readMark(f, n)
+			item := readItem(f, n)
 			if at < len(digests) {
-				m.Digest = digests[at]
+				item.Digest = digests[at]
 			}
-			if isPossible(m) {
-				group.Marks = append(group.Marks, m)
+			if isPossible(item) {
+				group.Items = append(group.Items, item)
 			}
 		}
 	}
-	for _, blank := range listed.Get(blanksKey).Items() {
-		if IsBlank(table, strings.Split(blank.Key(), "."), blank) {
-			group.Blanks = append(group.Blanks, Blank{Path: blank.Key(), JSON: string(blank.JSON())})
+	for _, empty := range listed.Get(wasKey).Items() {
+		if IsEmptyValue(table, strings.Split(empty.Key(), "."), empty) {
+			group.Was = append(group.Was, EmptyValue{Path: empty.Key(), JSON: string(empty.JSON())})
 		}
 	}
 	return group
@@ -146,37 +146,37 @@ func fieldNamed(table *podspec.Table, key string) *podspec.Field {
 	return f
 }
 
-func readMark(f *podspec.Field, listed *jsontree.Node) *Mark {
+func readItem(f *podspec.Field, listed *jsontree.Node) *Item {
 	if listed.Kind() != jsontree.KindObject {
-		return &Mark{Field: f, Key: listed.Str()}
+		return &Item{Field: f, Key: listed.Str()}
 	}
-	m := &Mark{Field: f, Key: listed.StrAt("key"), Replaced: listed.StrAt("replaced")}
-	if m.Replaced != "" {
-		return m
+	item := &Item{Field: f, Key: listed.StrAt("key"), Replaced: listed.StrAt("replaced")}
+	if item.Replaced != "" {
+		return item
 	}
 	at, _ := listed.Get("at").Int()
 	length, _ := listed.Get("length").Int()
 	sum, _ := strconv.ParseUint(listed.StrAt("digest"), 16, 32)
-	m.Text = Span{At: int(at), Length: int(length), Sum: uint32(sum), Over: Base(listed.StrAt("over")), Was: listed.StrAt("was")}
-	if m.Text.Length <= 0 {
-		m.Key = "" // It would pass for an item that was added.
+	item.Text = Span{At: int(at), Length: int(length), Sum: uint32(sum), Over: Base(listed.StrAt("over")), Was: listed.StrAt("was")}
+	if item.Text.Length <= 0 {
+		item.Key = "" // It would pass for an item that was added.
 	}
-	return m
+	return item
 }
 
-// isPossible refuses a mark that would take more out of an object than a template can put in, such as all of spec.containers.
-func isPossible(m *Mark) bool {
-	row := m.Field.Row(m.Key)
-	return m.Key != "" && (row == nil || row.Strategy == podspec.Whole) && (m.Field != podspec.ContainerFields().Root || m.Key != "name")
+// isPossible refuses an item that would take more out of an object than a template can put in, such as all of spec.containers.
+func isPossible(item *Item) bool {
+	row := item.Field.Row(item.Key)
+	return item.Key != "" && (row == nil || row.Strategy == podspec.Whole) && (item.Field != podspec.ContainerFields().Root || item.Key != "name")
 }
 
-// maxBlank is more than any blank needs. It keeps a group from multiplying a long one by its containers.
-const maxBlank = 128
+// maxEmptyValue is more than any empty value needs. It keeps a group from multiplying a long one by its containers.
+const maxEmptyValue = 128
 
-// IsBlank reports whether a value says no more than its absence would: it is empty, zero, or a word that may be a default.
-func IsBlank(table *podspec.Table, path []string, value *jsontree.Node) bool {
+// IsEmptyValue reports whether a value says no more than its absence would: it is empty, zero, or a word that may be a default.
+func IsEmptyValue(table *podspec.Table, path []string, value *jsontree.Node) bool {
 	const maxPath = 6
-	if len(path) > maxPath || value.Size() > maxBlank {
+	if len(path) > maxPath || value.Size() > maxEmptyValue {
 		return false
 	}
 	row := table.Named(strings.Join(path, "."))

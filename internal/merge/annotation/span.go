@@ -22,6 +22,9 @@ const (
 	OverNothing Base = "nothing" // the container lacked it
 )
 
+// OriginalSuffix ends the name of the variable that takes over the source of one that a template extends.
+const OriginalSuffix = "_ORIGINAL"
+
 // The sum is polynomial so that it can roll: other webhooks move our text by
 // adding theirs, and it can then be found in one pass.
 const sumBase = 16777619
@@ -35,29 +38,34 @@ func Checksum(text string) uint32 {
 	return sum
 }
 
-// Find returns where a span's text is in value now, or -1.
-func (r *Record) Find(s Span, value string) int {
-	if s.Length <= 0 || s.Length > len(value) || !r.Spend(s.Length) {
+// Find returns where a span's text is in value now, or -1. It spends what it reads.
+func (s *Status) Find(span Span, value string) int {
+	if span.Length <= 0 || span.Length > len(value) {
 		return -1
 	}
-	if s.At >= 0 && s.At <= len(value)-s.Length && Checksum(value[s.At:s.At+s.Length]) == s.Sum {
-		return s.At
+	s.Spend(span.Length)
+	if s.IsSpent() {
+		return -1
 	}
-	if !r.Spend(len(value)) {
+	if span.At >= 0 && span.At <= len(value)-span.Length && Checksum(value[span.At:span.At+span.Length]) == span.Sum {
+		return span.At
+	}
+	s.Spend(len(value))
+	if s.IsSpent() {
 		return -1
 	}
 	leaving := uint32(1)
-	for range s.Length {
+	for range span.Length {
 		leaving *= sumBase
 	}
-	sum := Checksum(value[:s.Length])
+	sum := Checksum(value[:span.Length])
 	for at := 0; ; at++ {
-		if sum == s.Sum {
+		if sum == span.Sum {
 			return at
 		}
-		if at+s.Length == len(value) {
+		if at+span.Length == len(value) {
 			return -1
 		}
-		sum = sum*sumBase + uint32(value[at+s.Length]) - leaving*uint32(value[at])
+		sum = sum*sumBase + uint32(value[at+span.Length]) - leaving*uint32(value[at])
 	}
 }

@@ -12,7 +12,7 @@ import (
 
 const annotationKey = "sidecar.injector/status"
 
-func readText(tb testing.TB, text string) (*Record, bool) {
+func readText(tb testing.TB, text string) (*Status, bool) {
 	tb.Helper()
 	object, err := jsontree.ParseAll(`{"metadata":{"annotations":{}}}`)
 	if err != nil {
@@ -22,7 +22,7 @@ func readText(tb testing.TB, text string) (*Record, bool) {
 	return Read(object, annotationKey)
 }
 
-func sameEntries(t *testing.T, want, got *Record) {
+func sameEntries(t *testing.T, want, got *Status) {
 	t.Helper()
 	sameRow := cmp.Comparer(func(a, b *podspec.Field) bool { return a == b })
 	diff := cmp.Diff(want.All(), got.All(), sameRow, cmpopts.IgnoreUnexported(Entry{}, Group{}), cmpopts.EquateEmpty())
@@ -31,34 +31,34 @@ func sameEntries(t *testing.T, want, got *Record) {
 	}
 }
 
-// everyKindOfMark returns a record with all that the format can say.
-func everyKindOfMark() *Record {
+// everyKindOfItem returns a status with all that the format can say.
+func everyKindOfItem() *Status {
 	pod, container := podspec.PodFields().Named, podspec.ContainerFields().Named
 	logs := &Entry{Name: "logs", Hash: "9f2c41d07a3be655", Edits: "0c6f1e2a77b3", Reads: "77b3"}
-	logs.Add("", []*Mark{
+	logs.Add("", []*Item{
 		{Field: pod("spec.initContainers"), Key: "shipper"},
 		{Field: pod("spec"), Key: "hostname", Replaced: "624b"},
 		{Field: pod("spec.hostAliases"), Key: "192.0.2.1", Digest: "81c0"},
 		{Field: pod("spec.hostAliases"), Key: "192.0.2.1", Digest: "0a0b"},
-	}, []Blank{{Path: "spec.initContainers", JSON: "[]"}, {Path: "spec.dnsPolicy", JSON: `"ClusterFirst"`}})
-	shared := []*Mark{
+	}, []EmptyValue{{Path: "spec.initContainers", JSON: "[]"}, {Path: "spec.dnsPolicy", JSON: `"ClusterFirst"`}})
+	shared := []*Item{
 		{Field: container("env"), Key: "é\"\n", Digest: "81c0"},
 		{Field: container("env"), Key: "OPTS", Text: Span{At: 6, Length: 7, Sum: 0xfd1f03c2, Over: OverValue}},
 		{Field: podspec.ContainerFields().Root, Key: "workingDir"},
 	}
 	logs.Add("web", shared, nil)
 	logs.Add("worker", shared, nil)
-	logs.Add("#1", shared, []Blank{{Path: "env", JSON: "[]"}})
+	logs.Add("#1", shared, []EmptyValue{{Path: "env", JSON: "[]"}})
 	mirror := &Entry{Name: "mirror"}
-	mirror.Add("web", []*Mark{
+	mirror.Add("web", []*Item{
 		{Field: container("imageRewrite"), Key: "image", Text: Span{Length: 12, Sum: 1, Was: "docker.io/"}},
 		{Field: container("wrapCommand"), Key: "command", Text: Span{At: 1, Length: 2}},
 	}, nil)
-	return &Record{Entries: []*Entry{logs, mirror}}
+	return &Status{Entries: []*Entry{logs, mirror}}
 }
 
 func TestReadGivesBackWhatWasEncoded(t *testing.T) {
-	want := everyKindOfMark()
+	want := everyKindOfItem()
 	got, _ := readText(t, want.Encode())
 	sameEntries(t, want, got)
 	logs := got.Entry("logs")
@@ -88,7 +88,7 @@ func TestReadPassesOver(t *testing.T) {
 	}
 }
 
-func TestReadReportsWhatIsNoRecord(t *testing.T) {
+func TestReadReportsWhatIsNoStatus(t *testing.T) {
 	for _, text := range []string{"", "injected", "null", "[]", `{"v":1}`, `{"v":2,"templates":[]}`, `{"v":1,"templates":{}}`, `{"v":1,"templates":[]`} {
 		got, unreadable := readText(t, text)
 		if got != nil || !unreadable {
@@ -99,12 +99,12 @@ func TestReadReportsWhatIsNoRecord(t *testing.T) {
 
 // FuzzRead checks that whatever is read can be written and read again, as a second call does with an older entry.
 func FuzzRead(f *testing.F) {
-	f.Add(everyKindOfMark().Encode())
+	f.Add(everyKindOfItem().Encode())
 	f.Add(`{"v":1,"templates":[{"added":{"was":{"":null},"apps":[{"env":[{"key":"A","at":-1,"length":99},7],"env.digests":[1,"a"]}]}},3]}`)
 	f.Fuzz(func(t *testing.T, text string) {
 		first, unreadable := readText(t, text)
 		if unreadable != (first == nil) {
-			t.Fatalf("the record is %v, and unreadable is %v", first, unreadable)
+			t.Fatalf("the status is %v, and unreadable is %v", first, unreadable)
 		}
 		if unreadable {
 			return

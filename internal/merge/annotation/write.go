@@ -10,34 +10,34 @@ import (
 )
 
 // Add lists what was done to a container, or to the object if container is "".
-// Each is added once. The lists are copied, unless the container before had the same.
-func (e *Entry) Add(container string, marks []*Mark, blanks []Blank) {
-	if len(marks)+len(blanks) == 0 {
+// Each is added once. It keeps the lists, unless the container before had the same.
+func (e *Entry) Add(container string, items []*Item, was []EmptyValue) {
+	if len(items)+len(was) == 0 {
 		return
 	}
 	if container == "" {
-		e.Own = Group{Marks: slices.Clone(marks), Blanks: slices.Clone(blanks)}
+		e.Own = Group{Items: items, Was: was}
 		return
 	}
-	if len(e.Apps) == 0 || !e.Apps[len(e.Apps)-1].equals(marks, blanks) {
-		e.Apps = append(e.Apps, &Group{Marks: slices.Clone(marks), Blanks: slices.Clone(blanks)})
+	if len(e.Apps) == 0 || !e.Apps[len(e.Apps)-1].equals(items, was) {
+		e.Apps = append(e.Apps, &Group{Items: items, Was: was})
 	}
 	last := e.Apps[len(e.Apps)-1]
 	last.Containers = append(last.Containers, container)
 }
 
-func (g *Group) equals(marks []*Mark, blanks []Blank) bool {
-	return slices.Equal(g.Blanks, blanks) && slices.EqualFunc(g.Marks, marks, func(a, b *Mark) bool { return a == b || *a == *b })
+func (g *Group) equals(items []*Item, was []EmptyValue) bool {
+	return slices.Equal(g.Was, was) && slices.EqualFunc(g.Items, items, func(a, b *Item) bool { return a == b || *a == *b })
 }
 
 // IsEmpty reports whether the entry lists nothing.
-func (e *Entry) IsEmpty() bool { return len(e.Own.Marks) == 0 && len(e.Apps) == 0 }
+func (e *Entry) IsEmpty() bool { return len(e.Own.Items) == 0 && len(e.Apps) == 0 }
 
 // Encode returns the text of the annotation.
-func (r *Record) Encode() string {
+func (s *Status) Encode() string {
 	w := writer{out: make([]byte, 0, 512)}
 	w.raw(`{"v":1,"templates":[`)
-	for _, e := range r.Entries {
+	for _, e := range s.Entries {
 		w.entry(e)
 	}
 	w.end(']')
@@ -101,33 +101,33 @@ func (w *writer) entry(e *Entry) {
 
 func (w *writer) group(g *Group) {
 	written := make([]*podspec.Field, 0, 8)
-	for first, m := range g.Marks {
-		if !slices.Contains(written, m.Field) {
-			written = append(written, m.Field)
-			w.field(m.Field, g.Marks[first:])
+	for first, item := range g.Items {
+		if !slices.Contains(written, item.Field) {
+			written = append(written, item.Field)
+			w.field(item.Field, g.Items[first:])
 		}
 	}
-	if len(g.Blanks) == 0 {
+	if len(g.Was) == 0 {
 		return
 	}
-	w.key(blanksKey)
+	w.key(wasKey)
 	w.raw("{")
-	for _, blank := range g.Blanks {
-		w.key(blank.Path)
-		w.raw(blank.JSON + ",")
+	for _, empty := range g.Was {
+		w.key(empty.Path)
+		w.raw(empty.JSON + ",")
 	}
 	w.end('}')
 }
 
-// field writes those of the marks that are in a field.
-func (w *writer) field(f *podspec.Field, marks []*Mark) {
+// field writes those of the items that are in a field.
+func (w *writer) field(f *podspec.Field, items []*Item) {
 	hasDigests := false
 	w.key(cmp.Or(f.Name, wholeFieldsKey))
 	w.raw("[")
-	for _, m := range marks {
-		if m.Field == f {
-			w.mark(m)
-			hasDigests = hasDigests || m.Digest != ""
+	for _, item := range items {
+		if item.Field == f {
+			w.item(item)
+			hasDigests = hasDigests || item.Digest != ""
 		}
 	}
 	w.end(']')
@@ -136,28 +136,28 @@ func (w *writer) field(f *podspec.Field, marks []*Mark) {
 	}
 	w.key(f.Name + digestsSuffix)
 	w.raw("[")
-	for _, m := range marks {
-		if m.Field == f {
-			w.text(m.Digest)
+	for _, item := range items {
+		if item.Field == f {
+			w.text(item.Digest)
 		}
 	}
 	w.end(']')
 }
 
-func (w *writer) mark(m *Mark) {
-	if m.IsAdded() {
-		w.text(m.Key)
+func (w *writer) item(item *Item) {
+	if item.IsAdded() {
+		w.text(item.Key)
 		return
 	}
 	w.raw("{")
-	w.member("key", m.Key)
-	w.member("replaced", m.Replaced)
-	if m.Replaced == "" {
-		w.number("at", m.Text.At)
-		w.number("length", m.Text.Length)
-		w.member("digest", strconv.FormatUint(uint64(m.Text.Sum), 16))
-		w.member("over", string(m.Text.Over))
-		w.member("was", m.Text.Was)
+	w.member("key", item.Key)
+	w.member("replaced", item.Replaced)
+	if item.Replaced == "" {
+		w.number("at", item.Text.At)
+		w.number("length", item.Text.Length)
+		w.member("digest", strconv.FormatUint(uint64(item.Text.Sum), 16))
+		w.member("over", string(item.Text.Over))
+		w.member("was", item.Text.Was)
 	}
 	w.end('}')
 }

@@ -12,20 +12,22 @@ import (
 	"github.com/injector/injector/internal/podspec"
 )
 
-// difference names a field in which a container is not its template's, or is "".
-func (m *Merge) difference(c *holder, t *Template) string {
-	if c.isNew || !m.spendOn(t, c.node.Size()) {
-		return ""
-	}
-	wanted := m.asInjected(c)
+// stepsOfDifference returns the most work that difference does.
+func stepsOfDifference(t *Template, container, wanted *jsontree.Node) int {
+	extras := container.Get("env").Size() + container.Get("volumeMounts").Size()
+	return container.Size()/bytesPerStep + container.Len()*(container.Len()+wanted.Len()) + extras*(1+len(t.Tolerate.Env)+len(t.Tolerate.VolumeMounts))
+}
+
+// difference names a field in which a container is not the wanted one, or is "".
+func difference(doc *document, t *Template, container, wanted *jsontree.Node) string {
 	seen := map[string]bool{}
-	for _, member := range slices.Concat(wanted.Items(), c.node.Items()) {
+	for _, member := range slices.Concat(wanted.Items(), container.Items()) {
 		key := member.Key()
-		if seen[key] || !m.spend(t, c.node.Len()) {
+		if seen[key] {
 			continue
 		}
 		seen[key] = true
-		have, want := m.withoutLeeway(t, key, c.node, wanted), wanted.Get(key)
+		have, want := withoutLeeway(doc, t, key, container, wanted), wanted.Get(key)
 		if !podspec.ContainerFields().Root.Equal(key, have, want) {
 			return Clip(key) + wayOut(key, have, want)
 		}
@@ -34,7 +36,7 @@ func (m *Merge) difference(c *holder, t *Template) string {
 }
 
 // withoutLeeway returns a field of a container, with the wanted value in the place of any difference that is allowed.
-func (m *Merge) withoutLeeway(t *Template, key string, container, wanted *jsontree.Node) *jsontree.Node {
+func withoutLeeway(doc *document, t *Template, key string, container, wanted *jsontree.Node) *jsontree.Node {
 	have, want := container.Get(key), wanted.Get(key)
 	allowed := false
 	switch key {
@@ -49,17 +51,17 @@ func (m *Merge) withoutLeeway(t *Template, key string, container, wanted *jsontr
 		isSet := func(n *jsontree.Node) bool { return n.StrAt("restartPolicy") != "NotRequired" }
 		allowed = slices.EqualFunc(have.Filter(isSet).Items(), want.Filter(isSet).Items(), podspec.ContainerFields().Root.Type.At(key, "").Equal)
 	case "ports":
-		ports := podspec.ContainerFields().Named(key)
+		ports := containerField(key)
 		allowed = slices.EqualFunc(have.Items(), want.Items(), func(port, wanted *jsontree.Node) bool {
-			return ports.Equal("", ports.Afterwards(port, wanted, m.root.node), wanted)
+			return ports.Equal("", ports.Afterwards(port, wanted, doc.root.node), wanted)
 		})
 	case "securityContext":
 		allowed = isOnlyStricter(have, want)
 	case "env":
-		return m.withoutExtras(t, key, have, want, func(n *jsontree.Node) bool { return matchesAny(t.Tolerate.Env, n.StrAt("name")) })
+		return withoutExtras(key, have, want, func(n *jsontree.Node) bool { return matchesAny(t.Tolerate.Env, n.StrAt("name")) })
 	case "volumeMounts":
-		return m.withoutExtras(t, key, have, want, func(n *jsontree.Node) bool {
-			return m.isTokenMount(n) || isAtOrBelow(t.Tolerate.VolumeMounts, podspec.CleanPath(n.StrAt("mountPath")))
+		return withoutExtras(key, have, want, func(n *jsontree.Node) bool {
+			return isTokenMount(doc, n) || isAtOrBelow(t.Tolerate.VolumeMounts, podspec.CleanPath(n.StrAt("mountPath")))
 		})
 	}
 	if allowed {
@@ -69,20 +71,20 @@ func (m *Merge) withoutLeeway(t *Template, key string, container, wanted *jsontr
 }
 
 // withoutExtras drops the tolerated items of a list, but none with the key of a wanted one.
-func (m *Merge) withoutExtras(t *Template, key string, have, want *jsontree.Node, tolerated func(*jsontree.Node) bool) *jsontree.Node {
+func withoutExtras(key string, have, want *jsontree.Node, tolerated func(*jsontree.Node) bool) *jsontree.Node {
 	if have.Kind() != jsontree.KindArray {
 		return have
 	}
-	f, wanted := podspec.ContainerFields().Named(key), keysOf(key, want)
+	f, wanted := containerField(key), keysOf(key, want)
 	return have.Filter(func(n *jsontree.Node) bool {
-		return wanted[f.KeyOf(n)] || !m.spend(t, n.Size()*(1+len(t.Tolerate.Env)+len(t.Tolerate.VolumeMounts))) || !tolerated(n)
+		return wanted[f.KeyOf(n)] || !tolerated(n)
 	})
 }
 
 func keysOf(field string, list *jsontree.Node) map[string]bool {
 	keys := map[string]bool{}
 	for _, n := range list.Items() {
-		keys[podspec.ContainerFields().Named(field).KeyOf(n)] = true
+		keys[containerField(field).KeyOf(n)] = true
 	}
 	return keys
 }
@@ -94,18 +96,11 @@ func wayOut(key string, have, want *jsontree.Node) string {
 	}
 	wanted := keysOf(key, want)
 	for _, n := range have.Items() {
-		if extra := podspec.ContainerFields().Named(key).KeyOf(n); !wanted[extra] {
+		if extra := containerField(key).KeyOf(n); !wanted[extra] {
 			return "; if another webhook adds " + Quote(extra) + ", list it in the template under tolerate." + key
 		}
 	}
 	return ""
-}
-
-func matchesAny(globs []string, name string) bool {
-	return slices.ContainsFunc(globs, func(glob string) bool {
-		matches, _ := path.Match(glob, name) // Globs are checked when they are loaded.
-		return matches
-	})
 }
 
 // isAtOrBelow lets /var/run/secrets/* stand for all that is in that folder, since a glob's * stops at a slash.
@@ -121,7 +116,7 @@ func isAtOrBelow(globs []string, mountPath string) bool {
 
 // isOnlyStricter reports whether a securityContext has all of the wanted one, and otherwise only restricts, as OpenShift's additions do.
 func isOnlyStricter(have, want *jsontree.Node) bool {
-	f := podspec.ContainerFields().Named("securityContext")
+	f := containerField("securityContext")
 	for _, member := range slices.Concat(want.Items(), have.Items()) {
 		key := member.Key()
 		switch value, wanted := have.Get(key), want.Get(key); {
@@ -138,7 +133,7 @@ func isOnlyStricter(have, want *jsontree.Node) bool {
 }
 
 func dropsMore(have, want *jsontree.Node) bool {
-	typ := podspec.ContainerFields().Named("securityContext.capabilities").Type
+	typ := containerField("securityContext.capabilities").Type
 	dropped := have.Get("drop").Texts()
 	return typ.Equal(have.Without("drop"), want.Without("drop")) &&
 		!slices.ContainsFunc(want.Get("drop").Texts(), func(name string) bool { return !slices.Contains(dropped, name) })
