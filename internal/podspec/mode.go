@@ -32,3 +32,11 @@ func (m Mode) Extends() bool { return m == ModeAppend || m == ModePrepend || m.I
 
 // IsList reports whether the mode's text is items, each of which is there or not.
 func (m Mode) IsList() bool { return m == ModeUnion || m == ModePairs }
+
+// SeparatorOf returns what stands between a variable's items, or between its text and the container's.
+func SeparatorOf(variable *jsontree.Node) string {
+	if ModeOf(variable).IsList() {
+		return cmp.Or(variable.StrAt("separator"), ",")
+	}
+	return cmp.Or(variable.StrAt("separator"), " ")
+}

@@ -1,6 +1,8 @@
 package render
 
 import (
+	"iter"
+	"strconv"
 	"strings"
 	"sync"
 
@@ -146,4 +148,17 @@ func CheckSettable(path string) string {
 		return ""
 	}
 	return s.Forbidden
+}
+
+// containersOf yields the containers that a body adds and its edits to the pod's, each with its field.
+func containersOf(body *jsontree.Node) iter.Seq2[string, *jsontree.Node] {
+	return func(yield func(string, *jsontree.Node) bool) {
+		for _, list := range [...]string{"spec.initContainers", "spec.containers", "appContainers"} {
+			for i, container := range body.Get(strings.Split(list, ".")...).Items() {
+				if !yield(list+"["+strconv.Itoa(i)+"]", container) {
+					return
+				}
+			}
+		}
+	}
 }

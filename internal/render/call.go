@@ -1,6 +1,7 @@
 package render
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -94,13 +95,57 @@ func (r *renderer) missing(arg operand) (any, *value.Error) {
 	return nil, &value.Error{Fault: value.FaultMissing, Cause: arg.Text + " has no value; give it one, or use default or if", Origin: arg.Origin}
 }
 
-// apply calls a site's function with its arguments as it expects them.
+// apply calls a site's function with its arguments as it expects them, and marks the pod's text in the result.
 func (r *renderer) apply(s *site, args []any) (any, *value.Error) {
+	hasKeys := len(r.tracker.keys) > 0
 	if s.Function.Passes {
+		for i := 0; s.Name == "dict" && i < len(args); i += 2 {
+			r.tracker.noteKey(args[i])
+		}
 		return r.compute(s, args)
 	}
-	bare, _ := bareArguments(s.Function, args)
-	return r.compute(s, bare)
+	bare, changed := bareArguments(s.Function, args)
+	result, err := r.compute(s, bare)
+	if err != nil || s.Function.Shallow || !(changed || hasKeys) {
+		return result, err
+	}
+	return r.markResult(s, args, result), nil
+}
+
+// markResult finds the pod's text in what a function has returned.
+func (r *renderer) markResult(s *site, args []any, result any) any {
+	switch result.(type) {
+	case string, []any, map[string]any:
+	default:
+		return result
+	}
+	args, _ = r.tracker.restoreKeys(args).([]any)
+	from, found := r.tracker.firstSource(args)
+	if !found {
+		return result
+	}
+	if text, isText := result.(string); isText && s.Function.Joins {
+		if marked, agrees := r.callInBrackets(s, args, text); agrees {
+			return marked
+		}
+	}
+	subject := args[cmp.Or(s.Function.Subject, len(args)-1)]
+	return r.tracker.derive(args, subject, from).all(result)
+}
+
+func (r *renderer) callInBrackets(s *site, args []any, text string) (marked any, agrees bool) {
+	b := brackets{tracker: &r.tracker}
+	bracketed, _ := b.around(args).([]any)
+	if at := s.Function.Replacement; at > 0 && value.SpansOf(args[at]) == nil {
+		replacement, _ := value.Text(args[at])
+		bracketed[at] = asOwn(replacement)
+	}
+	second, err := r.compute(s, bracketed)
+	twin, isText := second.(string)
+	if err != nil || !isText {
+		return nil, false
+	}
+	return b.read(text, twin)
 }
 
 func bareArguments(f *funcs.Function, args []any) (bare []any, changed bool) {
@@ -149,7 +194,7 @@ func (r *renderer) invoke(s *site, args []any) (any, *value.Error) {
 		if err != nil {
 			return nil, err
 		}
-		return p.skeleton, nil
+		return value.WithSpans(p.skeleton, p.spans...), nil
 	case "fail":
 		return nil, refusal(s, args[0])
 	case "required":

@@ -50,9 +50,10 @@ type Workload struct {
 type (
 	namesForAnyKind struct {
 		Data
-		Object json.RawMessage `json:"Object"`
-		Params json.RawMessage `json:"Params"`
-		Values json.RawMessage `json:"Values"`
+		Object   json.RawMessage `json:"Object"`
+		Params   json.RawMessage `json:"Params"`
+		Values   json.RawMessage `json:"Values"`
+		Required bool            `json:"Required"`
 	}
 	namesForPods[Object any] struct {
 		namesForAnyKind
@@ -77,21 +78,28 @@ func (k Kinds) dataType() *podspec.Type {
 
 // dot returns what a template starts from. It has only as much as the text may read,
 // since making values of a whole pod costs more than a render.
-func (e *Engine) dot(in *Input) map[string]any {
-	all := map[string]any{"Values": e.values, "Params": in.Params}
+func (e *Engine) dot(in *Input, t *tracker) map[string]any {
+	all := map[string]any{"Values": e.values, "Params": t.markParams(in.Params, in.FreeParams)}
 	if r := e.reads.of("Object"); r != nil {
-		all["Object"] = r.object(in)
+		object := r.object(in)
+		t.markMetadata(object["metadata"], "the pod's")
+		all["Object"] = object
 		if e.kinds.Pods {
-			all["Pod"] = all["Object"]
+			all["Pod"] = object
 		}
 	}
 	if r := e.reads.of("Namespace"); r != nil {
 		all["Namespace"] = r.metadata(in.Namespace.Name, in.Namespace.Labels, in.Namespace.Annotations)
+		t.markMetadata(all["Namespace"], "the namespace's")
 	}
 	if r := e.reads.of("ServiceAccount"); r != nil && e.kinds.Pods {
 		account := &in.ServiceAccount
 		name := cmp.Or(account.Name, in.Object.Get("spec", "serviceAccountName").Str(), "default")
 		all["ServiceAccount"] = r.metadata(name, account.Labels, account.Annotations)
+		t.markMetadata(all["ServiceAccount"], "the service account's")
+	}
+	if e.reads.of("Required") != nil {
+		all["Required"] = e.options.Required
 	}
 	if e.reads.of("Workload") != nil {
 		all["Workload"] = map[string]any{"kind": in.Workload.Kind, "name": in.Workload.Name}

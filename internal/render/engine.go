@@ -13,6 +13,7 @@
 //	renderer.go, call.go      run it within limits.go, calling package funcs
 //	print.go                  write the skeleton, with each printed value in a slot
 //	fill.go, slots.go         fill the slots in, with the types and rules of schema.go and body.go
+//	track.go, podtext.go      follow the pod's text on its way, and keep it from being expanded or run
 //	trace.go                  after a fault, find the line of the source that caused it
 //	trial_*.go                at load, do all this for made-up pods
 package render
@@ -20,6 +21,7 @@ package render
 import (
 	"context"
 	"fmt"
+	"slices"
 	"sync"
 	"text/template"
 
@@ -33,11 +35,15 @@ import (
 type Engine struct {
 	Program *Program
 
-	body      *Schema
-	values    map[string]any
-	kinds     Kinds
-	limits    Limits
-	reads     *reads
+	options *Options
+	body    *Schema
+	values  map[string]any
+	kinds   Kinds
+	limits  Limits
+	reads   *reads
+	// decodes means that the text calls a function that can make any text of a plain word.
+	decodes bool
+
 	renderers sync.Pool
 	skeletons skeletonCache
 }
@@ -48,13 +54,19 @@ type Kinds struct{ Pods, Others bool }
 // New returns the engine for a template's program, header and .Values.
 func New(p *Program, options *Options, kinds Kinds, values map[string]any, limits Limits) *Engine {
 	body := bodySchema(bodyKind{otherKinds: kinds.Others, required: options.Required, combinesAffinity: len(options.Combine) > 0})
-	return &Engine{Program: p, body: body, values: values, kinds: kinds, limits: limits, reads: readsOf(p.Uses), skeletons: skeletonCache{limit: limits.Kept}}
+	return &Engine{
+		Program: p, options: options, body: body, values: values, kinds: kinds, limits: limits, reads: readsOf(p.Uses),
+		skeletons: skeletonCache{limit: limits.Kept},
+		decodes:   slices.ContainsFunc(p.sites, func(s *site) bool { return s.Function.Decodes }),
+	}
 }
 
 // Input is what a template is rendered for.
 type Input struct {
 	Data
 	Params map[string]any
+	// FreeParams names the parameters that an annotation has set, and that can be any text.
+	FreeParams []string
 	// Trial means that the input is made up, and that what it lacks gets a stand-in.
 	Trial bool
 	// Reserve, if set, is asked for room before a large render grows.
@@ -87,12 +99,29 @@ func (e *Engine) Render(ctx context.Context, in *Input) (result Result) {
 		r.reset()
 		e.renderers.Put(r)
 	}()
-	if err := r.render(ctx, e.dot(in), mode{trial: in.Trial, reserve: in.Reserve}); err != nil {
+	r.tracker.everything = e.decodes
+	result = e.run(ctx, r, in)
+	if r.tracker.passedOver && hasPlainSeparator(result.Body) {
+		r.reset()
+		r.tracker.everything = true
+		result = e.run(ctx, r, in)
+	}
+	return result
+}
+
+func (e *Engine) run(ctx context.Context, r *renderer, in *Input) Result {
+	if err := r.render(ctx, e.dot(in, &r.tracker), mode{trial: in.Trial, reserve: in.Reserve}); err != nil {
 		return Result{Errors: []*value.Error{err}}
 	}
-	result = Result{Mistakes: r.mistakes, Vague: r.vague, size: r.size}
+	result := Result{Mistakes: r.mistakes, Vague: r.vague, size: r.size}
 	result.Body, result.Errors = r.filler.fillSkeleton(&e.skeletons, r.out, r.slots, e.body)
+	if len(result.Errors) == 0 && r.filler.podScalars != nil {
+		g := guard{scalars: r.filler.podScalars, expands: e.options.Accepts(ruleKubeletExpansion)}
+		g.body(result.Body)
+		result.Errors = g.errs
+	}
 	if len(result.Errors) > 0 {
+		result.Body = nil
 		trace := e.Trace(ctx, in)
 		for i, err := range result.Errors {
 			result.Errors[i] = err.At(trace.placeOf(err.Line))
@@ -106,6 +135,7 @@ func (e *Engine) renderer() *renderer {
 		return r
 	}
 	r := &renderer{program: e.Program, limits: e.limits, bound: map[string]*template.Template{}}
-	r.filler.affordYAML = func(value any) *value.Error { return r.afford("toYaml", funcs.YAMLCost(value)) }
+	r.filler.tracker = &r.tracker
+	r.filler.affordYAML = func(printed any) *value.Error { return r.afford("toYaml", funcs.YAMLCost(printed)) }
 	return r
 }

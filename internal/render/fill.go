@@ -23,6 +23,10 @@ type filler struct {
 	// affordYAML may refuse to have a value written as YAML, which is needed where toYaml prints into a text.
 	affordYAML func(value any) *value.Error
 
+	tracker *tracker
+	// podScalars are the texts of the last body that have some of the pod's.
+	podScalars map[*jsontree.Node]podScalar
+
 	slots   []slot
 	path    []pathStep
 	margins int            // bytes that indenting printed YAML has added
@@ -45,7 +49,7 @@ func (f *filler) fillSkeleton(known *skeletonCache, skeleton []byte, slots []slo
 	body := f.fill(root, s)
 	errs := f.errs
 	clear(f.path[:cap(f.path)]) // Its keys may be the request's.
-	*f = filler{affordYAML: f.affordYAML, path: f.path}
+	f.slots, f.margins, f.errs = nil, 0, nil
 	return body, errs
 }
 
@@ -262,6 +266,7 @@ func (f *filler) scalar(n *value.Node, s *Schema) *jsontree.Node {
 	}
 	switch {
 	case cause == "":
+		f.notePodText(n, out)
 		return out
 	case cause == validity.EnvValueTooLarge:
 		f.report(n, value.OverLimit(cause))
@@ -271,6 +276,18 @@ func (f *filler) scalar(n *value.Node, s *Schema) *jsontree.Node {
 		f.report(n, &value.Error{Cause: cause, Detail: "got " + message.Excerpt(text)})
 	}
 	return nil
+}
+
+func (f *filler) notePodText(n *value.Node, out *jsontree.Node) {
+	if !n.Varies || !f.tracker.found || out.Kind() != jsontree.KindString {
+		return
+	}
+	if spans := f.spansOf(n, out.Str()); spans != nil {
+		if f.podScalars == nil {
+			f.podScalars = map[*jsontree.Node]podScalar{}
+		}
+		f.podScalars[out] = podScalar{spans: spans, line: n.Line}
+	}
 }
 
 // withFieldType gives text the type of its field. Only a literal can be octal.

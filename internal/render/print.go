@@ -17,6 +17,7 @@ type piece struct {
 	isSkeleton bool
 	skeleton   string
 	lines      []value.Place
+	spans      []value.Span
 
 	slot    slot
 	newline bool
@@ -39,8 +40,8 @@ func (r *renderer) layOut(s *site, args []any) (*piece, *value.Error) {
 		return quoted(args, asSingleQuoted), nil
 	case "toJson", "toRawJson", "toPrettyJson", "mustToJson", "mustToRawJson", "mustToPrettyJson":
 		result, err := r.apply(s, args)
-		text, _ := result.(string)
-		return &piece{slot: slot{Value: last, Text: text, Form: asJSON}}, err
+		text, _ := value.Text(result)
+		return &piece{slot: slot{Value: last, Text: text, JSON: result, Form: asJSON}}, err
 	case "toYaml":
 		return &piece{slot: slot{Value: last, Form: asYAML}}, nil
 	case "trim":
@@ -101,17 +102,20 @@ func (r *renderer) trim(p *piece) {
 		return
 	}
 	// A value at either end is trimmed too, as it would be in ordinary text.
-	trimSlot := func(end value.Part, trim func(string, func(rune) bool) string) {
-		if end.Slot < 0 || r.slots[end.Slot].Form != asText {
-			return
-		}
-		s := &r.slots[end.Slot]
-		if trimmed := trim(s.Text, unicode.IsSpace); trimmed != s.Text {
-			s.Value, s.Text = trimmed, trimmed
-		}
+	if s := r.textSlot(parts[0]); s != nil {
+		s.keep(len(s.Text)-len(strings.TrimLeftFunc(s.Text, unicode.IsSpace)), len(s.Text))
 	}
-	trimSlot(parts[0], strings.TrimLeftFunc)
-	trimSlot(parts[len(parts)-1], strings.TrimRightFunc)
+	if s := r.textSlot(parts[len(parts)-1]); s != nil {
+		s.keep(0, len(strings.TrimRightFunc(s.Text, unicode.IsSpace)))
+	}
+}
+
+// textSlot returns the slot of a part that is a value printed as plain text, or nil.
+func (r *renderer) textSlot(p value.Part) *slot {
+	if p.Slot < 0 || r.slots[p.Slot].Form != asText {
+		return nil
+	}
+	return &r.slots[p.Slot]
 }
 
 func pieceOf(s *site, printed any) (*piece, *value.Error) {
@@ -127,19 +131,23 @@ func pieceOf(s *site, printed any) (*piece, *value.Error) {
 }
 
 // print writes what an action evaluated to.
-func (r *renderer) print(s *site, value any) *value.Error {
-	if value == nil {
+func (r *renderer) print(s *site, printed any) *value.Error {
+	if printed == nil {
 		standIn, err := r.missing(s.Result)
 		if err != nil {
 			return err
 		}
-		value = standIn
+		printed = standIn
 	}
-	p, err := pieceOf(s, value)
+	p, err := pieceOf(s, printed)
 	switch {
 	case err != nil:
 		return err
 	case r.plain:
+		at := len(r.out) - r.base
+		for _, span := range value.SpansOf(r.tracker.restoreKeys(printed)) {
+			r.spans = append(r.spans, value.Span{Start: at + span.Start, End: at + span.End, From: span.From})
+		}
 		r.out = append(r.out, p.slot.Text...)
 		return r.grow(len(p.slot.Text))
 	case p.isSkeleton:
@@ -229,6 +237,7 @@ func (r *renderer) margin() (width int, startsLine bool) {
 func (r *renderer) token(s *site, prefix string, printed slot) {
 	r.traceToken(s.Place)
 	printed.Origin = s.Result.Origin
+	printed.Value = r.tracker.restoreKeys(printed.Value)
 	r.out = value.AppendToken(append(r.out, prefix...), len(r.slots))
 	r.slots = append(r.slots, printed)
 }

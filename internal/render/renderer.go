@@ -29,6 +29,7 @@ type run struct {
 	done     func() error
 	vague    bool // a trial has left out structure that it cannot know
 	mistakes []*value.Error
+	tracker  tracker
 
 	size, steps, work, owed int
 }
@@ -45,6 +46,7 @@ type frame struct {
 	plain bool // the output is wanted as ordinary text, not as a skeleton
 	depth int
 	lines []value.Place
+	spans []value.Span // of the pod's text in plain output
 }
 
 func (r *renderer) render(ctx context.Context, input map[string]any, m mode) *value.Error {
@@ -64,6 +66,7 @@ func (r *renderer) render(ctx context.Context, input map[string]any, m mode) *va
 // reset lets go of the request.
 func (r *renderer) reset() {
 	clear(r.slots)
+	r.filler.podScalars = nil
 	r.out, r.slots, r.run = r.out[:0], r.slots[:0], run{}
 	if cap(r.out) > maxKept {
 		r.out, r.slots = nil, nil
@@ -125,7 +128,7 @@ func (r *renderer) include(args []any, plain bool) (*piece, *value.Error) {
 	if err := r.execute(name, args[1]); err != nil {
 		return nil, err
 	}
-	p := &piece{isSkeleton: true, skeleton: string(r.out[r.base:]), lines: r.lines}
+	p := &piece{isSkeleton: true, skeleton: string(r.out[r.base:]), lines: r.lines, spans: r.spans}
 	r.out = r.out[:r.base]
 	r.frame = outer
 	if plain {

@@ -2,6 +2,7 @@ package render
 
 import (
 	"bytes"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -12,8 +13,16 @@ import (
 type slot struct {
 	Value  any
 	Text   string // how the value reads on its own; for asJSON, its JSON
+	JSON   any    // for asJSON, Text as the function returned it, which may be a PodText
 	Form   form
 	Origin value.Origin
+}
+
+// keep cuts a slot's text down to a part of it.
+func (s *slot) keep(start, end int) {
+	if end-start < len(s.Text) {
+		s.Value, s.Text = value.Substring(s.Value, start, end), s.Text[start:end]
+	}
 }
 
 // form says which function printed a value, and so how it reads within longer text.
@@ -62,6 +71,44 @@ func (f *filler) text(n *value.Node) (text string, isLiteral bool) {
 		}
 	}
 	return string(out), false
+}
+
+// spansOf finds the pod's text within the text of a scalar, by filling that a second time with brackets.
+func (f *filler) spansOf(n *value.Node, text string) []value.Span {
+	var from value.Source
+	b := brackets{tracker: f.tracker}
+	twin := filler{affordYAML: f.affordYAML}
+	scalar := &value.Node{Kind: n.Kind, Style: n.Style, Parts: slices.Clone(n.Parts)}
+	for i, p := range n.Parts {
+		if p.Slot < 0 {
+			continue
+		}
+		s := f.slots[p.Slot]
+		if source, found := f.tracker.firstSource(s.Value); found {
+			from, s = source, s.inBrackets(&b)
+		}
+		scalar.Parts[i].Slot = len(twin.slots)
+		twin.slots = append(twin.slots, s)
+	}
+	if from == (value.Source{}) {
+		return n.Spans
+	}
+	bracketed, _ := twin.text(scalar)
+	b.count = 0 // A slot of JSON has its text twice, and only one is printed.
+	if marked, agrees := b.read(text, bracketed); agrees {
+		return value.SpansOf(marked)
+	}
+	return value.SpansOf(value.WithSpans(text, value.Span{End: len(text), From: from}))
+}
+
+func (s slot) inBrackets(b *brackets) slot {
+	s.Value = b.around(s.Value)
+	if s.Form == asJSON {
+		s.Text, _ = value.Text(b.around(s.JSON))
+	} else {
+		s.Text, _ = value.Text(s.Value)
+	}
+	return s
 }
 
 // appendSlot writes a value within longer text as Helm would have printed it.

@@ -27,7 +27,7 @@ type Trace struct {
 func (e *Engine) Trace(ctx context.Context, in *Input) *Trace {
 	t := &Trace{program: e.Program, places: []value.Place{e.Program.Start()}}
 	r := e.renderer()
-	if r.render(ctx, e.dot(in), mode{trial: in.Trial, trace: true, reserve: in.Reserve}) != nil {
+	if r.render(ctx, e.dot(in, &r.tracker), mode{trial: in.Trial, trace: true, reserve: in.Reserve}) != nil {
 		return t
 	}
 	t.skeleton, t.slots = string(r.out), r.slots

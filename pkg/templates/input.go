@@ -24,5 +24,5 @@ type Input struct {
 }
 
 func (in *Input) with(params resolved) render.Input {
-	return render.Input{Data: in.Data, Params: params.values, Reserve: in.Reserve}
+	return render.Input{Data: in.Data, Params: params.values, FreeParams: params.free, Reserve: in.Reserve}
 }

@@ -51,6 +51,7 @@ func TestFaultsAtLoadTime(t *testing.T) {
 		{"", "spec:\n  hostname: a\n bad: [", "t.yaml:4"},
 		{"", "spec: {}\n{{ if }}", "t.yaml:3"},
 		{"", "{{ uper \"a\" }}", `did you mean "upper"`},
+		{"", "#" + strings.Repeat("x", MaxFileSize), "limit of 256 KiB"},
 		{"", "{{ now }}", "reads the clock"},
 		{"", "{{ include \"lables\" . }}", `did you mean "labels"`},
 		{"", "{{ if (include \"lables\" . | fromYaml).a }}{{ end }}", `no helper is named "lables"`},
@@ -220,5 +221,15 @@ func TestAFurtherDocumentIsLaidOverTheValues(t *testing.T) {
 	}
 	if _, err := Load([]File{file("t.yaml", text+"---\nrequired: true\n")}); err == nil || !strings.Contains(err.Error(), "t.yaml:4: a second YAML document") {
 		t.Errorf("another key gives %v", err)
+	}
+}
+
+func TestOnlyAnAnnotationWithNoConstraintIsThePodsText(t *testing.T) {
+	template := mustLoad(t, "params: {free: {}, unset: {default: $(A)}, choice: {enum: [$(A)]}, checked: {pattern: '.*'}}\n",
+		"appContainers: [{args: [{{ .Params.free }}, {{ .Params.unset }}, {{ .Params.choice }}, {{ .Params.checked }}]}]")
+	in := Input{Settings: []Setting{{Name: "free", Value: "$(A)"}, {Name: "choice", Value: "$(A)"}, {Name: "checked", Value: "$(A)"}}}
+	rendered, err := template.Render(t.Context(), in)
+	if got := string(rendered.Body.JSON()); got != `{"appContainers":[{"args":["$$(A)","$(A)","$(A)","$(A)"]}]}` {
+		t.Errorf("got %s, %v", got, err)
 	}
 }

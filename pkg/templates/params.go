@@ -217,6 +217,10 @@ func (p *Param) typed(text string) (any, string) {
 	return text, ""
 }
 
+func (p *Param) takesAnyText() bool {
+	return len(p.Enum) == 0 && p.Pattern == "" && (p.Type == "string" || p.Type == "list")
+}
+
 func (p *Param) ordered() bool {
 	return p.Type == "int" || p.Type == "quantity" || p.Type == "duration"
 }

@@ -72,7 +72,7 @@ func (t *Template) onTrial() render.Trial {
 	for i := range t.Params {
 		p := &t.Params[i]
 		param := render.TrialParam{Name: p.Name, Required: p.Required, Default: p.fallback, Choices: p.Enum, Parse: p.parse}
-		param.IsFree = !t.Required && len(p.Enum) == 0 && p.Pattern == "" && (p.Type == "string" || p.Type == "list")
+		param.IsFree = !t.Required && p.takesAnyText()
 		if p.Type == "bool" {
 			param.Choices = []string{"true", "false"}
 		}

@@ -67,6 +67,8 @@ func settingText(parameter any) string {
 type resolved struct {
 	values map[string]any
 	hash   string
+	// free names those that an annotation has set, and that can be any text.
+	free []string
 }
 
 func (t *Template) resolve(given []Setting) (resolved, *Error) {
@@ -74,8 +76,12 @@ func (t *Template) resolve(given []Setting) (resolved, *Error) {
 		return t.defaults, nil
 	}
 	values := make(map[string]any, len(t.Params))
+	var free []string
 	for i := range t.Params {
 		p := &t.Params[i]
+		if _, isGiven := p.settingIn(given); isGiven && p.takesAnyText() {
+			free = append(free, p.Name)
+		}
 		parameter, err := p.resolve(t.Name, given)
 		if err != nil {
 			err.Fault, err.Field = value.FaultParameter, "params."+p.Name
@@ -85,7 +91,7 @@ func (t *Template) resolve(given []Setting) (resolved, *Error) {
 			values[p.Name] = parameter
 		}
 	}
-	return resolved{values: values, hash: digest(t.digest, values)[:16]}, nil
+	return resolved{values: values, hash: digest(t.digest, values)[:16], free: free}, nil
 }
 
 func (p *Param) resolve(template string, given []Setting) (any, *Error) {

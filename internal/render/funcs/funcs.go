@@ -33,6 +33,12 @@ type Function struct {
 	Shallow      bool // does not look inside its arguments
 	Selects      bool // returns an argument or a part of one
 	Passes       bool // takes values as they are, and changes no text; the others get value.Bare of them
+
+	// The rest say how a pod's text gets from the arguments into the result.
+	Joins       bool // its result has each text that it was given, whole and in one piece
+	Decodes     bool // it can make any text of a plain word
+	Subject     int  // the argument that it cuts or searches, if that is not the last
+	Replacement int  // the argument that it puts into its subject, if any
 }
 
 const (
@@ -51,6 +57,8 @@ const (
 	passing = selecting + ` all any append byName chunk compact concat deepCopy dict empty eq fail include initial kindIs kindOf
 		list merge mergeOverwrite mustAppend mustChunk mustCompact mustDeepCopy mustInitial mustMerge mustMergeOverwrite
 		mustPrepend mustPush mustRest mustReverse mustSlice ne omit pick pluck prepend push rest reverse slice tuple values`
+	joining = `cat indent join lower mustToJson mustToPrettyJson mustToRawJson nindent print printf
+		println quote replace squote swapcase title toJson toPrettyJson toRawJson toString toYaml untitle upper`
 )
 
 var all = sync.OnceValue(func() map[string]*Function {
@@ -72,6 +80,11 @@ var all = sync.OnceValue(func() map[string]*Function {
 	for name := range strings.FieldsSeq(passing) {
 		all[name].Passes = true
 	}
+	for name := range strings.FieldsSeq(joining) {
+		all[name].Joins = true
+	}
+	all["b64dec"].Decodes, all["b32dec"].Decodes = true, true
+	all["replace"].Replacement = 1
 	return all
 })
 

@@ -282,10 +282,12 @@ func compare(a, b any) (int, error) {
 
 // Normalise gives a result one of the types of template data, and returns the
 // size of what is new in it.
-func Normalise(result any) (v any, size int) {
+func Normalise(result any) (normal any, size int) {
 	switch v := result.(type) {
 	case string:
 		return result, len(v)
+	case *value.PodText:
+		return result, len(v.String())
 	case int64:
 		return int(v), 0
 	case []string:

@@ -32,6 +32,8 @@ type search struct {
 	// run returns the Go function, which compiles its pattern with compile.
 	run   func(compile compiler) any
 	every bool // it goes on after the first match
+	// literal means that it replaces each match with its last argument as it is.
+	literal bool
 	// corrected is for regexMatch, where sprig takes a pattern that is not valid to match nothing.
 	corrected bool
 	// result gives the cost of the result for some matches.
@@ -53,7 +55,7 @@ func searches() map[string]search {
 		"mustRegexFindAll":           {run: ofTextAnd((*regexp.Regexp).FindAllString), every: true, result: listed},
 		"mustRegexSplit":             {run: ofTextAnd((*regexp.Regexp).Split), every: true, result: listed},
 		"mustRegexReplaceAll":        {run: ofTextAnd((*regexp.Regexp).ReplaceAllString), every: true, result: replaced},
-		"mustRegexReplaceAllLiteral": {run: ofTextAnd((*regexp.Regexp).ReplaceAllLiteralString), every: true, result: replaced},
+		"mustRegexReplaceAllLiteral": {run: ofTextAnd((*regexp.Regexp).ReplaceAllLiteralString), every: true, literal: true, result: replaced},
 		"regexMatch":                 {run: ofText((*regexp.Regexp).MatchString), result: none, corrected: true},
 	}
 	for _, name := range []string{"Find", "FindAll", "Split", "ReplaceAll", "ReplaceAllLiteral"} {
@@ -102,6 +104,10 @@ func (s search) function() *Function {
 		return p.compiled, p.err
 	}))
 	f.Corrected, f.StandIn = s.corrected, false
+	f.Subject = 1
+	if s.literal {
+		f.Joins, f.Replacement = true, 2
+	}
 	f.Cost = func(a Arguments) Cost { return s.cost(find(a.text(0)), a) }
 	return f
 }

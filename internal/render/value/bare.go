@@ -12,6 +12,8 @@ func Bare(value any) (bare any, changed bool) { return Replace(value, BareScalar
 // BareScalar is Bare for a function that does not look inside lists and maps.
 func BareScalar(value any) (bare any, changed bool) {
 	switch v := value.(type) {
+	case *PodText:
+		return v.text, true
 	case spelledTrue:
 		return string(v), true
 	case spelledFalse:

@@ -51,6 +51,7 @@ type Node struct {
 	Parts  []Part // set if the text holds tokens
 	Varies bool   // there is a token somewhere within
 	Origin Origin // set if the node was made from a printed value
+	Spans  []Span // of a printed PodText
 	// Filled is the JSON of a node that does not vary. It is made once for all requests.
 	Filled atomic.Pointer[Filled]
 }
@@ -78,6 +79,7 @@ func NodeOf(printed any, line int, from Origin) *Node {
 	default:
 		n.Kind = ScalarNode
 		n.Text, _ = Text(printed)
+		n.Spans = SpansOf(printed)
 		if !IsSpelled(printed) {
 			n.Style = Quoted
 		}

@@ -1,8 +1,8 @@
 // package value holds what templates compute with, reads and writes it as YAML and JSON,
 // and has the one type for a template's errors.
 //
-// A value is a map[string]any, a []any, a string, an int, a float64, a bool, or
-// a number or boolean that keeps its spelling. nil is a missing value, and no map
+// A value is a map[string]any, a []any, a string, an int, a float64, a bool, a PodText,
+// or a number or boolean that keeps its spelling. nil is a missing value, and no map
 // or list holds one. Requests share values, so none is ever changed.
 package value
 
@@ -149,6 +149,8 @@ func (e *Extent) add(value any, limit, depth int) bool {
 	switch v := value.(type) {
 	case string:
 		e.Bytes += len(v)
+	case *PodText:
+		e.Bytes += len(v.text)
 	case []any:
 		e.Items += len(v)
 		for _, item := range v {

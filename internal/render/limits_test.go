@@ -1,4 +1,4 @@
-package templates
+package render
 
 import (
 	"context"
@@ -46,16 +46,16 @@ func costlyCalls() map[string]costlyCall {
 	}
 }
 
-func (c costlyCall) load(t testing.TB) (*Template, Input) {
+func (c costlyCall) load(t testing.TB) (*Engine, Input) {
 	t.Helper()
 	body := "{{- $a := .Params.a }}{{ $b := .Params.b -}}\nmetadata:\n  annotations:\n    a: x" + c.text
 	in := podWith("")
-	in.Settings = []Setting{{Name: "a", Value: c.a}, {Name: "b", Value: c.b}}
-	return mustLoad(t, "params: {a: {}, b: {}}\n", body), in
+	in.Params, in.FreeParams = map[string]any{"a": c.a, "b": c.b}, []string{"a", "b"}
+	return mustCompile(t, body), in
 }
 
 func faultOf(err error) value.Fault {
-	if fault, isOurs := errors.AsType[*Error](err); isOurs {
+	if fault, isOurs := errors.AsType[*value.Error](err); isOurs {
 		return fault.Fault
 	}
 	return -1
@@ -64,7 +64,7 @@ func faultOf(err error) value.Fault {
 func TestCostlyCallsAreRefusedByALimit(t *testing.T) {
 	for name, c := range costlyCalls() {
 		template, in := c.load(t)
-		if _, err := template.Render(t.Context(), in); faultOf(err) != value.FaultLimit || !strings.Contains(err.Error(), "limit of") {
+		if _, err := bodyOf(t.Context(), template, in); faultOf(err) != value.FaultLimit || !strings.Contains(err.Error(), "limit of") {
 			t.Errorf("%s: got %v", name, err)
 		}
 	}
@@ -76,7 +76,7 @@ func BenchmarkCostlyCalls(b *testing.B) {
 			template, in := c.load(b)
 			b.ReportAllocs()
 			for b.Loop() {
-				if _, err := template.Render(b.Context(), in); err == nil {
+				if _, err := bodyOf(b.Context(), template, in); err == nil {
 					b.Fatal("it was not refused")
 				}
 			}
@@ -86,34 +86,33 @@ func BenchmarkCostlyCalls(b *testing.B) {
 
 func TestALongTextWithAnOrdinaryPatternIsSearched(t *testing.T) {
 	template, in := costlyCall{`{{ regexReplaceAll "[^a-z]+" $a "-" | len }}`, strings.Repeat("ab, ", 30_000), ""}.load(t)
-	got, err := template.Render(t.Context(), in)
-	if value := got.Body.Get("metadata", "annotations", "a").Str(); value != "x90000" {
-		t.Errorf("got %q, %v", value, err)
+	got, err := bodyOf(t.Context(), template, in)
+	if printed := got.Get("metadata", "annotations", "a").Str(); printed != "x90000" {
+		t.Errorf("got %q, %v", printed, err)
 	}
 }
 
 func TestAParameterForEachContainerCountsEachTime(t *testing.T) {
-	template := mustLoad(t, "params: {p: {default: a}}\n",
-		"appContainers:\n{{- range .Pod.spec.containers }}\n- {names: [{{ .name }}], env: [{name: P, value: {{ $.Params.p }} }]}\n{{- end }}")
+	template := mustCompile(t, "appContainers:\n{{- range .Pod.spec.containers }}\n- {names: [{{ .name }}], env: [{name: P, value: {{ $.Params.p }} }]}\n{{- end }}")
 	pod, err := jsontree.Parse([]byte(`{"spec":{"containers":[`+strings.Repeat(`{"name":"c"},`, 799)+`{"name":"c"}]}}`), nil)
 	if err != nil {
 		t.Fatal(err)
 	}
-	_, err = template.Render(t.Context(), Input{Data: Data{Object: pod}, Settings: []Setting{{Name: "p", Value: strings.Repeat("x", 120_000)}}})
+	_, err = bodyOf(t.Context(), template, Input{Data: Data{Object: pod}, Params: map[string]any{"p": strings.Repeat("x", 120_000)}})
 	if faultOf(err) != value.FaultLimit || !strings.Contains(err.Error(), "1 MiB") {
 		t.Errorf("got %v", err)
 	}
 }
 
 func TestOnlyAGrowingRenderAsksForRoom(t *testing.T) {
-	template := mustLoad(t, "", `metadata: {annotations: {a: {{ .Pod.metadata.annotations.note }} }}`)
+	template := mustCompile(t, `metadata: {annotations: {a: {{ .Pod.metadata.annotations.note }} }}`)
 	render := func(note string, granted bool) (asked int, err error) {
 		in := podWith(note)
 		in.Reserve = func(bytes int) bool {
 			asked += bytes
 			return granted
 		}
-		_, err = template.Render(t.Context(), in)
+		_, err = bodyOf(t.Context(), template, in)
 		return asked, err
 	}
 	if asked, err := render("short", false); asked != 0 || err != nil {
@@ -136,7 +135,7 @@ func TestTheDeadlineStopsARenderThatIsUnderWay(t *testing.T) {
 		cancel()
 		return true
 	}
-	if _, err := template.Render(ctx, in); faultOf(err) != value.FaultDeadline {
+	if _, err := bodyOf(ctx, template, in); faultOf(err) != value.FaultDeadline {
 		t.Errorf("got %v", err)
 	}
 }

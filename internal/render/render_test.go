@@ -1,4 +1,4 @@
-package templates
+package render
 
 import (
 	"context"
@@ -14,54 +14,9 @@ import (
 	"pgregory.net/rapid"
 	"sigs.k8s.io/yaml"
 
-	"github.com/injector/injector/internal/jsontree"
 	"github.com/injector/injector/internal/render/value"
 	"github.com/injector/injector/internal/testbed/seeded"
 )
-
-const (
-	testValues = "big: 9007199254740993\nmillion: 1000000\nversion: 1.10\nlist: [b, a]\nnone: []\nempty: {}\n" +
-		"map: {z: '1', a: 'x: y'}\nenv: [{name: EXTRA, value: 'no'}]\n"
-	testHelpers = `{{ define "labels" }}a: {{ . }}` + "\nb: fixed{{ end }}" + `{{ define "name" }} {{ . }}-x {{ end }}` +
-		`{{ define "loop" }}{{ include "loop" . }}{{ end }}`
-)
-
-func file(name, text string) File { return File{Name: name, Text: []byte(text)} }
-
-func withBody(header, body string) []File {
-	return []File{
-		file("t.yaml", header+"template: |\n  "+strings.ReplaceAll(body, "\n", "\n  ")),
-		file(ValuesFile, testValues), file(HelpersFile, testHelpers),
-	}
-}
-
-func mustLoad(t testing.TB, header, body string) *Template {
-	t.Helper()
-	set, err := Load(withBody(header, body))
-	if err != nil {
-		t.Fatal(err)
-	}
-	return set.Get("t")
-}
-
-// podWith has the annotation note.
-func podWith(note string) Input {
-	text := `{"metadata":{"labels":{"app":"web"},"annotations":{"note":` + string(jsontree.AppendString(nil, note)) + `}},
-		"spec":{"securityContext":{"runAsUser":9007199254740993},"containers":[{"name":"app","ports":[{"containerPort":8080}]}]}}`
-	object, err := jsontree.Parse([]byte(text), nil)
-	if err != nil {
-		panic(err)
-	}
-	return Input{Data: Data{Object: object, Namespace: Namespace{Name: "shop"}, Workload: Workload{Kind: "Deployment", Name: "web"}}}
-}
-
-func loadAndRender(ctx context.Context, body, note string) (Rendered, error) {
-	set, err := Load(withBody("", body))
-	if err != nil {
-		return Rendered{}, err
-	}
-	return set.Get("t").Render(ctx, podWith(note))
-}
 
 func TestStructure(t *testing.T) {
 	for _, c := range []struct{ body, want string }{
@@ -87,13 +42,13 @@ func TestStructure(t *testing.T) {
 		{"appContainers: [{names: null, wrapCommand: [a, '']}]", "appContainers: [{names: [], wrapCommand: [a, '']}]"},
 		{"metadata: {labels: {a: {{ .ServiceAccount.name }} }}", "metadata: {labels: {a: default}}"},
 	} {
-		got, err := loadAndRender(t.Context(), c.body, "")
+		got, err := compileAndRender(t.Context(), c.body, "")
 		if err != nil {
 			t.Errorf("%s\n%v", c.body, err)
 			continue
 		}
 		want, _ := yaml.YAMLToJSON([]byte(c.want))
-		if sorted, _ := yaml.YAMLToJSON(got.Body.JSON()); string(sorted) != string(want) {
+		if sorted, _ := yaml.YAMLToJSON(got.JSON()); string(sorted) != string(want) {
 			t.Errorf("%s\ngives %s, want %s", c.body, sorted, want)
 		}
 	}
@@ -101,10 +56,11 @@ func TestStructure(t *testing.T) {
 
 func TestText(t *testing.T) {
 	for text, want := range map[string]string{
-		`{{ .Values.big }} {{ .Values.million }} {{ .Values.version }}`:                                                                              "9007199254740993 1000000 1.10",
-		`{{ eq (index .Pod.spec.containers 0 "ports" 0 "containerPort") 8080 }}`:                                                                     "true",
-		`{{ add .Values.million 1 }} {{ gt .Values.million 999999 }}`:                                                                                "1000001 true",
-		`{{ .Namespace.name | quote }}`:                                                                                                              "shop",
+		`{{ .Values.big }} {{ .Values.million }} {{ .Values.version }}`:          "9007199254740993 1000000 1.10",
+		`{{ eq (index .Pod.spec.containers 0 "ports" 0 "containerPort") 8080 }}`: "true",
+		`{{ add .Values.million 1 }} {{ gt .Values.million 999999 }}`:            "1000001 true",
+		`{{ .Required }}`:               "false",
+		`{{ .Namespace.name | quote }}`: "shop",
 		`echo {{ .Namespace.name | quote }} {{ .Namespace.name | squote }}`:                                                                          `echo "shop" 'shop'`,
 		`{{ toJson .Values.list }}`:                                                                                                                  `["b","a"]`,
 		`{{ keys .Values.map | join "," }} {{ values .Values.map | join "," }}`:                                                                      "a,z x: y,1",
@@ -119,9 +75,9 @@ func TestText(t *testing.T) {
 		`{{ (merge .Values.map (dict "z" 2 "n" 3)).z }} {{ (mergeOverwrite .Values.map (dict "z" 2)).z }} {{ .Values.map.z }} {{ len .Values.map }}`: "1 2 1 2",
 		`{{ printf "%s-%d" .Workload.name .Values.million }}`:                                                                                        "web-1000000",
 	} {
-		got, err := loadAndRender(t.Context(), "metadata:\n  annotations:\n    a: "+text, "")
-		if value := got.Body.Get("metadata", "annotations", "a").Str(); err != nil || value != want {
-			t.Errorf("%s gives %q, %v; want %q", text, value, err, want)
+		got, err := compileAndRender(t.Context(), "metadata:\n  annotations:\n    a: "+text, "")
+		if printed := got.Get("metadata", "annotations", "a").Str(); err != nil || printed != want {
+			t.Errorf("%s gives %q, %v; want %q", text, printed, err, want)
 		}
 	}
 }
@@ -141,8 +97,8 @@ func TestFaultsAtRenderTime(t *testing.T) {
 		{"metadata: {labels: { {{ " + note + " }}: a, b: b}}", "b", "duplicate key", value.FaultInvalid},
 		{"spec: {hostname: {{ div 1 (len (" + note + " | default \"\")) }} }", "", "div", value.FaultFunction},
 	} {
-		_, err := mustLoad(t, "", c.body).Render(t.Context(), podWith(c.note))
-		fault, _ := errors.AsType[*Error](err)
+		_, err := bodyOf(t.Context(), mustCompile(t, c.body), podWith(c.note))
+		fault, _ := errors.AsType[*value.Error](err)
 		if fault == nil || fault.Fault != c.fault || !strings.Contains(err.Error(), c.want) || strings.Contains(fault.Cause+fault.Field, "secret") {
 			t.Errorf("%s\ngives %#v, want %q", c.body, err, c.want)
 		}
@@ -152,7 +108,6 @@ func TestFaultsAtRenderTime(t *testing.T) {
 func TestLimits(t *testing.T) {
 	annotation := func(text string) string { return "metadata:\n  annotations:\n    a: " + text }
 	for body, want := range map[string]string{
-		"#" + strings.Repeat("x", MaxFileSize):                                          "limit of 256 KiB",
 		annotation(`{{ range 3 }}{{ repeat 400000 "x" }}{{ end }}`):                     "rendered text is larger than the limit of 1 MiB",
 		"{{ range 50000 }}# a comment of thirty bytes...\n{{ end }}":                    "rendered text is larger than the limit of 1 MiB",
 		`{{ $x := repeat 1048577 "x" }}`:                                                "result is larger than the limit of 1 MiB",
@@ -169,7 +124,7 @@ func TestLimits(t *testing.T) {
 		`appContainers: [{env: [{name: A, value: {{ repeat 131073 "x" }} }]}]`:          "limit of 128 KiB",
 		"metadata: {labels: &a {x: y}, annotations: *a}":                                "alias",
 	} {
-		if _, err := loadAndRender(t.Context(), body, ""); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := compileAndRender(t.Context(), body, ""); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.100s\ngives %v, want %q", body, err, want)
 		}
 	}
@@ -178,8 +133,8 @@ func TestLimits(t *testing.T) {
 func TestRenderingStopsAtTheDeadline(t *testing.T) {
 	ended, cancel := context.WithCancel(t.Context())
 	cancel()
-	_, err := loadAndRender(ended, "{{ range 50000 }}{{ end }}", "")
-	if fault, _ := errors.AsType[*Error](err); fault == nil || fault.Fault != value.FaultDeadline {
+	_, err := compileAndRender(ended, "{{ range 50000 }}{{ end }}", "")
+	if fault, _ := errors.AsType[*value.Error](err); fault == nil || fault.Fault != value.FaultDeadline {
 		t.Errorf("got %v", err)
 	}
 }
@@ -202,8 +157,8 @@ spec:
     {{- toYaml (list $n) | nindent 4 }}
 {{- define "echo" }}{{ . }}{{ end }}`
 
-func printedEverywhere(ctx context.Context, template *Template, n string) error {
-	got, err := template.Render(ctx, podWith(n))
+func printedEverywhere(ctx context.Context, template *Engine, n string) error {
+	got, err := bodyOf(ctx, template, podWith(n))
 	if err != nil {
 		return err
 	}
@@ -214,11 +169,12 @@ func printedEverywhere(ctx context.Context, template *Template, n string) error 
 	var body struct {
 		Spec struct{ Containers []container }
 	}
-	decoder := json.NewDecoder(strings.NewReader(string(got.Body.JSON())))
+	decoder := json.NewDecoder(strings.NewReader(string(got.JSON())))
 	decoder.DisallowUnknownFields()
 	if err := decoder.Decode(&body); err != nil {
 		return err
 	}
+	n = strings.ReplaceAll(n, "$", "$$") // for the kubelet
 	want := []container{{"c", "i", []string{n, "a" + n, "<" + n + ">", n, n, n}, []string{n, n, "a " + n, n, n}}}
 	if diff := cmp.Diff(want, body.Spec.Containers); diff != "" {
 		return errors.New(diff)
@@ -227,10 +183,10 @@ func printedEverywhere(ctx context.Context, template *Template, n string) error 
 }
 
 func TestNoTextChangesTheStructure(t *testing.T) {
-	template := mustLoad(t, "", everywhere)
+	template := mustCompile(t, everywhere)
 	pieces := rapid.OneOf(rapid.String(), rapid.SampledFrom([]string{
 		"\n", "\r\n", "  ", "- ", ": ", " #", `"`, "'", `\`, "{", "}", "[", "]", ",", "&a", "*a", "!!int ", "---", "null", "~", "{{ . }}",
-		"\x00", "\u2028", "\ufeff", string(value.AppendToken(nil, 0)), "\n    securityContext: {privileged: true}",
+		"\x00", "$", "\u4DC0", "\u4DC2", "\u2028", "\ufeff", string(value.AppendToken(nil, 0)), "\n    securityContext: {privileged: true}",
 	}))
 	seeded.Check(t, func(t *rapid.T) {
 		if err := printedEverywhere(t.Context(), template, strings.Join(rapid.SliceOf(pieces).Draw(t, "text"), "")); err != nil {
@@ -240,7 +196,7 @@ func TestNoTextChangesTheStructure(t *testing.T) {
 }
 
 func TestParallelRendersDoNotMeet(t *testing.T) {
-	template := mustLoad(t, "", everywhere)
+	template := mustCompile(t, everywhere)
 	var all sync.WaitGroup
 	for worker := range 8 {
 		all.Go(func() {
@@ -256,7 +212,7 @@ func TestParallelRendersDoNotMeet(t *testing.T) {
 }
 
 func FuzzPrintedText(f *testing.F) {
-	template := mustLoad(f, "", everywhere)
+	template := mustCompile(f, everywhere)
 	f.Add("a\"b' #c: {d}\n  - e")
 	f.Fuzz(func(t *testing.T, note string) {
 		if err := printedEverywhere(t.Context(), template, strings.ToValidUTF8(note, "?")); err != nil {
@@ -270,17 +226,11 @@ func FuzzTemplate(f *testing.F) {
 	f.Add("metadata:\n  labels:\n    {{- include \"labels\" .Workload.name | nindent 4 }}\n  annotations: {{ toJson .Values.map }}")
 	f.Add("appContainers:\n{{- range $i, $c := .Pod.spec.containers }}\n- names: [{{ $c.name | trunc 2 }}]\n  env: {{ toYaml $.Values.env | nindent 2 }}\n{{- end }}")
 	f.Fuzz(func(t *testing.T, body string) {
-		got, err := loadAndRender(t.Context(), body, "note")
-		var all Errors
-		if fault, _ := errors.AsType[*Error](err); !errors.As(err, &all) && fault != nil {
-			all = Errors{fault}
+		got, err := compileAndRender(t.Context(), body, "note")
+		if fault, _ := errors.AsType[*value.Error](err); fault != nil && (fault.Fault == value.FaultInternal || fault.File == "") {
+			t.Fatalf("%#v", fault)
 		}
-		for _, fault := range all {
-			if fault.Fault == value.FaultInternal || fault.File == "" {
-				t.Fatalf("%#v", fault)
-			}
-		}
-		if text := got.Body.JSON(); !json.Valid(text) || !utf8.Valid(text) {
+		if text := got.JSON(); !json.Valid(text) || !utf8.Valid(text) {
 			t.Fatalf("rendered %q", text)
 		}
 	})
