@@ -77,7 +77,7 @@ func (r *renderer) indent(s *site, width, printed any) (*piece, *value.Error) {
 	if !p.isSkeleton {
 		p.newline = p.newline || s.Name == "nindent"
 		p.margin += margin
-		return p, nil
+		return &p, nil
 	}
 	if err := r.grow(margin * (1 + strings.Count(p.skeleton, "\n"))); err != nil {
 		return nil, err
@@ -88,7 +88,7 @@ func (r *renderer) indent(s *site, width, printed any) (*piece, *value.Error) {
 		start = nextLine[1:]
 	}
 	p.skeleton = start + strings.ReplaceAll(p.skeleton, "\n", nextLine)
-	return p, nil
+	return &p, nil
 }
 
 func (r *renderer) trim(p *piece) {
@@ -118,16 +118,17 @@ func (r *renderer) textSlot(p value.Part) *slot {
 	return &r.slots[p.Slot]
 }
 
-func pieceOf(s *site, printed any) (*piece, *value.Error) {
+// pieceOf returns a piece by value, so that most prints need no allocation.
+func pieceOf(s *site, printed any) (piece, *value.Error) {
 	if p, ok := printed.(*piece); ok {
-		return p, nil
+		return *p, nil
 	}
 	text, isScalar := value.Text(printed)
 	if !isScalar {
 		cause := s.Result.Text + " is " + value.Describe(printed) + ", which cannot be printed; use toYaml, toJson, join or range"
-		return nil, &value.Error{Fault: value.FaultFunction, Cause: cause}
+		return piece{}, &value.Error{Fault: value.FaultFunction, Cause: cause}
 	}
-	return &piece{slot: slot{Value: printed, Text: text}}, nil
+	return piece{slot: slot{Value: printed, Text: text}}, nil
 }
 
 // print writes what an action evaluated to.
@@ -151,11 +152,11 @@ func (r *renderer) print(s *site, printed any) *value.Error {
 		r.out = append(r.out, p.slot.Text...)
 		return r.grow(len(p.slot.Text))
 	case p.isSkeleton:
-		r.traceSkeleton(p)
+		r.traceSkeleton(&p)
 		r.out = append(r.out, p.skeleton...)
 		return r.grow(0)
 	}
-	if err := r.makeRoom(p); err != nil {
+	if err := r.makeRoom(&p); err != nil {
 		return err
 	}
 	if p.newline {

@@ -43,10 +43,13 @@ func arithmetic() map[string]*Function {
 	addOne := func(a *big.Rat) *big.Rat { return a.Add(a, big.NewRat(1, 1)) }
 	same := func(a *big.Rat) *big.Rat { return a }
 	return map[string]*Function{
-		"add": fold(add, asNumber, 0), "addf": fold(add, asFraction, 0),
-		"sub": binary(subtract), "subf": fold(subtract, asFraction, 1),
-		"mul": fold(multiply, asNumber, 1), "mulf": fold(multiply, asFraction, 1),
-		"div": binary(divideWhole), "divf": fold(divide, asFraction, 1),
+		"add": forSmall(fold(add, asNumber, 0), func(a, b int) int { return a + b }),
+		"sub": forSmall(binary(subtract), func(a, b int) int { return a - b }),
+		"mul": forSmall(fold(multiply, asNumber, 1), func(a, b int) int { return a * b }),
+		"div": binary(divideWhole),
+
+		"addf": fold(add, asFraction, 0), "subf": fold(subtract, asFraction, 1),
+		"mulf": fold(multiply, asFraction, 1), "divf": fold(divide, asFraction, 1),
 		"max": fold(larger, asNumber, 1), "maxf": fold(larger, asFraction, 1),
 		"min": fold(smaller, asNumber, 1), "minf": fold(smaller, asFraction, 1),
 		"add1": unary(addOne, asNumber), "add1f": unary(addOne, asFraction),
@@ -61,6 +64,26 @@ func arithmetic() map[string]*Function {
 		"float64": unary(same, asFraction),
 		"atoi":    adapt(atoi),
 	}
+}
+
+// forSmall gives a function a short cut for two numbers that cannot overflow, which saves a dozen allocations.
+func forSmall(f *Function, combine func(a, b int) int) *Function {
+	small := func(arg any) (int, bool) {
+		whole, isWhole := arg.(int)
+		return whole, isWhole && whole >= math.MinInt32 && whole <= math.MaxInt32
+	}
+	call := f.Call
+	f.Call = func(args []any) (any, error) {
+		if len(args) == 2 {
+			a, aIsSmall := small(args[0])
+			b, bIsSmall := small(args[1])
+			if aIsSmall && bIsSmall {
+				return combine(a, b), nil
+			}
+		}
+		return call(args)
+	}
+	return f
 }
 
 func unary(change func(*big.Rat) *big.Rat, result resultType) *Function {
