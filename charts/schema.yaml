@@ -56,6 +56,13 @@ properties:
           values: {$ref: "#/definitions/template/properties/values"}
           lint: {$ref: "#/definitions/template/properties/lint"}
 
+  teamTemplates:
+    properties:
+      enabled:
+        description: Let [teams keep templates](teams.md) in their own namespaces. The server may then read every ConfigMap. It needs Kubernetes 1.30.
+        default: false
+        type: boolean
+
   namespaces:
     properties:
       all:

@@ -15,6 +15,10 @@ helpers: ""
 # [Recipes](recipes.md) by name, each `true` or the keys of its header to change.
 recipes: {}
 
+teamTemplates:
+  # Let [teams keep templates](teams.md) in their own namespaces. The server may then read every ConfigMap. It needs Kubernetes 1.30.
+  enabled: false
+
 namespaces:
   # Inject in every namespace that is not excluded or labelled `disabled`.
   all: false

@@ -39,6 +39,7 @@ func (o *serveOptions) bind(cmd *cobra.Command) {
 	flags.StringVar(&o.Templates, "templates", "", "`path` to watch in place of ConfigMaps: a folder, ConfigMap manifest or Helm values file")
 	flags.StringVar(&o.NamespaceFile, "namespace-file", "", "`file` of Namespace and ServiceAccount objects, for --no-cluster")
 	flags.BoolVar(&o.Controller, "controller", false, "serve templates that have rollout from the record of injector controller")
+	flags.BoolVar(&o.TeamTemplates, "team-templates", false, "let a labelled ConfigMap in any namespace hold templates for that namespace")
 	flags.StringVar(&o.Release, "release", "", "`name` of this build; the errors of a ConfigMap that is annotated with another are only warnings")
 
 	bindPrefix(cmd, &o.Prefix)

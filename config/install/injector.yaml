@@ -588,3 +588,48 @@ webhooks:
       port: 443
       path: /validate
   failurePolicy: Ignore
+- name: by-namespace.team-templates.sidecar.injector
+  admissionReviewVersions: [v1]
+  sideEffects: NoneOnDryRun
+  matchPolicy: Equivalent
+  timeoutSeconds: 3
+  clientConfig:
+    service:
+      name: injector
+      namespace: "injector"
+      port: 443
+      path: /validate
+  failurePolicy: Ignore
+  rules:
+  - apiGroups: [""]
+    apiVersions: [v1]
+    resources: [configmaps]
+    operations: [CREATE, UPDATE]
+    scope: Namespaced
+  namespaceSelector:
+    matchExpressions:
+    - key: kubernetes.io/metadata.name
+      operator: NotIn
+      values:
+      - kube-system
+      - kube-node-lease
+      - injector
+    - key: sidecar-injection
+      operator: In
+      values:
+      - enabled
+  objectSelector:
+    matchLabels:
+      sidecar.injector/templates: "true"
+- name: by-name.team-templates.sidecar.injector
+  admissionReviewVersions: [v1]
+  sideEffects: NoneOnDryRun
+  matchPolicy: Equivalent
+  timeoutSeconds: 3
+  clientConfig:
+    service:
+      name: injector
+      namespace: "injector"
+      port: 443
+      path: /validate
+  failurePolicy: Ignore

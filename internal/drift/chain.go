@@ -25,6 +25,8 @@ type Chain struct {
 	RevisionsOf func(namespace templates.Namespace, w templates.Workload) map[string]string
 	// Accounts, if set, looks up a service account for the templates that read it.
 	Accounts func(ctx context.Context, namespace, name string) (templates.ServiceAccount, error)
+	// Teams, if set, looks up a namespace's own templates. It returns nil for one that has none.
+	Teams func(ctx context.Context, namespace string) (*templates.Set, error)
 }
 
 // With returns a chain that gives every workload the same templates.
@@ -97,13 +99,18 @@ func (c Chain) inject(ctx context.Context, req inject.Request) inject.Result {
 	return c.Policy.Injector.Inject(ctx, req)
 }
 
-// WithAccount adds the pod's service account to a request, if a template reads it.
+// WithAccount adds its namespace's own templates to a request, and the pod's service account if a template reads it.
 func (c Chain) WithAccount(ctx context.Context, req inject.Request) (inject.Request, error) {
+	var err error
+	if c.Teams != nil && req.IsPod() && c.Policy.Injector.Passes(req) == "" {
+		if req.Team, err = c.Teams(ctx, req.Namespace.Name); err != nil {
+			return req, err
+		}
+	}
 	name, needed := c.Policy.Injector.NeedsAccount(req)
 	if !needed || c.Accounts == nil {
 		return req, nil
 	}
-	var err error
 	req.ServiceAccount, err = c.Accounts(ctx, req.Namespace.Name, name)
 	return req, err
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/injector/injector/internal/jsontree"
 	"github.com/injector/injector/internal/podspec"
+	"github.com/injector/injector/pkg/inject"
 )
 
 // Difference is one value that two pods disagree on.
@@ -23,13 +24,13 @@ type Difference struct {
 
 // Differences lists the differences between two pods, but for their status annotations.
 func Differences(before, after *jsontree.Node, statusKey string) []Difference {
-	d := differ{ignored: "metadata.annotations." + statusKey}
+	d := differ{ignored: []string{"metadata.annotations." + statusKey, "metadata.annotations." + inject.TeamStatusKey(statusKey)}}
 	d.value("", podspec.PodType(), before, after)
 	return d.found
 }
 
 type differ struct {
-	ignored string
+	ignored []string
 	found   []Difference
 }
 
@@ -37,7 +38,7 @@ func (d *differ) value(path string, typ *podspec.Type, before, after *jsontree.N
 	kind := max(before.Kind(), after.Kind())
 	isWholeItem := strings.HasSuffix(path, "]") && (before == nil || after == nil)
 	switch {
-	case path == d.ignored || bytes.Equal(before.JSON(), after.JSON()):
+	case slices.Contains(d.ignored, path) || bytes.Equal(before.JSON(), after.JSON()):
 	case kind == jsontree.KindObject && !isWholeItem && before.Len()+after.Len() > 0:
 		for _, key := range distinct(slices.Concat(before.Items(), after.Items()), (*jsontree.Node).Key) {
 			d.value(strings.TrimPrefix(path+"."+key, "."), typ.At(key), before.Get(key), after.Get(key))

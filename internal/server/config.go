@@ -18,11 +18,11 @@ type Config struct {
 
 	Listen, HealthListen, MetricsListen string
 
-	Kubeconfig, Namespace    string
-	NoCluster                bool
-	Templates, NamespaceFile string
-	Controller               bool
-	Release                  string
+	Kubeconfig, Namespace     string
+	NoCluster                 bool
+	Templates, NamespaceFile  string
+	Controller, TeamTemplates bool
+	Release                   string
 
 	Prefix, Label     string
 	ExcludeNamespaces []string
@@ -46,6 +46,8 @@ func (c Config) Check() error {
 		return errors.New("--namespace-file needs --no-cluster")
 	case c.Controller && c.Templates != "":
 		return errors.New("--controller cannot go with --templates, since the controller reads ConfigMaps")
+	case c.TeamTemplates && c.Templates != "":
+		return errors.New("--team-templates cannot go with --templates, since teams keep theirs in ConfigMaps")
 	case c.CAOverlap < time.Second || c.CALifetime/4 < c.CAOverlap:
 		return errors.New("--ca-overlap must be at least 1s, and at most a quarter of --ca-lifetime")
 	case c.ShutdownDelay < 0:
@@ -77,7 +79,7 @@ func (c Config) settings() settings.Settings {
 	published := settings.Settings{
 		Version: c.Version, Prefix: c.Prefix, Label: c.Label, ExcludeNamespaces: c.ExcludeNamespaces,
 		AllowedImages: c.AllowedImages, AllowedImagesMode: c.AllowedImagesMode, ImageRegistries: c.ImageRegistries,
-		Controller: c.Controller, TemplatesPath: c.Templates, Service: c.Service,
+		Controller: c.Controller, TeamTemplates: c.TeamTemplates, TemplatesPath: c.Templates, Service: c.Service,
 	}
 	if c.CertDir == "" {
 		published.CASecret = c.CASecret

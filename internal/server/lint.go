@@ -19,28 +19,29 @@ const maxFindings = 12
 // the others, whose helpers and shared values its templates may need.
 func linter(with func(proposed *corev1.ConfigMap) []templates.File) func(context.Context, *corev1.ConfigMap) []string {
 	return func(ctx context.Context, proposed *corev1.ConfigMap) []string {
-		ctx, cancel := withHalfTheTime(ctx)
-		defer cancel()
-
 		// What does not load was broken before, or the ConfigMap would have been refused.
 		set, _ := templates.Load(with(proposed))
-		if set == nil {
-			return nil
-		}
-		var lines []string
-		for _, finding := range lint.Set(ctx, set) {
-			if strings.HasPrefix(finding.File, proposed.Name+"/") {
-				lines = append(lines, finding.String())
-			}
-		}
-		if ctx.Err() != nil {
-			return []string{"there was no time to finish; run injector lint"}
-		}
-		if len(lines) > maxFindings {
-			return append(lines[:maxFindings], fmt.Sprintf("and %d more; run injector lint", len(lines)-maxFindings))
-		}
-		return lines
+		return lintFindings(ctx, set, proposed.Name)
 	}
+}
+
+// lintFindings returns the findings in one ConfigMap's files.
+func lintFindings(ctx context.Context, set *templates.Set, configMap string) []string {
+	ctx, cancel := withHalfTheTime(ctx)
+	defer cancel()
+	var lines []string
+	for _, finding := range lint.Set(ctx, set) {
+		if strings.HasPrefix(finding.File, configMap+"/") {
+			lines = append(lines, finding.String())
+		}
+	}
+	if ctx.Err() != nil {
+		return []string{"there was no time to finish; run injector lint"}
+	}
+	if len(lines) > maxFindings {
+		return append(lines[:maxFindings], fmt.Sprintf("and %d more; run injector lint", len(lines)-maxFindings))
+	}
+	return lines
 }
 
 // withHalfTheTime leaves a margin: when its context ends, lint ends the render that it is in, but may still have other work to finish.

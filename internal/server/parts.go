@@ -59,6 +59,7 @@ type parts struct {
 	namespace   string
 	templates   templateSource
 	revisions   webhook.Revisions // nil without the controller
+	teams       webhook.Teams     // nil unless they are on
 	lookup      webhook.Lookup
 	certificate certificateSource
 	// caches are what the server follows beside its templates and certificate.
@@ -89,6 +90,9 @@ func newParts(config Config, log *slog.Logger, metrics prometheus.Registerer) (*
 		warnOfRequired(log, set, config.AllowedImages)
 	}})
 	if err != nil {
+		return nil, err
+	}
+	if err := built.addTeams(config, log, metrics); err != nil {
 		return nil, err
 	}
 	exportExpiry(metrics, built.certificate)

@@ -38,12 +38,16 @@ func Run(ctx context.Context, config Config, signals <-chan os.Signal, log *slog
 	if err != nil {
 		return err
 	}
-	handler := webhook.New(webhook.Options{
-		Policy: policy, Source: parts.templates, Revisions: parts.revisions, Lookup: parts.lookup,
+	options := webhook.Options{
+		Policy: policy, Source: parts.templates, Revisions: parts.revisions, Teams: parts.teams, Lookup: parts.lookup,
 		MayWriteTemplates: parts.mayWrite, MaxInflightBytes: config.MaxInflightBytes,
 		Lint: linter(parts.filesWith), Release: config.Release, Stale: parts.watches.stale,
 		Log: log, Metrics: registry, Events: parts.events,
-	})
+	}
+	if config.Templates == "" {
+		options.Namespace = parts.namespace
+	}
+	handler := webhook.New(options)
 	admission, err := newAdmissionServer(config.Listen, handler, parts.certificate)
 	if err != nil {
 		return err

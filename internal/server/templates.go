@@ -8,6 +8,7 @@ package server
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -80,7 +81,8 @@ func (c *loadedTemplates) update(files []templates.File) templates.Errors {
 	}
 	c.files, c.fresh = files, true
 	last := c.Templates()
-	set, faults := loadTemplates(last, files)
+	set, faults := loadSafely(last.Reload, files)
+	set = cmp.Or(set, last)
 	for _, fault := range faults {
 		c.Log.Error("a template does not load", "template", fault.Template, "error", describeFaults(fault))
 	}
@@ -112,19 +114,17 @@ func (c *loadedTemplates) record(faults int) {
 	}
 }
 
-// loadTemplates falls back on the templates of last, if there is one.
-func loadTemplates(last *templates.Set, files []templates.File) (set *templates.Set, faults templates.Errors) {
+// A loader compiles files, as templates.Load does.
+type loader func(files []templates.File) (*templates.Set, error)
+
+// loadSafely makes a fault of a panic, and then has no set.
+func loadSafely(load loader, files []templates.File) (set *templates.Set, faults templates.Errors) {
 	defer func() {
 		if cause := recover(); cause != nil {
-			set, faults = last, templates.Errors{{Cause: fmt.Sprintf("internal error while loading (%T)", cause)}}
+			set, faults = nil, templates.Errors{{Cause: fmt.Sprintf("internal error while loading (%T)", cause)}}
 		}
 	}()
-	var err error
-	if last == nil {
-		set, err = templates.Load(files)
-	} else {
-		set, err = last.Reload(files)
-	}
+	set, err := load(files)
 	if err != nil && !errors.As(err, &faults) {
 		faults = templates.Errors{{Cause: err.Error()}}
 	}

@@ -14,14 +14,14 @@ import (
 // checkConfigMap returns the errors of the files that proposed adds or edits, and of those that it breaks. What is
 // wrong already and left alone is no reason to refuse, so that faults can be repaired one at a time and block no upgrade.
 // If there are no errors, it returns the templates that proposed adds or edits.
-func checkConfigMap(ctx context.Context, proposed, old *corev1.ConfigMap, others []*corev1.ConfigMap) ([]*templates.Template, error) {
+func checkConfigMap(ctx context.Context, load loader, proposed, old *corev1.ConfigMap, others []*corev1.ConfigMap) ([]*templates.Template, error) {
 	after := source.InConfigMaps(append(slices.Clip(others), proposed)...)
 	if old != nil {
 		others = append(slices.Clip(others), old)
 	}
 	before := source.InConfigMaps(others...)
-	set, faults := loadTemplates(nil, after)
-	if faults = newFaults(faults, before, after); len(faults) > 0 {
+	set, faults := loadSafely(load, after)
+	if faults = newFaults(load, faults, before, after); len(faults) > 0 {
 		return nil, faults
 	}
 	edited := slices.DeleteFunc(after, func(file templates.File) bool {
@@ -39,11 +39,11 @@ func checkConfigMap(ctx context.Context, proposed, old *corev1.ConfigMap, others
 }
 
 // newFaults leaves out the faults that an unchanged file had before.
-func newFaults(faults templates.Errors, before, after []templates.File) templates.Errors {
+func newFaults(load loader, faults templates.Errors, before, after []templates.File) templates.Errors {
 	if len(faults) == 0 {
 		return nil
 	}
-	working, earlier := loadTemplates(nil, before)
+	working, earlier := loadSafely(load, before)
 	return slices.DeleteFunc(faults, func(fault *templates.Error) bool {
 		at := slices.IndexFunc(after, func(file templates.File) bool { return file.Path == fault.File })
 		if at < 0 || !slices.ContainsFunc(before, func(file templates.File) bool { return sameFile(file, after[at]) }) {

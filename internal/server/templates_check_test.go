@@ -6,6 +6,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/injector/injector/pkg/templates"
 )
 
 const (
@@ -61,7 +63,7 @@ func TestCheck(t *testing.T) {
 			if c.old != nil {
 				old = configMap("mine", c.old)
 			}
-			_, err := checkConfigMap(t.Context(), configMap("mine", c.proposed), old, []*corev1.ConfigMap{configMap("other", c.other)})
+			_, err := checkConfigMap(t.Context(), templates.Load, configMap("mine", c.proposed), old, []*corev1.ConfigMap{configMap("other", c.other)})
 			if (err == nil) != (c.want == "") || err != nil && !strings.Contains(err.Error(), c.want) {
 				t.Errorf("got %v, want %q", err, c.want)
 			}

@@ -53,7 +53,7 @@ func (c *configMapTemplates) Start(ctx context.Context) error {
 			return watch.Wait()
 		case <-c.changed:
 			configMaps := c.mirror.List()
-			c.post(configMaps, c.update(source.InConfigMaps(configMaps...)))
+			postFaults(c.events, configMaps, c.update(source.InConfigMaps(configMaps...)))
 		}
 	}
 }
@@ -71,14 +71,14 @@ func (c *configMapTemplates) WatchFailure() (since time.Time, cause error) {
 	return c.mirror.WatchFailure()
 }
 
-// post puts one Event on each ConfigMap that has errors.
-func (c *configMapTemplates) post(configMaps []*corev1.ConfigMap, faults templates.Errors) {
+// postFaults puts one Event on each ConfigMap that has errors.
+func postFaults(events record.EventRecorder, configMaps []*corev1.ConfigMap, faults templates.Errors) {
 	for _, configMap := range configMaps {
 		own := slices.DeleteFunc(slices.Clone(faults), func(fault *templates.Error) bool {
 			return !strings.HasPrefix(fault.File, configMap.Name+"/")
 		})
 		if len(own) > 0 {
-			c.events.Eventf(configMap, corev1.EventTypeWarning, "TemplateInvalid", "%.1000s", describeFaults(own...))
+			events.Eventf(configMap, corev1.EventTypeWarning, "TemplateInvalid", "%.1000s", describeFaults(own...))
 		}
 	}
 }
@@ -94,7 +94,7 @@ func (c *configMapTemplates) Check(ctx context.Context, proposed, old *corev1.Co
 	if old == nil {
 		old, _ = c.mirror.Get(c.namespace + "/" + proposed.Name)
 	}
-	edited, err := checkConfigMap(ctx, proposed, old, c.others(proposed))
+	edited, err := checkConfigMap(ctx, templates.Load, proposed, old, c.others(proposed))
 	if err != nil || proposed.Name == c.config.releaseConfigMap() {
 		return err
 	}

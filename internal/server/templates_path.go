@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/injector/injector/internal/source"
+	"github.com/injector/injector/pkg/templates"
 )
 
 const (
@@ -96,6 +97,6 @@ func (p *pathTemplates) Load() error {
 // Check returns the errors that replacing old, which may be nil, with proposed
 // would bring about. It knows of no other ConfigMaps.
 func (*pathTemplates) Check(ctx context.Context, proposed, old *corev1.ConfigMap) error {
-	_, err := checkConfigMap(ctx, proposed, old, nil)
+	_, err := checkConfigMap(ctx, templates.Load, proposed, old, nil)
 	return err
 }

@@ -23,7 +23,9 @@ type watcher interface {
 // watches are the server's watchers by resource. One is nil where the server has files instead.
 type watches map[string]watcher
 
-func watchedResources() []string { return []string{"configmaps", "namespaces", "serviceaccounts"} }
+func watchedResources() []string {
+	return []string{"configmaps", "namespaces", "serviceaccounts", "team-configmaps"}
+}
 
 func (w watches) export(metrics prometheus.Registerer) {
 	for _, resource := range watchedResources() {

@@ -42,6 +42,8 @@ type Settings struct {
 	ImageRegistries []string `json:"imageRegistries,omitempty"`
 	// Controller means that templates with a rollout are served from the controller's record.
 	Controller bool `json:"controller"`
+	// TeamTemplates means that a labelled ConfigMap in another namespace holds templates for that namespace.
+	TeamTemplates bool `json:"teamTemplates,omitempty"`
 
 	// TemplatesPath is set if the templates come from files, and ConfigMaps are ignored.
 	TemplatesPath string `json:"templatesPath,omitempty"`

@@ -1,5 +1,5 @@
 // Package watch keeps local copies of API objects through watches: a Mirror of
-// whole objects, and the Lookup of namespaces and service accounts.
+// whole objects, the Lookup of namespaces and service accounts, and the templates of Teams.
 //
 // Unlike an informer, a mirror says why it is not filled yet, and reconnects
 // within seconds of an outage rather than within a minute.
@@ -39,6 +39,8 @@ type Client[List runtime.Object] interface {
 // Options say which objects to mirror, and whom to tell.
 type Options struct {
 	LabelSelector, FieldSelector string
+	// ByNamespace makes InNamespace work. It is for a mirror of names and versions, so labels and annotations are dropped too.
+	ByNamespace bool
 	// Changed, if set, is sent to after each change, without waiting. Give it a
 	// buffer of one.
 	Changed chan<- struct{}
@@ -62,8 +64,12 @@ type failure struct {
 
 // New returns a mirror of objects of the type of example, which Start fills.
 func New[T Object, List runtime.Object](client Client[List], example T, options Options) *Mirror[T] {
+	indexers, transform := cache.Indexers{}, trim
+	if options.ByNamespace {
+		indexers[cache.NamespaceIndex], transform = cache.MetaNamespaceIndexFunc, trimToVersion
+	}
 	m := &Mirror[T]{store: &store{
-		Store:   cache.NewStore(cache.MetaNamespaceKeyFunc, cache.WithTransformer(trim)),
+		Indexer: cache.NewIndexer(cache.MetaNamespaceKeyFunc, indexers, cache.WithTransformer(transform)),
 		changed: options.Changed,
 	}}
 	selected := func(list metav1.ListOptions) metav1.ListOptions {
@@ -144,9 +150,17 @@ func (m *Mirror[T]) Get(key string) (T, bool) {
 }
 
 // List returns the objects in order of name.
-func (m *Mirror[T]) List() []T {
+func (m *Mirror[T]) List() []T { return sortedByName[T](m.store.List()) }
+
+// InNamespace is List for one namespace.
+func (m *Mirror[T]) InNamespace(name string) []T {
+	items, _ := m.store.ByIndex(cache.NamespaceIndex, name) // It fails only without Options.ByNamespace.
+	return sortedByName[T](items)
+}
+
+func sortedByName[T Object](items []any) []T {
 	var objects []T
-	for _, item := range m.store.List() {
+	for _, item := range items {
 		if object, ok := item.(T); ok {
 			objects = append(objects, object)
 		}
@@ -155,19 +169,19 @@ func (m *Mirror[T]) List() []T {
 	return objects
 }
 
-// store is a cache.Store that announces its changes.
+// store is a cache.Indexer that announces its changes.
 type store struct {
-	cache.Store
+	cache.Indexer
 	changed chan<- struct{}
 	filled  atomic.Bool
 }
 
-func (s *store) Add(object any) error    { return s.announce(s.Store.Add(object)) }
-func (s *store) Update(object any) error { return s.announce(s.Store.Update(object)) }
-func (s *store) Delete(object any) error { return s.announce(s.Store.Delete(object)) }
+func (s *store) Add(object any) error    { return s.announce(s.Indexer.Add(object)) }
+func (s *store) Update(object any) error { return s.announce(s.Indexer.Update(object)) }
+func (s *store) Delete(object any) error { return s.announce(s.Indexer.Delete(object)) }
 
 func (s *store) Replace(objects []any, version string) error {
-	if err := s.Store.Replace(objects, version); err != nil {
+	if err := s.Indexer.Replace(objects, version); err != nil {
 		return err
 	}
 	s.filled.Store(true)
@@ -195,4 +209,11 @@ func trim(item any) (any, error) {
 		object.SetManagedFields(nil)
 	}
 	return item, nil
+}
+
+func trimToVersion(item any) (any, error) {
+	if object, isMetadata := item.(*metav1.PartialObjectMetadata); isMetadata {
+		object.Labels, object.Annotations = nil, nil
+	}
+	return trim(item)
 }

@@ -48,7 +48,7 @@ func (h *Handler) checkTemplates(ctx context.Context, r *review) (answer, *refus
 
 	proposed, old, err := h.readConfigMaps(r)
 	if err != nil {
-		return answer{denials: []inject.Problem{{Reason: inject.ReasonMalformed, Message: "the object is not a valid ConfigMap", Detail: err.Error()}}}, nil
+		return notAConfigMap(err), nil
 	}
 	found := answer{warnings: h.staleness()}
 	err = h.options.Source.Check(ctx, proposed, old)
@@ -59,13 +59,27 @@ func (h *Handler) checkTemplates(ctx context.Context, r *review) (answer, *refus
 			Reason: reasonBrokenTemplates, Message: "the templates are for another release of the server, and would not load in the one that runs now", Detail: err.Error(),
 		})
 	case err != nil:
-		found.denials = []inject.Problem{{Reason: reasonBrokenTemplates, Message: "the templates have errors", Detail: err.Error()}}
+		found.denials = brokenTemplates(err).denials
 	case h.options.Lint != nil && h.templatesLabel(r.Object) == labelServed:
-		for _, finding := range h.options.Lint(ctx, proposed) {
-			found.warnings = append(found.warnings, inject.Problem{Reason: reasonLint, Message: "lint", Detail: finding})
-		}
+		found.warnings = append(found.warnings, lintWarnings(h.options.Lint(ctx, proposed))...)
 	}
 	return found, nil
+}
+
+func notAConfigMap(cause error) answer {
+	return answer{denials: []inject.Problem{{Reason: inject.ReasonMalformed, Message: "the object is not a valid ConfigMap", Detail: cause.Error()}}}
+}
+
+func brokenTemplates(cause error) answer {
+	return answer{denials: []inject.Problem{{Reason: reasonBrokenTemplates, Message: "the templates have errors", Detail: cause.Error()}}}
+}
+
+func lintWarnings(findings []string) []inject.Problem {
+	var warnings []inject.Problem
+	for _, finding := range findings {
+		warnings = append(warnings, inject.Problem{Reason: reasonLint, Message: "lint", Detail: finding})
+	}
+	return warnings
 }
 
 // readConfigMaps returns the ConfigMap of a review and, if that is being served, the stored one.

@@ -26,6 +26,9 @@ func (h *Handler) mutate(ctx context.Context, r *review) (answer, *refusal) {
 	if refused := h.lookUpNamespace(ctx, r); refused != nil {
 		return answer{}, refused
 	}
+	if refused := h.lookUpTeam(ctx, r); refused != nil {
+		return answer{}, refused
+	}
 	r.AtAdmission = true
 	if h.options.Revisions != nil {
 		current.Injector.Templates, _ = h.options.Revisions.For(ctx, current.Injector, r.Request)
@@ -46,7 +49,10 @@ func (h *Handler) mutate(ctx context.Context, r *review) (answer, *refusal) {
 }
 
 func (h *Handler) validate(ctx context.Context, r *review) (answer, *refusal) {
-	// This comes first, as it must work while broken templates keep us unready.
+	// ConfigMaps come first, as their checks must work while broken templates keep us unready.
+	if h.isTeamConfigMap(r) {
+		return h.checkTeamTemplates(ctx, r)
+	}
 	if r.is("ConfigMap") && (h.holdsTemplates(r.Object) || h.holdsTemplates(r.old)) {
 		return h.checkTemplates(ctx, r)
 	}

@@ -48,25 +48,28 @@ type Handler struct {
 	options    Options
 	shape      jsontree.Shape
 	workspaces sync.Pool
-	// bodies and work bound the memory of reviews, and checks that of loading templates.
-	bodies, work *budget
-	checks       *semaphore.Weighted
-	metrics      *metrics
-	events       *events
-	draining     atomic.Bool
+	// bodies and work bound the memory of reviews, and the checks that of loading templates.
+	bodies, work       *budget
+	checks, teamChecks *semaphore.Weighted
+	turns              turns
+	metrics            *metrics
+	events             *events
+	draining           atomic.Bool
 }
 
 // New returns a Handler and registers its metrics.
 func New(options Options) *Handler {
 	metrics := newMetrics(options.Metrics)
 	h := &Handler{
-		options: options,
-		shape:   reviewShape(),
-		bodies:  newBudget(options.MaxInflightBytes),
-		work:    newBudget(options.MaxInflightBytes * workPerInflightByte),
-		checks:  semaphore.NewWeighted(1),
-		metrics: metrics,
-		events:  newEvents(options.Events, metrics.dropped),
+		options:    options,
+		shape:      reviewShape(),
+		bodies:     newBudget(options.MaxInflightBytes),
+		work:       newBudget(options.MaxInflightBytes * workPerInflightByte),
+		checks:     semaphore.NewWeighted(1),
+		teamChecks: semaphore.NewWeighted(1),
+		turns:      turns{byNamespace: map[string]*queue{}},
+		metrics:    metrics,
+		events:     newEvents(options.Events, metrics.dropped),
 	}
 	exportInflight(options.Metrics, h.bodies, h.work)
 	return h
@@ -132,7 +135,7 @@ func (h *Handler) serve(ctx context.Context, w http.ResponseWriter, r *http.Requ
 	if refused := readBody(&space.buffer, r); refused != nil {
 		return refused
 	}
-	review, found, refused := h.decideWithin(ctx, space, decide)
+	review, found, refused := h.decideWithin(ctx, space, route, decide)
 	if refused != nil {
 		return refused
 	}
@@ -142,8 +145,8 @@ func (h *Handler) serve(ctx context.Context, w http.ResponseWriter, r *http.Requ
 }
 
 // decideWithin decides the review in a workspace's buffer, within the budget for work.
-// It starts again, twice at most, if the review outgrows its claim.
-func (h *Handler) decideWithin(ctx context.Context, space *workspace, decide decider) (*review, answer, *refusal) {
+// It starts again if the review has had to wait for its turn, and twice at most if it outgrows its claim.
+func (h *Handler) decideWithin(ctx context.Context, space *workspace, route string, decide decider) (*review, answer, *refusal) {
 	parsing, refused := estimate(space.buffer.Bytes())
 	if refused != nil {
 		return nil, answer{}, refused
@@ -153,6 +156,15 @@ func (h *Handler) decideWithin(ctx context.Context, space *workspace, decide dec
 		review, err := readReview(&space.nodes, space.buffer.Bytes(), h.shape)
 		if err != nil {
 			return nil, answer{}, &refusal{http.StatusBadRequest, "not-a-review", err.Error()}
+		}
+		if space.turn == nil && h.runsTeamTemplates(route, review) {
+			waited, refused := h.awaitTurn(ctx, space, review.Namespace.Name)
+			if refused != nil {
+				return nil, answer{}, refused
+			}
+			if waited {
+				continue
+			}
 		}
 		review.Reserve = space.reserve
 		found, refused := decide(ctx, review)

@@ -20,6 +20,10 @@ type Options struct {
 	// Without Revisions, every request gets the templates of Source.
 	Revisions Revisions
 	Lookup    Lookup
+	// Namespace, if set, is the one that holds the platform's ConfigMaps. Those of any other are a team's.
+	Namespace string
+	// Teams is nil while team templates are off.
+	Teams Teams
 	// MayWriteTemplates, if set, asks the API server whether a user may write the templates.
 	MayWriteTemplates func(ctx context.Context, user authenticationv1.UserInfo) (bool, error)
 	// Lint, if set, returns the warnings for whoever applies a template ConfigMap that loads.

@@ -19,6 +19,8 @@ type workspace struct {
 	nodes  jsontree.Arena
 	body   share
 	work   workClaim
+	// turn is nil unless the review runs a team's templates.
+	turn *queue
 	// reserve is work.reserve, bound once because binding a method allocates.
 	reserve func(bytes int) bool
 }
@@ -38,6 +40,7 @@ func (h *Handler) workspaceFor(body share) *workspace {
 }
 
 func (h *Handler) recycle(w *workspace) {
+	h.endTurn(w)
 	w.work.share.release()
 	w.body.release()
 	if w.buffer.Cap() <= maxPooled {

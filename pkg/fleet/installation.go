@@ -86,6 +86,7 @@ func Find(ctx context.Context, clientset kubernetes.Interface, hints Hints) (*In
 		return nil, err
 	}
 	in.Chain.Accounts = (&cluster.Accounts{Client: client}).Get
+	in.Chain.Teams = in.teams(client)
 	if in.Configuration != "" {
 		return in, in.readValidating(ctx, client)
 	}

@@ -37,7 +37,14 @@ type Injector struct {
 
 // Inject applies the templates to a request's object. A denial leaves the object as it came. It does not panic.
 func (i Injector) Inject(ctx context.Context, req Request) Result {
-	c := &call{Injector: i, Request: req}
+	if req.Team != nil && req.IsPod() && i.Passes(req) == "" {
+		return i.injectWithTeam(ctx, req)
+	}
+	return i.injectPass(ctx, req, pass{})
+}
+
+func (i Injector) injectPass(ctx context.Context, req Request, which pass) Result {
+	c := &call{Injector: i, Request: req, pass: which}
 	c.guard(func() *Problem {
 		if denial := c.prepare(ctx); denial != nil {
 			return denial
@@ -59,6 +66,7 @@ func (i Injector) Inject(ctx context.Context, req Request) Result {
 type call struct {
 	Injector
 	Request
+	pass pass
 	// auditing means that only the required templates count, and that nothing is changed.
 	auditing bool
 	job      merge.Job
@@ -90,6 +98,9 @@ func (c *call) prepare(ctx context.Context) *Problem {
 	c.job = merge.Job{
 		Object: c.Object, Written: c.written, IsPod: c.IsPod(), StatusKey: c.StatusKey(),
 		Explain: c.Explain, AtAdmission: c.AtAdmission, Reserve: c.Reserve,
+	}
+	if c.pass.isTeams {
+		c.job.StatusKey = TeamStatusKey(c.job.StatusKey)
 	}
 	c.job.Status, _ = annotation.Read(c.Object, c.job.StatusKey)
 	view := c.job.View()

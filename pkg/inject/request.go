@@ -18,6 +18,8 @@ type Request struct {
 	Workload templates.Workload
 	// ServiceAccount is the one that NeedsAccount names. Without it, templates see only that name.
 	ServiceAccount templates.ServiceAccount
+	// Team has the namespace's own templates, from templates.LoadTeam, or is nil. They are applied first.
+	Team *templates.Set
 	// AtAdmission means that the API server is asking, and so that new containers get the token mount.
 	AtAdmission bool
 	// Reserve, if set, is told of the bytes that a growing render or patch is about to take. It may
@@ -62,7 +64,7 @@ func (r *Request) isMirrorPod() bool {
 // NeedsAccount returns the name of a pod's service account, and whether the caller
 // must look it up for Request.ServiceAccount.
 func (i Injector) NeedsAccount(req Request) (name string, needed bool) {
-	return req.accountName(), req.IsPod() && i.Templates.ReadsServiceAccount()
+	return req.accountName(), req.IsPod() && (i.Templates.ReadsServiceAccount() || req.Team.ReadsServiceAccount())
 }
 
 func (r *Request) accountName() string {

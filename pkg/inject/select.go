@@ -43,7 +43,7 @@ func (c *call) selectTemplates(metadata *jsontree.Node) *Problem {
 	}
 	s := selection{call: c, annotations: metadata.Get("annotations"), subject: c.subject(metadata, c.job.Status)}
 	s.wishes = c.readWishes(s.annotations)
-	c.job.SkipContainers = s.wishes.skipContainers
+	c.job.SkipContainers = c.pass.sparing(s.wishes.skipContainers)
 	if c.Templates.HasRequired() {
 		s.stated = c.subject(metadata, nil)
 	}
@@ -99,7 +99,7 @@ func (s *selection) requested() ([]*templates.Template, *Problem) {
 		return nil, nil
 	}
 	for _, w := range s.wishes.skipped.all {
-		if s.Templates.Get(w.name) == nil {
+		if s.Templates.Get(w.name) == nil && !s.pass.leaves(w.name) {
 			s.warnOfUnknown("skip", w)
 		}
 	}
@@ -110,7 +110,7 @@ func (s *selection) requested() ([]*templates.Template, *Problem) {
 		switch {
 		case t != nil:
 			requested = append(requested, t)
-		case isSkipped || s.auditing:
+		case isSkipped || s.auditing || s.pass.leaves(w.name):
 		case s.IsPod():
 			return nil, s.unknown("templates", w)
 		default:

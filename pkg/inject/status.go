@@ -21,10 +21,15 @@ type Recorded struct {
 	Reads string `json:"reads,omitempty"`
 }
 
-// Status returns the templates that an object's status annotation lists, as far
-// as the object has anything of theirs.
+// Status returns the templates that an object's status annotations list, a team's
+// first, as far as the object has anything of theirs.
 func (i Injector) Status(object *jsontree.Node) []Recorded {
-	status, _ := annotation.Read(object, i.StatusKey())
+	key := i.StatusKey()
+	return append(recordedIn(object, TeamStatusKey(key)), recordedIn(object, key)...)
+}
+
+func recordedIn(object *jsontree.Node, statusKey string) []Recorded {
+	status, _ := annotation.Read(object, statusKey)
 	var listed []Recorded
 	for _, e := range merge.Standing(object, status) {
 		// These are parts of the annotation's text, which would otherwise live as long as they do.
@@ -43,11 +48,20 @@ type Undone struct {
 	Unreadable bool
 }
 
-// Undo removes from an object what its status annotation lists, and the annotation.
+// Undo removes from an object what its status annotations list, and the annotations.
 func (i Injector) Undo(object *jsontree.Node) Undone {
-	status, unreadable := annotation.Read(object, i.StatusKey())
+	platform := undo(object, i.StatusKey())
+	team := undo(object, TeamStatusKey(i.StatusKey()))
+	return Undone{
+		Changed: platform.Changed || team.Changed, Unreadable: platform.Unreadable || team.Unreadable,
+		Unrestored: append(platform.Unrestored, team.Unrestored...),
+	}
+}
+
+func undo(object *jsontree.Node, statusKey string) Undone {
+	status, unreadable := annotation.Read(object, statusKey)
 	if status == nil {
 		return Undone{Unreadable: unreadable}
 	}
-	return Undone{Changed: true, Unrestored: merge.Undo(object, status, i.StatusKey())}
+	return Undone{Changed: true, Unrestored: merge.Undo(object, status, statusKey)}
 }

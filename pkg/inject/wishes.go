@@ -108,7 +108,7 @@ func (c *call) readWish(w *wishes, name, value string, from templates.Source) {
 		misplaced("put it on the pod")
 	case name == "restart" && isOwn && c.IsPod():
 		misplaced("put it on the workload itself, or on the namespace")
-	case name != "status" && name != "restart" && !w.warnings.IsFull():
+	case name != "status" && name != "team-status" && name != "restart" && !w.warnings.IsFull():
 		hint := message.DidYouMean(merge.Clip(name), []string{"inject", "templates", "skip", "skip-containers", "restart"})
 		w.warnings.Add(problemf("", ReasonAnnotation, "%s is unknown and has no effect%s", c.annotation(name, from), hint))
 	}
@@ -118,6 +118,7 @@ func (c *call) readSetting(w *wishes, name string, setting templates.Setting) {
 	t := c.Templates.Get(name)
 	isDeclared := t != nil && slices.ContainsFunc(t.Params, func(p templates.Param) bool { return p.Name == setting.Name })
 	switch {
+	case t == nil && c.pass.leaves(name):
 	case isDeclared && (!t.Required || setting.From != templates.FromPod):
 		if w.settings == nil {
 			w.settings = map[string][]templates.Setting{}
@@ -157,7 +158,7 @@ func annotationName(key string, from templates.Source) string {
 
 func (c *call) names() []string {
 	var names []string
-	for _, t := range c.Templates.All() {
+	for _, t := range slices.Concat(c.Templates.All(), c.pass.others.All()) {
 		names = append(names, t.Name)
 	}
 	slices.Sort(names)

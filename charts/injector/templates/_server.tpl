@@ -29,6 +29,9 @@
 {{- if (.Values.controller).enabled }}
 - --controller
 {{- end }}
+{{- if (.Values.teamTemplates).enabled }}
+- --team-templates
+{{- end }}
 - --shutdown-delay={{ .Values.shutdownDelaySeconds | int }}s
 - --log-level={{ .Values.log.level }}
 - --log-format={{ .Values.log.format }}

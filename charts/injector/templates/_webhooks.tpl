@@ -47,6 +47,15 @@ for a moment, and Helm cannot remove one in which cert-manager owns the caBundle
 failurePolicy: Ignore
 {{- end -}}
 
+{{/* The rules under which a ConfigMap is written. */}}
+{{- define "injector.configMapRules" -}}
+- apiGroups: [""]
+  apiVersions: [v1]
+  resources: [configmaps]
+  operations: [CREATE, UPDATE]
+  scope: Namespaced
+{{- end -}}
+
 {{/* The rules under which a pod's images can change. */}}
 {{- define "injector.podImageRules" -}}
 - apiGroups: [""]

@@ -17,11 +17,7 @@ webhooks:
   {{- include "injector.webhookEntry" (list . "/validate") | nindent 2 }}
   failurePolicy: Ignore
   rules:
-  - apiGroups: [""]
-    apiVersions: [v1]
-    resources: [configmaps]
-    operations: [CREATE, UPDATE]
-    scope: Namespaced
+  {{- include "injector.configMapRules" . | nindent 2 }}
   namespaceSelector:
     matchLabels:
       kubernetes.io/metadata.name: {{ .Release.Namespace | quote }}
@@ -67,6 +63,23 @@ webhooks:
     expression: >-
       object.metadata.?labels.orValue({}) != oldObject.metadata.?labels.orValue({}) ||
       object.metadata.?annotations.orValue({}) != oldObject.metadata.?annotations.orValue({})
+  {{- else }}
+  {{- include "injector.idleEntry" $ | nindent 2 }}
+  {{- end }}
+{{- end }}
+{{- /* While team templates are on, they count in any namespace that a pod can reach the server from. While they are off, the server only warns. */}}
+{{- $teamScopes := include "injector.enforcedScopes" (dict "root" . "everywhere" (.Values.teamTemplates).enabled) | fromJson }}
+{{- range $scopeName := list "by-namespace" "by-name" }}
+- name: {{ $scopeName }}.team-templates.{{ $.Values.prefix }}
+  {{- include "injector.webhookEntry" (list $ "/validate") | nindent 2 }}
+  {{- with get $teamScopes $scopeName }}
+  failurePolicy: Ignore
+  rules:
+  {{- include "injector.configMapRules" $ | nindent 2 }}
+  {{- include "injector.namespaceSelector" . | nindent 2 }}
+  objectSelector:
+    matchLabels:
+      {{ $.Values.prefix }}/templates: "true"
   {{- else }}
   {{- include "injector.idleEntry" $ | nindent 2 }}
   {{- end }}
