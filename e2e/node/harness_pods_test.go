@@ -162,7 +162,7 @@ func (ns namespace) describeOnFailure(t *testing.T) {
 	}
 	// Whatever cannot be read is left out: the test has failed already.
 	overview, _ := try(programs.Kubectl, "get", "pods", "--namespace="+string(ns))
-	warnings, _ := try(programs.Kubectl, "events", "--types=Warning", "--namespace="+string(ns))
+	warnings, _ := try(programs.Kubectl, "get", "events", "--field-selector=type=Warning,reason!=MissingClusterDNS", "--namespace="+string(ns))
 	report := []string{"namespace " + string(ns), overview, warnings}
 	var pods corev1.PodList
 	_ = api.List(context.Background(), &pods, client.InNamespace(ns))

@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"flag"
+	"fmt"
 	"os"
 	"testing"
 
@@ -31,11 +32,13 @@ var (
 	api client.Client
 )
 
+var nodeLogs = flag.Bool("node-logs", false, "print the end of the logs of the node and the control plane")
+
 func TestMain(m *testing.M) {
 	flag.Parse()
 	log.SetLogger(logr.Discard())
 	rest.SetDefaultWarningHandlerWithContext(rest.NoWarnings{})
-	os.Exit(node.Main(node.Options{Repository: repository}, func(ctx context.Context, started *node.Node) (err error) {
+	os.Exit(node.Main(node.Options{Repository: repository, Trees: allPackages()}, func(ctx context.Context, started *node.Node) (err error) {
 		cluster = started
 		if api, err = client.New(cluster.Config, client.Options{}); err != nil {
 			return err
@@ -43,8 +46,12 @@ func TestMain(m *testing.M) {
 		if err := cluster.Push(ctx, appImage, node.Image{}); err != nil {
 			return err
 		}
-		if m.Run() != 0 {
-			return errors.New("the node's last words, in case it was at fault:\n" + cluster.Logs())
+		status := m.Run()
+		if *nodeLogs {
+			fmt.Println(cluster.Logs())
+		}
+		if status != 0 {
+			return errors.New("if the node itself may be at fault, -node-logs shows the end of its logs")
 		}
 		return nil
 	}))

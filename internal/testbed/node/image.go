@@ -2,9 +2,8 @@ package node
 
 import (
 	"archive/tar"
-	"bytes"
 	"context"
-	"errors"
+	"io"
 	"io/fs"
 	"maps"
 	"os"
@@ -14,12 +13,10 @@ import (
 	"runtime"
 	"slices"
 	"strings"
-	"sync"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 	"github.com/google/go-containerregistry/pkg/v1/empty"
 	"github.com/google/go-containerregistry/pkg/v1/mutate"
-	"github.com/google/go-containerregistry/pkg/v1/static"
 	"github.com/google/go-containerregistry/pkg/v1/types"
 )
 
@@ -80,38 +77,8 @@ func (n *Node) layersOf(ctx context.Context, image Image) ([]v1.Layer, error) {
 	if len(image.Files) == 0 {
 		return layers, nil
 	}
-	layer, err = newLayer(func(w *tar.Writer) error { return writeTexts(w, image.Files) })
+	layer, err = n.layers.add(func(w *tar.Writer) error { return writeTexts(w, image.Files) })
 	return append(layers, layer), err
-}
-
-// layerCache keeps the layers that are read from the machine, which are large and shared by many images.
-type layerCache struct {
-	mu     sync.Mutex
-	layers map[Copy]func() (v1.Layer, error)
-}
-
-func (c *layerCache) get(key Copy, write func(*tar.Writer) error) (v1.Layer, error) {
-	c.mu.Lock()
-	if c.layers == nil {
-		c.layers = map[Copy]func() (v1.Layer, error){}
-	}
-	layer, isKnown := c.layers[key]
-	if !isKnown {
-		layer = sync.OnceValues(func() (v1.Layer, error) { return newLayer(write) })
-		c.layers[key] = layer
-	}
-	c.mu.Unlock()
-	return layer()
-}
-
-// newLayer does not compress: that would cost seconds for a JVM, to save a copy in memory.
-func newLayer(write func(*tar.Writer) error) (v1.Layer, error) {
-	var archive bytes.Buffer
-	w := tar.NewWriter(&archive)
-	if err := errors.Join(write(w), w.Close()); err != nil {
-		return nil, err
-	}
-	return static.NewLayer(archive.Bytes(), types.OCIUncompressedLayer), nil
 }
 
 func writeBusybox(ctx context.Context, w *tar.Writer, busybox Copy) error {
@@ -138,12 +105,15 @@ func writeBusybox(ctx context.Context, w *tar.Writer, busybox Copy) error {
 
 func writeTexts(w *tar.Writer, texts map[string]string) error {
 	for _, name := range slices.Sorted(maps.Keys(texts)) {
-		if err := writeFile(w, name, []byte(texts[name])); err != nil {
+		if err := writeFile(w, name, int64(len(texts[name])), strings.NewReader(texts[name])); err != nil {
 			return err
 		}
 	}
 	return nil
 }
+
+// leftOut are the folders that a copy passes over: busybox has a /tmp that all may write to, and nobody reads the rest.
+var leftOut = []string{"/tmp", "/usr/share/doc", "/usr/share/man", "/usr/share/locale"}
 
 func (c Copy) write(w *tar.Writer) error {
 	return filepath.WalkDir(c.From, func(source string, entry fs.DirEntry, err error) error {
@@ -152,7 +122,7 @@ func (c Copy) write(w *tar.Writer) error {
 		}
 		name := path.Join("/", c.To, strings.TrimPrefix(source, c.From))
 		switch {
-		case name == "/usr/share/doc" || name == "/usr/share/man" || name == "/usr/share/locale":
+		case entry.IsDir() && slices.Contains(leftOut, name):
 			return fs.SkipDir
 		case entry.IsDir():
 			return w.WriteHeader(&tar.Header{Name: name, Typeflag: tar.TypeDir, Mode: 0o755})
@@ -163,19 +133,28 @@ func (c Copy) write(w *tar.Writer) error {
 			}
 			return w.WriteHeader(&tar.Header{Name: name, Typeflag: tar.TypeSymlink, Linkname: target})
 		default:
-			data, err := os.ReadFile(source)
-			if err != nil {
-				return err
-			}
-			return writeFile(w, name, data)
+			return copyFile(w, name, source)
 		}
 	})
 }
 
-func writeFile(w *tar.Writer, name string, data []byte) error {
-	if err := w.WriteHeader(&tar.Header{Name: name, Mode: 0o755, Size: int64(len(data))}); err != nil {
+func copyFile(w *tar.Writer, name, source string) error {
+	file, err := os.Open(source)
+	if err != nil {
 		return err
 	}
-	_, err := w.Write(data)
+	defer file.Close()
+	info, err := file.Stat()
+	if err != nil {
+		return err
+	}
+	return writeFile(w, name, info.Size(), file)
+}
+
+func writeFile(w *tar.Writer, name string, size int64, content io.Reader) error {
+	if err := w.WriteHeader(&tar.Header{Name: name, Mode: 0o755, Size: size}); err != nil {
+		return err
+	}
+	_, err := io.Copy(w, content)
 	return err
 }

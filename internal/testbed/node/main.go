@@ -5,8 +5,8 @@
 // The node and the program that uses it live in network, mount and process
 // namespaces of their own. The network has no link to the outside. The
 // machine's cgroups and kernel settings are read-only there, so no resource
-// limit is enforced. The node's files are in memory, and the kernel ends its
-// processes and drops its files when the program ends, however it ends.
+// limit is enforced. However the program ends, the kernel ends the node's
+// processes and drops its mounts, and a watcher removes its one folder on disk.
 //
 // A Go program cannot move itself into such namespaces, so Main runs the
 // program a second time inside them:
@@ -42,12 +42,17 @@ type Options struct {
 	Repository string
 	// Trees are the packages that images will be made of.
 	Trees []programs.Tree
+	// Progress, if set, is told of each slow step before it begins.
+	Progress func(step string)
 }
 
 // Main starts a node, calls use, and returns the exit status for the program.
 // It prints any error. Whatever the program does before Main, it does twice.
 // SIGINT and SIGTERM end the node, with the status 130.
 func Main(options Options, use func(context.Context, *Node) error) int {
+	if options.Progress == nil {
+		options.Progress = func(string) {}
+	}
 	var err error
 	if built, isInside := os.LookupEnv(builtVariable); isInside {
 		err = runInside(built, use)
@@ -82,8 +87,10 @@ func runOutside(options Options) error {
 		return err
 	}
 	defer remove()
+	options.Progress("Finding the node's programs, and building the injector's image")
 	err = prepare(ctx, options, built)
 	if err == nil {
+		options.Progress("Starting a control plane, a kubelet, containerd and a registry, in namespaces of their own")
 		err = runAgain(ctx, builtVariable+"="+built)
 	}
 	if ctx.Err() != nil {
@@ -119,5 +126,14 @@ func runInside(built string, use func(context.Context, *Node) error) error {
 	if err != nil {
 		return fmt.Errorf("start the node: %w", err)
 	}
-	return use(ctx, n)
+	// Once one of the node's programs has ended, whatever waits for a pod would wait in vain.
+	ended := make(chan error, 1+len(n.daemons))
+	for _, d := range n.daemons {
+		go func() {
+			<-d.Done()
+			ended <- fmt.Errorf("the node's %s has ended:\n%s", d.name, d.lastWords())
+		}()
+	}
+	go func() { ended <- use(ctx, n) }()
+	return <-ended
 }

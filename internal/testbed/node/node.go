@@ -1,6 +1,7 @@
 package node
 
 import (
+	"cmp"
 	"context"
 	"embed"
 	"errors"
@@ -9,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -50,7 +52,7 @@ type Node struct {
 	PID string
 
 	tools   string
-	layers  layerCache
+	layers  layerStore
 	daemons []daemon
 }
 
@@ -59,10 +61,17 @@ type daemon struct {
 	*process.Process
 }
 
+// lastWords returns the start of a crash's report, or else the end of the log.
+func (d daemon) lastWords() string {
+	log := d.Log()
+	crash := regexp.MustCompile(`(?m)^(panic|fatal error): (.*\n){1,40}`).FindString(log)
+	return cmp.Or(crash, d.Tail(20))
+}
+
 func start(ctx context.Context, built string) (*Node, error) {
 	ctx, cancel := context.WithTimeout(ctx, startTimeout)
 	defer cancel()
-	n := &Node{}
+	n := &Node{layers: layerStore{dir: filepath.Join(built, "registry")}}
 	var err error
 	// Until isolate has run, /proc is the machine's.
 	if n.PID, err = os.Readlink("/proc/self"); err != nil {

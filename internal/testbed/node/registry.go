@@ -7,6 +7,8 @@ import (
 	"log"
 	"net"
 	"net/http"
+	"os"
+	"path/filepath"
 
 	"github.com/google/go-containerregistry/pkg/name"
 	"github.com/google/go-containerregistry/pkg/registry"
@@ -23,8 +25,12 @@ func (n *Node) startRegistry(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if err := os.MkdirAll(filepath.Join(n.layers.dir, "sha256"), 0o700); err != nil {
+		return err
+	}
+	handler := registry.New(registry.WithBlobHandler(registry.NewDiskBlobHandler(n.layers.dir)), registry.Logger(log.New(io.Discard, "", 0)))
 	// It serves until the program ends. Should it stop sooner, every push and pull says so.
-	go func() { _ = http.Serve(listener, registry.New(registry.Logger(log.New(io.Discard, "", 0)))) }()
+	go func() { _ = http.Serve(listener, handler) }()
 	return n.Push(ctx, "example.com/pause:1", Image{Entrypoint: []string{"sleep", "2147483647"}})
 }
 

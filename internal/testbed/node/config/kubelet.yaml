@@ -19,6 +19,8 @@ makeIPTablesUtilChains: false
 localStorageCapacityIsolation: false
 evictionHard: {memory.available: 1Mi}
 imageGCHighThresholdPercent: 100
+# Without cgroups, the kubelet of 1.34 takes a restarted sidecar's memory limit for a resize, and panics.
+featureGates: {InPlacePodVerticalScaling: false}
 
 # Many tests start pods at once.
 maxPods: 250
