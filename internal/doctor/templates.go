@@ -3,6 +3,7 @@ package doctor
 // Whether the templates are there, load, and are the ones that namespaces ask for.
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -95,10 +96,17 @@ func (d *doctor) checkEnforcement() error {
 
 func (d *doctor) checkConfigMaps(ctx context.Context) (string, error) {
 	found, err := d.client.LabelledConfigMaps(ctx, fleet.TemplatesSelector(d.Settings.Prefix))
+	checked := map[string]bool{}
 	for _, configMap := range found {
-		if configMap.Namespace != d.Namespace && !d.hostsAnotherInjector(configMap.Namespace) {
-			d.report(Warning, "move it to the namespace "+d.Namespace+", the only one that the injector reads",
-				"the ConfigMap %s/%s is labelled as templates, and is ignored there", configMap.Namespace, configMap.Name)
+		namespace := configMap.Namespace
+		switch {
+		case namespace == d.Namespace || d.hostsAnotherInjector(namespace):
+		case d.Chain.Teams == nil || slices.Contains(d.Settings.ExcludeNamespaces, namespace):
+			d.report(Warning, "move it to the namespace "+d.Namespace+"; or, for a team's own templates in an injected namespace, set the Helm value teamTemplates.enabled",
+				"the ConfigMap %s/%s is labelled as templates, and is ignored there", namespace, configMap.Name)
+		case !checked[namespace]:
+			checked[namespace] = true
+			err = cmp.Or(err, d.checkTeam(ctx, namespace))
 		}
 	}
 	return "no template ConfigMap is in a namespace where it is ignored", err

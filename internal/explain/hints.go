@@ -78,7 +78,7 @@ func (h *hinter) asks(annotations map[string]string) bool {
 }
 
 func (h *hinter) isOurs(annotation string) bool {
-	return slices.Contains(h.foreign, annotation) || (strings.HasPrefix(annotation, h.key("")) && annotation != h.StatusKey())
+	return slices.Contains(h.foreign, annotation) || (strings.HasPrefix(annotation, h.key("")) && annotation != h.StatusKey() && annotation != inject.TeamStatusKey(h.StatusKey()))
 }
 
 func (h *hinter) checkPod(pod *jsontree.Node, annotations map[string]string) {
