@@ -12,7 +12,7 @@ import (
 )
 
 func TestPages(t *testing.T) {
-	for _, page := range []string{"annotations.md", "authoring.md", "cli.md", "explain.md", "merging.md", "migrating.md", "recipes.md", "staged-changes.md", "templates.md"} {
+	for _, page := range []string{"annotations.md", "authoring.md", "cli.md", "explain.md", "merging.md", "migrating.md", "recipes.md", "staged-changes.md", "templates.md", "variables.md"} {
 		t.Run(page, func(t *testing.T) { runExamples(t, page) })
 	}
 }

@@ -69,7 +69,7 @@ func (c *Case) Run(ctx context.Context, injector inject.Injector) (Effect, error
 // cluster has the case's namespace and service account, in whichever namespace the input is.
 func (c *Case) cluster(injector inject.Injector, input *manifest.Object) (inject.Cluster, error) {
 	cluster := inject.Cluster{
-		Injector: injector, Namespace: c.Namespace.Name,
+		Injector: injector, Namespace: c.Namespace.Name, AsWebhook: true,
 		Namespaces: map[string]templates.Namespace{}, ServiceAccounts: map[string]templates.ServiceAccount{},
 	}
 	targets, err := cluster.Targets(input)

@@ -153,11 +153,13 @@ func (n *Node) Ensure(key string, kind Kind) *Node {
 	return member
 }
 
-// Insert puts an item before the one at an index, or last.
-func (n *Node) Insert(at int, item *Node) {
-	item = item.own()
-	item.flags |= added
-	n.kids = slices.Insert(n.edited(), at, item)
+// Insert puts items before the one at an index, or last.
+func (n *Node) Insert(at int, items ...*Node) {
+	n.kids = slices.Insert(n.edited(), at, items...)
+	for i, item := range items {
+		n.kids[at+i] = item.own()
+		n.kids[at+i].flags |= added
+	}
 }
 
 // Delete removes an object's member, if it is there.

@@ -11,19 +11,19 @@ import (
 	"slices"
 
 	"github.com/injector/injector/internal/message"
+	"github.com/injector/injector/internal/podspec"
 	"github.com/injector/injector/pkg/inject"
 	"github.com/injector/injector/pkg/manifest"
 	"github.com/injector/injector/pkg/templates"
 )
 
-// Set examines loaded templates on made-up pods. If ctx ends, it returns what it has found until then.
-func Set(ctx context.Context, set *templates.Set) []Finding {
-	return Check(ctx, inject.Cluster{Injector: inject.Injector{Templates: set}}, nil)
-}
-
 // Check examines a cluster's templates on made-up pods and on the given objects, which it leaves as they are.
 func Check(ctx context.Context, cluster inject.Cluster, objects []*manifest.Object) []Finding {
 	l := newLinter(rules())
+	if cluster.Injector.Images != nil {
+		l.images = podspec.UnreadImages() // No registry has the made-up ones.
+	}
+	cluster.AsWebhook = true
 	own := samplesOfObjects(ctx, cluster, objects)
 	for _, s := range l.checkSet(ctx, cluster.Injector.Templates, own) {
 		if len(own[s.template]) == 0 {
@@ -38,6 +38,8 @@ func Check(ctx context.Context, cluster inject.Cluster, objects []*manifest.Obje
 type linter struct {
 	rules    []rule
 	findings []Finding
+	// images is for the made-up pods. It is nil if nobody has said whether images are read.
+	images podspec.Images
 	// found has each finding, less its template: every template finds the same in a line of the shared helpers.
 	found map[Finding]bool
 	// reported has the fields that a rule has spoken of, since many samples have each field.
@@ -123,6 +125,7 @@ func (l *linter) checkMerge(ctx context.Context, s *sample) {
 		return
 	}
 	l.reported[key] = true
+	s.images = l.images
 	mergeProblems(ctx, s, func(rule string, path []string, message string) { l.reportField(ctx, s, rule, path, message) })
 }
 

@@ -56,8 +56,13 @@ func (s *sample) mergeInto(ctx context.Context, pod, body *jsontree.Node, accept
 	edits := &merge.Template{Name: s.template.Name, Body: body, Options: s.template.Options}
 	edits.Lint.Accept = accepted
 	job := merge.Job{Object: mustParse(string(pod.JSON())), IsPod: true, Templates: []*merge.Template{edits}}
+	job.Outside.Images = s.images
 	merged := merge.Run(ctx, &job, merge.Apply, merge.Advise)
-	return slices.Concat(merged.Failures, merged.Warnings)
+	problems := slices.Concat(merged.Failures, merged.Warnings)
+	if s.images != nil {
+		problems = append(problems, guessesOf(merged)...)
+	}
+	return problems
 }
 
 // busyPod returns a pod that has each label of the template's with another value, the volumes that it expects, two containers

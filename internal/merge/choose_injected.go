@@ -39,7 +39,7 @@ func (ch *chooser) sidecar(c *scope) sidecar {
 		return known
 	}
 	b := ch.editor.budget
-	ed := &editor{doc: ch.editor.doc, ledger: newLedger(ch.templates, b, false), budget: b}
+	ed := &editor{doc: ch.editor.doc, ledger: newLedger(ch.templates, b, false), budget: b, outside: ch.editor.outside}
 	aside := chooser{editor: ed, templates: ch.templates, skipped: ch.skipped}
 	copied := &scope{id: c.id, node: c.wanted.Copy(), list: c.list, owner: c.owner, wanted: c.wanted, isNew: true}
 	b.spend(c.owner, stepsPerEdit*len(ch.templates))

@@ -12,6 +12,7 @@ type editor struct {
 	earlier *annotation.Status
 	ledger  *Ledger
 	budget  *budget
+	outside *Outside
 }
 
 // last is the index that stands for the end of a list.

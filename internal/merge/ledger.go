@@ -49,6 +49,10 @@ type Entry struct {
 	Action Action
 	// Owner is the template whose value was kept, if that was not the object's own.
 	Owner *Template
+	// FromImage means that the entry is a copy of what the container's image has.
+	FromImage bool
+	// Guess says why the image's value was not known, if a variable was set that may hide it.
+	Guess string
 
 	scope *scope
 	// listed is what the status annotation is to list, and was what undo is to put back. Either may be nil.
@@ -63,11 +67,6 @@ func (e *Entry) Changed() bool { return e.Action != Present && e.Action != Kept 
 
 // Item names the entry's item, such as spec.volumes[logs] or containers[app].env[TZ].
 func (e *Entry) Item() string { return e.scope.nameOf(e.Field, e.Key) }
-
-// MayHideSource reports whether the entry added a variable that the container's envFrom may have too.
-func (e *Entry) MayHideSource() bool {
-	return e.Action == Added && e.Field.Strategy == podspec.Variables && e.scope.node.Get("envFrom").Len() > 0
-}
 
 // Changed reports whether the template changed the object.
 func (r *Report) Changed() bool {

@@ -20,6 +20,7 @@ type Job struct {
 	// Status is what the annotation under StatusKey says of earlier calls. It is nil on the first call.
 	Status    *annotation.Status
 	StatusKey string
+	Outside   Outside
 	// SkipContainers names the containers that the pod keeps from optional templates.
 	SkipContainers map[string]bool
 	// Explain keeps in the ledger what changed nothing, too.
@@ -86,7 +87,7 @@ func ownPlan(templates []*Template, b *budget) plan {
 }
 
 func (m *Merge) editor() *editor {
-	return &editor{doc: m.doc, earlier: m.job.Status, ledger: m.Ledger, budget: m.budget}
+	return &editor{doc: m.doc, earlier: m.job.Status, ledger: m.Ledger, budget: m.budget, outside: &m.job.Outside}
 }
 
 func (m *Merge) chooser() *chooser {

@@ -75,13 +75,18 @@ func (p plan) sort() {
 }
 
 // phase puts containers first, so that every template can reach them, and
-// whole values before the edits within them, so that both can hold.
+// whole values before the edits within them, so that both can hold. Variables and wrapCommand depend
+// on the image that the container ends up with, and variables on its envFrom too.
 func phase(f *podspec.Field) int {
 	switch {
 	case f.Strategy == podspec.Containers:
 		return 0
-	case f.Within != "":
+	case f.Strategy == podspec.Sources || f == podspec.ContainerFields().Root:
+		return 1
+	case f.Strategy == podspec.ImageRewrite:
 		return 2
+	case f.Within != "":
+		return 4
 	}
-	return 1
+	return 3
 }

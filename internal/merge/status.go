@@ -113,7 +113,7 @@ func rewrittenItems(reports []Report) map[itemID]bool {
 		for _, entry := range r.Entries {
 			switch {
 			case entry.listed == nil:
-			case entry.listed.IsWhole() || entry.listed.Text.Over == annotation.OverNothing:
+			case entry.listed.IsWhole() || entry.listed.Text.Over.IsNew():
 				rewritten[idOf(entry.scope, entry.listed, "")] = true
 			default:
 				rewritten[idOf(entry.scope, entry.listed, r.Name)] = true
@@ -204,12 +204,12 @@ func withEmptyValue(all []annotation.EmptyValue, was annotation.EmptyValue) []an
 }
 
 // Digest identifies the edits that the object has because of the template. A comment, a
-// branch that it does not take, and an edit that gives way to its own value are no part of that.
+// branch that it does not take, and an edit that gives way to its own value are no part of that. Nor is what was copied from an image.
 func (r *Report) Digest() string {
 	var unordered, containers uint64
 	for _, entry := range r.Entries {
 		switch {
-		case !entry.isOurs:
+		case !entry.isOurs || entry.FromImage:
 		case entry.Field.Strategy == podspec.Containers:
 			containers = jsontree.Mix(containers, entry.digest())
 			if r.goesFirst(entry.Field) {

@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"github.com/injector/injector/internal/jsontree"
-	"github.com/injector/injector/internal/merge/annotation"
 )
 
 // A placement is the new variables of one container, which are placed together.
@@ -24,6 +23,8 @@ type placement struct {
 type newVariable struct {
 	name string
 	node *jsontree.Node
+	// more has further entries of the name, which follow the first and refer to nothing.
+	more []*jsontree.Node
 	by   *Template
 	// after is how many of the container's own variables go before it.
 	after int
@@ -32,11 +33,14 @@ type newVariable struct {
 // A link is a reference from one variable to another.
 type link struct{ from, to string }
 
-func (p *placement) add(by *Template, name string, node *jsontree.Node) {
-	p.list = append(p.list, newVariable{name: name, node: node, by: by})
-	if extended, found := strings.CutSuffix(name, annotation.OriginalSuffix); found {
-		p.noteLink(link{extended, name}, by)
-	}
+func (p *placement) add(by *Template, name string, node *jsontree.Node, more []*jsontree.Node) {
+	p.list = append(p.list, newVariable{name: name, node: node, more: more, by: by})
+}
+
+// addOriginal adds the entries of the NAME_ORIGINAL that a variable refers to.
+func (p *placement) addOriginal(by *Template, name string, entries []*jsontree.Node) {
+	p.add(by, originalOf(name), entries[0], entries[1:])
+	p.noteLink(link{name, originalOf(name)}, by)
 }
 
 func (p *placement) noteReferences(e *Edit) {
@@ -79,9 +83,16 @@ func (p *placement) place(ed *editor) {
 	if p.written != nil {
 		p.order()
 	}
+	// Neighbours go in together, since each insertion moves the rest of the list.
+	var run []*jsontree.Node
+	placed := 0
 	for at, v := range p.list {
-		ed.budget.spendBytes(v.by, (p.in.node().Len()-v.after-at)/4)
-		p.in.put(v.name, nil, v.node.Copy(), v.after+at)
+		run = append(append(run, v.node.Copy()), v.more...)
+		if at+1 == len(p.list) || p.list[at+1].after != v.after {
+			ed.budget.spendBytes(v.by, p.in.node().Len()/4)
+			insertVariables(p.in, v.after+placed, run)
+			placed, run = placed+len(run), run[:0]
+		}
 	}
 	if p.written != nil {
 		p.warnOfLateReferences(ed.ledger)
@@ -148,5 +159,17 @@ func (p *placement) warnOfLateReferences(l *Ledger) {
 			}
 		}
 		defined[name] = true
+	}
+}
+
+// insertVariables puts entries, whose names the container lacks, before the one at an index.
+func insertVariables(in *collection, at int, entries []*jsontree.Node) {
+	in.ensure().Insert(at, entries...)
+	if in.index == nil {
+		return
+	}
+	for _, entry := range entries {
+		key := in.field.Listed(in.field.KeyOf(entry))
+		in.index[key] = append(in.index[key], entry)
 	}
 }

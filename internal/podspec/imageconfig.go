@@ -19,7 +19,7 @@ type Images interface {
 // ImageConfig is what is known of an image's configuration. It is shared, and must not be changed.
 type ImageConfig struct {
 	State ImageState
-	// Platforms is set for ImageKnown, and has at least one.
+	// Platforms has at least one for ImageKnown. For ImageUnread it may have what a pod tells of the image.
 	Platforms []ImagePlatform
 	// Why is set for ImageUnlisted and ImageFailed. It is fit for the pod's author to read.
 	Why string
@@ -50,17 +50,17 @@ type ImagePlatform struct {
 // runtimePath is what container runtimes give to a Linux container whose image has no PATH.
 const runtimePath = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 
-// Variable returns the value that a container gets if its pod does not set the variable, or "".
-func (p ImagePlatform) Variable(name string) string {
+// Variable returns the value that a container gets if its pod does not set the variable.
+func (p ImagePlatform) Variable(name string) (value string, has bool) {
 	for _, item := range slices.Backward(p.Env) {
 		if key, value, _ := strings.Cut(item, "="); key == name {
-			return value
+			return value, true
 		}
 	}
 	if name == "PATH" && p.OS == "linux" {
-		return runtimePath
+		return runtimePath, true
 	}
-	return ""
+	return "", false
 }
 
 // PlatformsFor returns the platforms that a pod may run on, by its nodeSelector and its os.

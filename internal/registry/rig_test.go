@@ -87,7 +87,8 @@ func (r *rig) says(t *testing.T, image, want string) {
 func summary(config podspec.ImageConfig) string {
 	var values []string
 	for _, p := range config.Platforms {
-		values = append(values, p.Variable("OPTS"))
+		value, _ := p.Variable("OPTS")
+		values = append(values, value)
 	}
 	return config.Why + strings.Join(values, " | ")
 }

@@ -17,20 +17,20 @@ const maxFindings = 12
 
 // linter returns webhook.Options.Lint. with gives a ConfigMap's files among all
 // the others, whose helpers and shared values its templates may need.
-func linter(with func(proposed *corev1.ConfigMap) []templates.File) func(context.Context, *corev1.ConfigMap) []string {
+func linter(with func(proposed *corev1.ConfigMap) []templates.File, readsImages bool) func(context.Context, *corev1.ConfigMap) []string {
 	return func(ctx context.Context, proposed *corev1.ConfigMap) []string {
 		// What does not load was broken before, or the ConfigMap would have been refused.
 		set, _ := templates.Load(with(proposed))
-		return lintFindings(ctx, set, proposed.Name)
+		return lintFindings(ctx, set, proposed.Name, readsImages)
 	}
 }
 
 // lintFindings returns the findings in one ConfigMap's files.
-func lintFindings(ctx context.Context, set *templates.Set, configMap string) []string {
+func lintFindings(ctx context.Context, set *templates.Set, configMap string, readsImages bool) []string {
 	ctx, cancel := withHalfTheTime(ctx)
 	defer cancel()
 	var lines []string
-	for _, finding := range lint.Set(ctx, set) {
+	for _, finding := range lint.ForServer(ctx, set, readsImages) {
 		if strings.HasPrefix(finding.File, configMap+"/") {
 			lines = append(lines, finding.String())
 		}

@@ -41,7 +41,7 @@ func Run(ctx context.Context, config Config, signals <-chan os.Signal, log *slog
 	options := webhook.Options{
 		Policy: policy, Source: parts.templates, Revisions: parts.revisions, Teams: parts.teams, Lookup: parts.lookup,
 		MayWriteTemplates: parts.mayWrite, MaxInflightBytes: config.MaxInflightBytes,
-		Lint: linter(parts.filesWith), Release: config.Release, Stale: parts.watches.stale,
+		Lint: linter(parts.filesWith, len(config.ImageRegistries) > 0), Release: config.Release, Stale: parts.watches.stale,
 		Log: log, Metrics: registry, Events: parts.events,
 	}
 	if config.Templates == "" {

@@ -24,6 +24,8 @@ type teamTemplates struct {
 	client   kubernetes.Interface
 	prefix   string
 	platform webhook.Source
+	// readsImages means that some registry is listed.
+	readsImages bool
 }
 
 // addTeams makes the parts serve team templates, if those are on.
@@ -48,7 +50,7 @@ func (p *parts) addTeams(config Config, log *slog.Logger, metrics prometheus.Reg
 		log.Warn("a team's templates do not load", "namespace", configMaps[0].Namespace, "error", fmt.Sprintf("%.1000s", describeFaults(faults...)))
 		postFaults(p.events, configMaps, faults)
 	})
-	p.teams = teamTemplates{Teams: cache, client: p.client, prefix: config.Prefix, platform: p.templates}
+	p.teams = teamTemplates{Teams: cache, client: p.client, prefix: config.Prefix, platform: p.templates, readsImages: len(config.ImageRegistries) > 0}
 	p.caches = append(p.caches, namedFollower{neverAwaited{cache}, "team templates"})
 	p.watches["team-configmaps"] = cache
 	return nil
@@ -80,5 +82,5 @@ func (t teamTemplates) Check(ctx context.Context, proposed, old *corev1.ConfigMa
 			return nil, &templates.Error{File: own.File, Cause: "the platform has a template of this name; rename the file"}
 		}
 	}
-	return lintFindings(ctx, templates.NewSet(edited...), proposed.Name), nil
+	return lintFindings(ctx, templates.NewSet(edited...), proposed.Name, t.readsImages), nil
 }

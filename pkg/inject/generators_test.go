@@ -64,7 +64,7 @@ func drawEnv(t *rapid.T, names string, modes ...string) string {
 		case mode == "pairs":
 			return start + "value: '" + pick(t, "k=1", "k=2,l=1", "m=1") + "'}"
 		case (mode == "" || mode == "replace") && rapid.IntRange(0, 4).Draw(t, "source") == 4:
-			return start + "valueFrom: {fieldRef: {fieldPath: metadata.name}}}"
+			return start + "valueFrom: {" + pick(t, "fieldRef: {fieldPath: metadata.name}", "secretKeyRef: {name: s, key: C, optional: true}") + "}}"
 		}
 		return start + "value: '" + pick(t, "p", "q", "p q", "p,r", "", "$(B)", "é\"", "k=1") + "'}"
 	}))
@@ -146,7 +146,7 @@ func drawSecurity(t *rapid.T, _ *style) string {
 	return field("securityContext", "{}", maybe(t, "runAsUser", "7", "0")+maybe(t, "readOnlyRootFilesystem", "true", "false")+field("capabilities", "{}", capabilities))
 }
 
-// drawProgram leaves out the author's image and command, which every container has.
+// drawProgram leaves out the author's image and command, which drawPod gives.
 func drawProgram(t *rapid.T, s *style) string {
 	text := maybe(t, "args", "[p]", "[q]") + maybe(t, "imagePullPolicy", "Always", "IfNotPresent")
 	if s == nil {
@@ -209,7 +209,7 @@ const sharedVolume = "volumes: [{name: shared, emptyDir: {}}], "
 func (f focus) drawPod(t *rapid.T) []byte {
 	container := func(name string) string {
 		return "{name: " + name + ", newerField: [1], image: " + pick(t, "own", "example.com/team/own:1", "docker.io/team/own", "example.org/own") +
-			", command: " + pick(t, "[run]", "[/w, run]", "[run, /w, --]", "[/w, --, run]") + ", " + f.container(t, nil) + "}"
+			", " + maybe(t, "command", "[run]", "[/w, run]", "[run, /w, --]", "[/w, --, run]") + f.container(t, nil) + "}"
 	}
 	initContainer := func(name string) string { return pick(t, "{", "{restartPolicy: Always, ") + container(name)[1:] }
 	return toJSON(t, "metadata: {name: web, "+drawLabels(t)+"}\nspec: {newerField: 9007199254740993, "+sharedVolume+f.spec(t, nil)+

@@ -15,6 +15,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/injector/injector/internal/jsontree"
+	"github.com/injector/injector/internal/podspec"
 	"github.com/injector/injector/pkg/inject"
 	"github.com/injector/injector/pkg/templates"
 )
@@ -151,6 +152,7 @@ func stripped(t failer, object []byte) []byte {
 type scenario struct {
 	templates set
 	pod, app  string
+	images    podspec.Images
 	edit      func(*inject.Request)
 	// between is a JSON patch that another webhook makes before a second call,
 	// to which the expectations then apply, with the templates of later if given.
@@ -175,6 +177,7 @@ func (s scenario) run(t *testing.T) {
 	injector, sent := s.templates.injector(t), pod(t, s.pod, s.app)
 	call := func(object []byte, explain bool) ([]byte, inject.Result) {
 		req := request(t, object)
+		injector.Images = s.images
 		if req.Explain = explain; s.edit != nil {
 			s.edit(&req)
 		}

@@ -73,6 +73,8 @@ type call struct {
 	plans    []*plan // the templates that apply, in their order
 	warnings merge.Warnings
 	result   Result
+	// hasWaited means that the time for reading images is used up.
+	hasWaited bool
 }
 
 // A plan is a template that applies to the object.
@@ -98,6 +100,7 @@ func (c *call) prepare(ctx context.Context) *Problem {
 	c.job = merge.Job{
 		Object: c.Object, Written: c.written, IsPod: c.IsPod(), StatusKey: c.StatusKey(),
 		Explain: c.Explain, AtAdmission: c.AtAdmission, Reserve: c.Reserve,
+		Outside: merge.Outside{Images: c.Images, Manifest: c.manifest},
 	}
 	if c.pass.isTeams {
 		c.job.StatusKey = TeamStatusKey(c.job.StatusKey)
@@ -114,7 +117,7 @@ func (c *call) prepare(ctx context.Context) *Problem {
 // or not at all, so if some fail and may be skipped, the others start again without them.
 func (c *call) merge(ctx context.Context, stages ...merge.Stage) *Problem {
 	for len(c.plans) > 0 {
-		m := merge.Run(ctx, &c.job, stages...)
+		m := c.run(ctx, stages)
 		if len(m.Failures) == 0 {
 			c.report(m)
 			return nil

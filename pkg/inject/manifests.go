@@ -45,6 +45,12 @@ type Cluster struct {
 	// annotations. They win over the Namespaces and ServiceAccounts of a manifest.
 	Namespaces      map[string]templates.Namespace
 	ServiceAccounts map[string]templates.ServiceAccount
+	// AsWebhook writes variables just as the webhook does, which may repeat their names. That is for
+	// looking at, not for applying: kubectl cannot update a workload that has a name twice.
+	AsWebhook bool
+
+	// sources has the keys of the input's ConfigMaps and Secrets.
+	sources map[sourceID]map[string]bool
 
 	// pullSecrets are those of the accounts that With has seen, by NAMESPACE/NAME.
 	pullSecrets map[string][]string

@@ -42,7 +42,7 @@ func (t Target) reinject(ctx context.Context) Result {
 // also has the denials and warnings that only a manifest gets.
 func (t Target) injected(ctx context.Context) (Result, *jsontree.Node) {
 	request := t.Request()
-	request.written = t.written().Copy()
+	request.written, request.manifest = t.written().Copy(), t.cluster.manifestIn(request.Namespace.Name)
 	sent := request.Object.Copy()
 	result := t.Inject(ctx, request)
 	if result.Denial != nil {

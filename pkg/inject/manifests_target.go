@@ -173,7 +173,7 @@ func (c Cluster) namespaceOf(o *manifest.Object) templates.Namespace {
 	return templates.Namespace{Name: name, Labels: labels, Annotations: c.Namespaces[name].Annotations, Assumed: assumed}
 }
 
-// With returns a cluster that also has the Namespaces and ServiceAccounts among some
+// With returns a cluster that also has the Namespaces, ServiceAccounts, ConfigMaps and Secrets among some
 // objects. Those that it had win. The error is a *manifest.Error.
 func (c Cluster) With(objects []*manifest.Object) (Cluster, error) {
 	namespaces, accounts := map[string]templates.Namespace{}, map[string]templates.ServiceAccount{}
@@ -203,7 +203,7 @@ func (c Cluster) With(objects []*manifest.Object) (Cluster, error) {
 	c.pullSecrets = pullSecrets
 	maps.Copy(namespaces, c.Namespaces)
 	maps.Copy(accounts, c.ServiceAccounts)
-	c.Namespaces, c.ServiceAccounts = namespaces, accounts
+	c.Namespaces, c.ServiceAccounts, c.sources = namespaces, accounts, c.sourcesWith(objects)
 	return c, nil
 }
 

@@ -222,9 +222,7 @@ func TestVariables(t *testing.T) {
 			templates: set{"a": give("{name: A, " + source + "}"), "b": give("{name: A, value: b, mode: append}")},
 			want:      paths{appEnv + " * name": "[A_ORIGINAL, A]"},
 		},
-		"an optional source stays": {templates: one("{name: A, value: a, mode: append}"), app: "env: [{name: A, valueFrom: {secretKeyRef: {name: s, key: k, optional: true}}}]", unchanged: true, warning: "its source is optional"},
-		"the other name is taken":  {templates: one("{name: A, value: a, mode: append}"), app: "env: [{name: A_ORIGINAL}, {name: A, " + source + "}]", unchanged: true, warning: "is taken"},
-		"beside envFrom":           {templates: one("{name: A, value: a, mode: union}"), app: "envFrom: [{secretRef: {name: s}}]", warning: "envFrom"},
+		"the other name is taken": {templates: one("{name: A, value: a, mode: append}"), app: "env: [{name: A_ORIGINAL}, {name: A, " + source + "}]", unchanged: true, warning: "is taken"},
 		"after what it refers to": {
 			templates: one("{name: C, value: $(B)}, {name: B, value: $(OWN1)}, {name: A, value: $$(OWN2)}"),
 			app:       "env: [{name: OWN1, value: x}, {name: OWN2, value: $(C)}]", want: paths{appEnv + " * name": "[A, OWN1, B, C, OWN2]"},

@@ -54,6 +54,7 @@ func forAdmitted(t *testing.T, s style, property func(trial)) {
 		drawn, sent := f.drawTemplates(t, &s), f.drawPod(t)
 		t.Logf("templates: %v\npod: %s", drawn, sent)
 		injector := drawn.injector(t)
+		injector.Images = everyImage(drawnImage())
 		got, result := admit(t, injector, request(t, sent))
 		switch {
 		case result.Denial == nil:
@@ -94,20 +95,23 @@ func TestInjectionOnlyAddsAndCanBeUndone(t *testing.T) {
 		if !holds(root, parse(t, t.sent)) {
 			t.Fatalf("something was lost")
 		}
-		if repeatedVariables(root) != repeatedVariables(parse(t, t.sent)) {
+		if repeatedVariables(root) > repeatedVariables(parse(t, t.sent))+strings.Count(string(t.sent), `"optional":true`) {
 			t.Fatalf("a variable is repeated")
 		}
 		t.undoes(t.got, t.sent)
 	})
 }
 
+// repeatedVariables counts the entries that hide an earlier one whatever their sources hold.
 func repeatedVariables(root *jsontree.Node) (count int) {
 	for _, c := range slices.Concat(root.Get("spec", "containers").Items(), root.Get("spec", "initContainers").Items()) {
-		distinct := map[string]bool{}
+		seen := map[string]bool{}
 		for _, variable := range c.Get("env").Items() {
-			distinct[variable.StrAt("name")] = true
+			if seen[variable.StrAt("name")] && !strings.Contains(string(variable.JSON()), `"optional":true`) {
+				count++
+			}
+			seen[variable.StrAt("name")] = true
 		}
-		count += c.Get("env").Len() - len(distinct)
 	}
 	return count
 }
@@ -128,6 +132,9 @@ func TestUndoRestoresAllThatItDoesNotName(t *testing.T) {
 func TestOthersAdditionsOutliveASecondCallAndUndo(t *testing.T) {
 	forAdmitted(t, adding(), func(t trial) {
 		additions := drawAdditions(t.T)
+		if appOf(t, t.sent).Get("command") == nil { // Nobody adds a word to a command that is not there.
+			additions = slices.DeleteFunc(additions, func(a addition) bool { return a.path == "app command" })
+		}
 		edited, want := withAdditions(t, t.got, additions), withAdditions(t, t.sent, additions)
 		t.undoes(edited, want)
 

@@ -41,8 +41,11 @@ func changeOf(entry *merge.Entry) Change {
 	if entry.Owner != nil {
 		change.By = entry.Owner.Name
 	}
-	if entry.MayHideSource() {
-		change.Note = "it hides a variable of that name in the container's envFrom, if there is one"
+	switch {
+	case entry.FromImage:
+		change.Note = "it starts from what the image has"
+	case entry.Guess != "":
+		change.Note, change.Guess = "it hides the image's value, if it has one: "+entry.Guess, true
 	}
 	return change
 }

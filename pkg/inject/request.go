@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/injector/injector/internal/jsontree"
+	"github.com/injector/injector/internal/merge"
 	"github.com/injector/injector/pkg/templates"
 )
 
@@ -32,6 +33,8 @@ type Request struct {
 
 	// written is Object as a manifest has it, before it was given the API server's defaults.
 	written *jsontree.Node
+	// manifest is set if the result is to be written into one.
+	manifest *merge.Manifest
 }
 
 // IsPod reports whether the object is a pod.

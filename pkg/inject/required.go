@@ -39,7 +39,7 @@ func (r Requirements) check(ctx context.Context, stages ...merge.Stage) []Proble
 	if r.call == nil || len(r.call.plans) == 0 {
 		return nil
 	}
-	return merge.Run(ctx, &r.call.job, stages...).Failures
+	return r.call.run(ctx, stages).Failures
 }
 
 // Containers returns the names of the required containers, each with its template's name.

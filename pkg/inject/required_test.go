@@ -24,7 +24,6 @@ func TestRequiredTemplates(t *testing.T) {
 		"another variable":         {templates: variable, app: ownA, denial: "env[A] is required"},
 		"a later duplicate":        {templates: variable, app: "env: [{name: A, value: a}, {name: A, value: b}]", denial: "env[A] is required"},
 		"replace needs no denial":  {templates: set{"r": required + replaceA}, app: ownA, replaces: true},
-		"an optional source":       {templates: set{"r": required + appendA}, app: "env: [{name: A, valueFrom: {secretKeyRef: {name: s, key: k, optional: true}}}]", denial: "is not extended, as its source is optional"},
 		"a volume with more":       {templates: mount, pod: "spec: {volumes: [{name: v, emptyDir: {sizeLimit: '1'}}]}", denial: "volumes[v] is required"},
 		"a second mount at a path": {templates: mount, app: "volumeMounts: [{name: x, mountPath: /v/}, {name: v, mountPath: /v}]", denial: "volumeMounts[/v] is required"},
 		"another label":            {templates: set{"r": required + "metadata: {labels: {a: b}}"}, pod: "metadata: {labels: {a: c}}", denial: "labels.a is required"},

@@ -68,6 +68,8 @@ type Change struct {
 	By string `json:"by,omitempty"`
 	// Note is a side effect that is too common for a warning.
 	Note string `json:"note,omitempty"`
+	// Guess means that a variable was extended as if its image did not set it, since the image is not known.
+	Guess bool `json:"guess,omitempty"`
 }
 
 // Reason is one of a small closed set, fit for a metric's label.

@@ -20,7 +20,20 @@ const (
 	OverNoValue Base = "noValue" // it had a name and no value
 	OverSource  Base = "source"  // it had valueFrom, which is now in NAME_ORIGINAL
 	OverNothing Base = "nothing" // the container lacked it
+	OverEnvFrom Base = "envFrom" // the container's env lacked it, and NAME_ORIGINAL has what envFrom may give
+	// OverOptionalSource is OverSource in a manifest, where the source has lost its optional: true.
+	OverOptionalSource Base = "optionalSource"
+	// OverImage means that the container lacked it, and that the span is no template's text but a copy of the image's.
+	OverImage Base = "image"
 )
+
+// IsNew reports whether the container lacked the variable.
+func (b Base) IsNew() bool { return b == OverNothing || b == OverEnvFrom || b == OverImage }
+
+// HasOriginal reports whether we added NAME_ORIGINAL beside the variable.
+func (b Base) HasOriginal() bool {
+	return b == OverSource || b == OverEnvFrom || b == OverOptionalSource
+}
 
 // OriginalSuffix ends the name of the variable that takes over the source of one that a template extends.
 const OriginalSuffix = "_ORIGINAL"

@@ -128,10 +128,10 @@ func createdItems(listings []Listing) map[itemKey]bool {
 	created := map[itemKey]bool{}
 	for _, listing := range listings {
 		for _, item := range listing.Items {
-			switch {
-			case item.IsAdded() || item.Text.Over == OverNothing:
+			if item.IsAdded() || item.Text.Over.IsNew() {
 				created[itemKey{item.Field, item.Key}] = true
-			case item.Text.Over == OverSource:
+			}
+			if item.Text.Over.HasOriginal() {
 				created[itemKey{item.Field, item.Key + OriginalSuffix}] = true
 			}
 		}

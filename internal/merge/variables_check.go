@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/injector/injector/internal/jsontree"
-	"github.com/injector/injector/internal/merge/annotation"
 )
 
 func (variables) check(ck *checker, in *collection, items []itemEdits) {
@@ -41,10 +40,11 @@ func (e *Edit) hasNoText() bool { return e.extension != nil && e.extension.lacke
 // repeatedName returns an edit's variable, or its NAME_ORIGINAL, if the container has that more
 // than once, and otherwise "". An earlier one of the name would be what later references expand to.
 func repeatedName(in *collection, e *Edit, later itemEdits) string {
-	switch original := e.Key + annotation.OriginalSuffix; {
+	switch original := originalOf(e.Key); {
 	case e.hasNoText():
 	case len(in.all(e.Key)) > 1:
 		return e.Key
+	case isOptional(e.Want): // Its NAME_ORIGINAL has an entry before it.
 	case e.Want.Get("valueFrom") != nil && len(in.all(original)) > 1 && extended(e, later) != "":
 		return original
 	}
@@ -76,7 +76,7 @@ func hasValue(in *collection, e *Edit, later itemEdits) bool {
 	value := have.Get("value").Text()
 	if e.extension != nil {
 		value = withoutAuthorsReferences(value, e)
-		return e.extension.isIn(value, later) && !e.extension.isContradictedBy(value)
+		return e.extension.lacking(value, later) == "" && !e.extension.isContradictedBy(value)
 	}
 	expected := extended(e, later)
 	switch {
@@ -85,7 +85,7 @@ func hasValue(in *collection, e *Edit, later itemEdits) bool {
 	case e.Want.Get("valueFrom") == nil:
 		return value == expected
 	}
-	name := e.Key + annotation.OriginalSuffix
+	name := originalOf(e.Key)
 	original, env := in.find(name), in.node().Items()
 	return value == expected && e.Field.Equal("", original, e.Want.With("name", jsontree.String(name))) &&
 		slices.Index(env, original) < slices.Index(env, have)
@@ -93,17 +93,14 @@ func hasValue(in *collection, e *Edit, later itemEdits) bool {
 
 // extended returns the value that the later edits make of the one that an edit sets, or "" if they add nothing.
 func extended(e *Edit, later itemEdits) string {
-	start, _ := textOf(e.Key, e.Want)
-	value := start
+	from := startOf(e.Key, e.Want).text
+	value := from
 	for at, next := range later {
-		x := next.extension
-		if x == nil || x.isIn(value, later[at+1:]) {
-			continue
+		if next.extension != nil {
+			value, _ = next.extension.joinedTo(value, later[at+1:])
 		}
-		addition, where := x.join(value, x.lackedBy(value))
-		value = value[:where] + addition + value[where:]
 	}
-	if value == start {
+	if value == from {
 		return ""
 	}
 	return value
@@ -111,10 +108,7 @@ func extended(e *Edit, later itemEdits) string {
 
 // withoutAuthorsReferences blanks out each reference that is not in an edit's own text, since the kubelet may put anything in its place.
 func withoutAuthorsReferences(value string, e *Edit) string {
-	own := map[string]bool{}
-	for _, name := range references(e.extension.text) {
-		own[name] = true
-	}
+	own := referencedIn(e.extension.text)
 	blanked := []byte(value)
 	for at, name := range references(value) {
 		if !own[name] && strings.Contains(name, e.extension.separator) {
