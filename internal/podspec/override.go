@@ -51,8 +51,15 @@ func (f *Field) memberNames() []string {
 	return f.Type.Names()
 }
 
+// FileAnnotationPrefix starts the key of an annotation that holds the content of one of a template's files.
+const FileAnnotationPrefix = "files.sidecar.injector/"
+
 // IsOverridden reports whether a template's override paths name an item, or something above it.
+// A file's annotation always is, or a pod's author would choose what the file holds.
 func IsOverridden(paths []string, inContainer bool, f *Field, key string) bool {
+	if f.Name == "metadata.annotations" && strings.HasPrefix(key, FileAnnotationPrefix) {
+		return true
+	}
 	if len(paths) == 0 {
 		return false
 	}

@@ -2,6 +2,7 @@ package render
 
 import (
 	"iter"
+	"maps"
 	"strconv"
 	"strings"
 	"sync"
@@ -18,11 +19,20 @@ import (
 type (
 	podBody struct {
 		Metadata      validity.Metadata `json:"metadata"`
-		Spec          corev1.PodSpec    `json:"spec"`
+		Spec          podSpec           `json:"spec"`
 		AppContainers []appEdit         `json:"appContainers"`
 	}
 	otherBody struct {
 		Metadata validity.Metadata `json:"metadata"`
+	}
+	podSpec struct {
+		corev1.PodSpec
+		InitContainers []container `json:"initContainers,omitempty"`
+		Containers     []container `json:"containers"`
+	}
+	container struct {
+		corev1.Container
+		Files []file `json:"files"`
 	}
 	appEdit struct {
 		corev1.Container
@@ -33,6 +43,7 @@ type (
 		Env          []appEnv       `json:"env"`
 		ImageRewrite []imageRewrite `json:"imageRewrite"`
 		WrapCommand  []string       `json:"wrapCommand"`
+		Files        []file         `json:"files"`
 	}
 	appUnless struct {
 		Env        []string `json:"env"`
@@ -57,7 +68,7 @@ type bodyKind struct {
 	combinesAffinity bool
 }
 
-// bodies holds the schema for each Header, since one takes a millisecond and 300 KB to make.
+// bodies holds the schema for each bodyKind, since one takes a millisecond and 300 KB to make.
 var bodies sync.Map
 
 // bodySchema returns what a template may render.
@@ -85,6 +96,8 @@ func newBody(h bodyKind) *Schema {
 		"imageRewrite.from": {Text: imagePrefix},
 		"imageRewrite.to":   {Text: imagePrefix},
 	}
+	rules["podSpec"] = validity.FieldRules()["PodSpec"]
+	maps.Copy(rules, fileRules(h.required))
 	if h.required {
 		rules["appEdit.unless"] = validity.FieldRule{Forbidden: "a required template cannot leave containers out by what their author writes"}
 	}

@@ -14,6 +14,7 @@
 //	print.go                  write the skeleton, with each printed value in a slot
 //	fill.go, slots.go         fill the slots in, with the types and rules of schema.go and body.go
 //	track.go, podtext.go      follow the pod's text on its way, and keep it from being expanded or run
+//	files.go                  turn a container's files into annotations, volumes and mounts
 //	trace.go                  after a fault, find the line of the source that caused it
 //	trial_*.go                at load, do all this for made-up pods
 package render
@@ -23,6 +24,7 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"text/template"
 
 	"github.com/injector/injector/internal/jsontree"
@@ -35,6 +37,7 @@ import (
 type Engine struct {
 	Program *Program
 
+	name    string
 	options *Options
 	body    *Schema
 	values  map[string]any
@@ -46,16 +49,17 @@ type Engine struct {
 
 	renderers sync.Pool
 	skeletons skeletonCache
+	lastFiles atomic.Pointer[expandedFiles]
 }
 
 // Kinds says what a template is for. It may be for both.
 type Kinds struct{ Pods, Others bool }
 
-// New returns the engine for a template's program, header and .Values.
-func New(p *Program, options *Options, kinds Kinds, values map[string]any, limits Limits) *Engine {
+// New returns the engine for a template's name, program, header and .Values.
+func New(name string, p *Program, options *Options, kinds Kinds, values map[string]any, limits Limits) *Engine {
 	body := bodySchema(bodyKind{otherKinds: kinds.Others, required: options.Required, combinesAffinity: len(options.Combine) > 0})
 	return &Engine{
-		Program: p, options: options, body: body, values: values, kinds: kinds, limits: limits, reads: readsOf(p.Uses),
+		Program: p, name: name, options: options, body: body, values: values, kinds: kinds, limits: limits, reads: readsOf(p.Uses),
 		skeletons: skeletonCache{limit: limits.Kept},
 		decodes:   slices.ContainsFunc(p.sites, func(s *site) bool { return s.Function.Decodes }),
 	}
@@ -114,20 +118,37 @@ func (e *Engine) run(ctx context.Context, r *renderer, in *Input) Result {
 		return Result{Errors: []*value.Error{err}}
 	}
 	result := Result{Mistakes: r.mistakes, Vague: r.vague, size: r.size}
-	result.Body, result.Errors = r.filler.fillSkeleton(&e.skeletons, r.out, r.slots, e.body)
-	if len(result.Errors) == 0 && r.filler.podScalars != nil {
-		g := guard{scalars: r.filler.podScalars, expands: e.options.Accepts(ruleKubeletExpansion)}
-		g.body(result.Body)
-		result.Errors = g.errs
-	}
+	result.Body, result.Errors = e.fill(r)
 	if len(result.Errors) > 0 {
-		result.Body = nil
 		trace := e.Trace(ctx, in)
 		for i, err := range result.Errors {
 			result.Errors[i] = err.At(trace.placeOf(err.Line))
 		}
 	}
 	return result
+}
+
+// fill makes a body of what a renderer has written. An error has a line of the skeleton.
+func (e *Engine) fill(r *renderer) (*jsontree.Node, []*value.Error) {
+	body, errs := r.filler.fillSkeleton(&e.skeletons, r.out, r.slots, e.body)
+	if len(errs) > 0 {
+		return nil, errs
+	}
+	if r.filler.podScalars != nil {
+		g := guard{scalars: r.filler.podScalars, expands: e.options.Accepts(ruleKubeletExpansion)}
+		g.body(body)
+		if len(g.errs) > 0 {
+			return nil, g.errs
+		}
+	}
+	if !hasFiles(body) {
+		return body, nil
+	}
+	body, err := e.withFiles(body)
+	if err != nil {
+		return nil, []*value.Error{err}
+	}
+	return body, nil
 }
 
 func (e *Engine) renderer() *renderer {

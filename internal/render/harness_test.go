@@ -27,7 +27,7 @@ func engineFor(options Options, body string) (*Engine, *value.Error) {
 	if len(errs) > 0 {
 		return nil, errs[0]
 	}
-	engine := New(program, &options, Kinds{Pods: true}, values, DefaultLimits())
+	engine := New("t", program, &options, Kinds{Pods: true}, values, DefaultLimits())
 	if errs := (Trial{Engine: engine}).LoadErrors(context.Background()); len(errs) > 0 {
 		return nil, errs[0]
 	}

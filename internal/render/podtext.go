@@ -64,6 +64,11 @@ func (g *guard) container(field string, c *jsontree.Node) {
 		g.script(field+"."+probe, scriptAmong(command.Items()), pasted)
 		g.escapeItems(command)
 	}
+	for _, f := range c.Get("files").Items() {
+		if isShellScript(f) {
+			g.script(field+".files", f.Get("content"), nil)
+		}
+	}
 	for _, list := range [...]string{"wrapCommand", "command", "args"} {
 		g.escapeItems(c.Get(list))
 	}
@@ -195,11 +200,20 @@ func scriptAmong(words []*jsontree.Node) *jsontree.Node {
 			hasScript = hasScript || scriptOption.MatchString(word)
 			takesName = optionWithName.MatchString(word)
 		default:
-			inShell = slices.Contains(shells, path.Base(word))
+			inShell = isShell(word)
 		}
 	}
 	return nil
 }
+
+// isShellScript goes by a file's name, and by a first line such as #!/usr/bin/env bash.
+func isShellScript(f *jsontree.Node) bool {
+	first, _, _ := strings.Cut(f.StrAt("content"), "\n")
+	interpreter, hasOne := strings.CutPrefix(first, "#!")
+	return path.Ext(f.StrAt("path")) == ".sh" || (hasOne && slices.ContainsFunc(strings.Fields(interpreter), isShell))
+}
+
+func isShell(program string) bool { return slices.Contains(shells, path.Base(program)) }
 
 // isScriptForEntrypoint guesses whether args such as [-c, "ship {{ x }}"] are for an image whose entrypoint is a shell.
 // The template's own words tell a script from the name of a file, which -c also takes.

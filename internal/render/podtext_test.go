@@ -120,6 +120,9 @@ func TestAPodsTextAddsNoCommandAndNoPair(t *testing.T) {
 		{sidecar("env: [{name: A, value: {{ $x }} }]\ncommand: [sh, -c, 'ship \"$A\" $$(A)']"), "a; b", ""},
 		{sidecar("env: [{name: A, value: {{ $x }} }, {name: B, value: $(A)}]\ncommand: [sh, -c, 'ship $(B)']"), "a; b", script},
 		{withNote + `appContainers: [{wrapCommand: [sh, -c, "{{ $x }} $@", name]}]`, "a b", script},
+		{sidecar(`files: [{path: /run.sh, content: "ship {{ $x }}"}]`), "a b", script},
+		{sidecar(`files: [{path: /run, content: "#!/usr/bin/env bash\nship {{ $x }}"}]`), "a b", script},
+		{sidecar(`files: [{path: /app.conf, content: "name {{ $x }}"}]`), "a b", ""},
 
 		{pairs(`"team={{ $x }},tier=web"`), "a,tier=gold", pair},
 		{pairs(`"{{ $x }}=a"`), "tier=gold,b", pair},

@@ -62,11 +62,16 @@ func filesOfObject(field string) *shape {
 	return object(members{"defaultMode": fileMode, "items": list(keyFile)}, needs(field))
 }
 
+// FileMode checks the mode of a file, given in decimal.
+func FileMode(text string) string {
+	return message.Unless(inRange(0, 0o777)(text) == "", "must be from 0 to 0777; a mode is octal, so write it with a leading zero, as in 0644")
+}
+
 func octalMode(mode *jsontree.Node) *flaw {
-	if number(mode) >= 0 && number(mode) <= 0o777 {
-		return nil
+	if cause := FileMode(mode.Text()); cause != "" {
+		return wrong(mode, cause)
 	}
-	return wrong(mode, "must be from 0 to 0777; a mode is octal, so write it with a leading zero, as in 0644")
+	return nil
 }
 
 func isSignerName(name string) bool {

@@ -206,7 +206,7 @@ func load(name string, f File, common *shared, current *Template, author rules) 
 	if compiled == nil {
 		return nil, errs
 	}
-	t.engine = render.New(compiled, &t.Options, render.Kinds{Pods: t.match.pods, Others: t.match.others}, values, author.limits(f))
+	t.engine = render.New(name, compiled, &t.Options, render.Kinds{Pods: t.match.pods, Others: t.match.others}, values, author.limits(f))
 	errs = append(errs, author.try(t)...)
 	if len(errs) > 0 {
 		return nil, errs
