@@ -600,5 +600,5 @@ definitions:
             description: Names of warnings that are not reported for this template.
             $ref: "#/definitions/strings"
       template:
-        description: Go template text that renders to metadata, spec and appContainers.
+        description: Go template text that renders to metadata, spec and appContainers. A container that it adds, and an entry of appContainers, may have files.
         type: string
