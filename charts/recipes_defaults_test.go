@@ -6,7 +6,7 @@ func TestHTTPProxy(t *testing.T) {
 	const (
 		url      = "params: {url: 'http://proxy:3128'}"
 		settings = url + ", values: {noProxy: [.svc]}"
-		direct   = ".svc,$(KUBERNETES_SERVICE_HOST)"
+		direct   = ".svc,$(KUBERNETES_SERVICE_HOST),$(INJECTOR_NODE_IP)"
 	)
 	exceptions := func(upper, lower string) string {
 		return "{app env NO_PROXY value: '" + upper + "', app env no_proxy value: '" + lower + "'}"
@@ -30,7 +30,7 @@ func TestHTTPProxy(t *testing.T) {
 		},
 		{name: "a star stays alone", settings: settings, app: "env: [{name: NO_PROXY, value: '*'}]", want: exceptions("*", "*")},
 		{name: "so does the parameter's", settings: settings, metadata: "annotations: {sidecar.injector/http-proxy.noProxy: '*'}", want: exceptions("*", "*")},
-		{name: "null removes the list", settings: url + ", values: {noProxy: null}", want: "app env NO_PROXY value: $(KUBERNETES_SERVICE_HOST)"},
+		{name: "null removes the list", settings: url + ", values: {noProxy: null}", want: "app env NO_PROXY value: $(KUBERNETES_SERVICE_HOST),$(INJECTOR_NODE_IP)"},
 	})
 }
 
@@ -81,6 +81,8 @@ func TestRestrictedDefaults(t *testing.T) {
 			want: `{root securityContext: {runAsUser: 0}, privileged securityContext: {privileged: true}, admin securityContext runAsNonRoot: null,
 				app securityContext runAsNonRoot: true}`,
 		},
+		{name: "a capability that can never pass", app: "securityContext: {capabilities: {add: [NET_ADMIN]}}", want: "app securityContext: {capabilities: {add: [NET_ADMIN]}}"},
+		{name: "required, it leaves nobody out", settings: "required: true", app: "securityContext: {runAsUser: 0}", want: "app securityContext runAsNonRoot: true"},
 		{
 			name: "root by the pod's word",
 			spec: "securityContext: {runAsUser: 0}, containers: [{name: other, image: o, securityContext: {runAsUser: 1}}]",

@@ -75,11 +75,16 @@ func runCases(t *testing.T, recipe string, cases []recipeCase) {
 	}
 }
 
-// loadRecipe reads a recipe the way that Helm values give it.
 func loadRecipe(t *testing.T, recipe, settings string) *templates.Set {
 	t.Helper()
+	return loadRecipes(t, recipe+": {"+settings+"}")
+}
+
+// loadRecipes reads recipes the way that Helm values give them.
+func loadRecipes(t *testing.T, recipes string) *templates.Set {
+	t.Helper()
 	path := filepath.Join(t.TempDir(), "values.yaml")
-	err := os.WriteFile(path, []byte("recipes: {"+recipe+": {"+settings+"}}"), 0o600)
+	err := os.WriteFile(path, []byte("recipes: {"+recipes+"}"), 0o600)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -150,4 +155,23 @@ func decode[T any](t *testing.T, text string) T {
 		t.Fatalf("%v in:\n%s", err, text)
 	}
 	return value
+}
+
+// rendered returns the body that a recipe gives for a pod.
+func rendered(t *testing.T, recipe, settings, pod string) *jsontree.Node {
+	t.Helper()
+	text, err := yaml.YAMLToJSON([]byte(pod))
+	if err != nil {
+		t.Fatal(err)
+	}
+	object, err := inject.Parse(text)
+	if err != nil {
+		t.Fatal(err)
+	}
+	request := inject.Request{Object: object, Kind: "Pod"}
+	result, err := loadRecipe(t, recipe, settings).Get(recipe).Render(t.Context(), request.Input(nil))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return result.Body
 }

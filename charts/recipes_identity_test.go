@@ -3,9 +3,10 @@ package charts_test
 import "testing"
 
 const (
-	awsRole    = "eks.amazonaws.com/role-arn: 'arn:aws:iam::111122223333:role/web'"
-	azureLabel = `labels: {azure.workload.identity/use: "true"}`
-	azureProxy = azureLabel + `, annotations: {azure.workload.identity/inject-proxy-sidecar: "true"}`
+	awsRole     = "eks.amazonaws.com/role-arn: 'arn:aws:iam::111122223333:role/web'"
+	azureTenant = "azure.workload.identity/tenant-id: tenant"
+	azureLabel  = `labels: {azure.workload.identity/use: "true"}`
+	azureProxy  = azureLabel + `, annotations: {azure.workload.identity/inject-proxy-sidecar: "true"}`
 	// untouched is what a pod with no fields of its own stays.
 	untouched = "{spec: {serviceAccountName: web, containers: [{name: app, image: 'nginx:1.29'}]}}"
 )
@@ -88,7 +89,7 @@ func TestAzureWorkloadIdentity(t *testing.T) {
 		},
 		{name: "the pod beats the account", metadata: azureLabel + ", annotations: {" + expiration + ": '86400'}", account: expiration + ": soon", want: token("86400")},
 		{name: "too short a life", metadata: azureLabel, account: expiration + ": '3599'", denied: "from 3600 to 86400"},
-		{name: "no number", metadata: azureLabel + ", annotations: {" + expiration + ": 1h}", denied: "no whole number"},
+		{name: "no number", metadata: azureLabel + ", annotations: {" + expiration + ": 1h}", denied: "from 3600 to 86400"},
 		{
 			name:     "skipped containers",
 			metadata: azureLabel + ", annotations: {azure.workload.identity/skip-containers: 'setup; other;*'}",
@@ -108,10 +109,11 @@ func TestAzureWorkloadIdentity(t *testing.T) {
 		},
 		{
 			name:     "the proxy",
-			account:  "azure.workload.identity/client-id: client",
+			account:  "{azure.workload.identity/client-id: client, " + azureTenant + "}",
 			metadata: azureLabel + ", annotations: {azure.workload.identity/inject-proxy-sidecar: '', azure.workload.identity/proxy-sidecar-port: '8080'}",
 			want:     "{azwi-proxy args: [--proxy-port=8080], azwi-proxy env AZURE_CLIENT_ID value: client, azwi-proxy-init env PROXY_PORT value: '8080'}",
 		},
+		{name: "no proxy without a tenant", metadata: azureProxy, denied: "tenantID"},
 		{name: "no proxy on the host's network", metadata: azureProxy, spec: "hostNetwork: true", denied: "the whole node"},
 	})
 }

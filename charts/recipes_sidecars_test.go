@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/injector/injector/charts"
+	"github.com/injector/injector/pkg/inject"
 )
 
 // withContainers lists the recipes that add a container, and the parameters that each needs.
@@ -42,6 +42,7 @@ func TestEveryRecipeWithAContainerIsSized(t *testing.T) {
 				name:     r.recipe + "/" + rule.name,
 				settings: fmt.Sprintf("params: {%s}, values: {%s}", strings.Trim(r.params+","+rule.params, ","), rule.values),
 				metadata: azureProxy,
+				account:  azureTenant,
 				want:     fmt.Sprintf("{%s name: %[1]s, %[1]s %s}", r.container, rule.want),
 			})
 		}
@@ -53,7 +54,7 @@ func TestEveryRecipeWithAContainerIsSized(t *testing.T) {
 func TestRecipesCanBeRequired(t *testing.T) {
 	const own = "env: [{name: OTEL_RESOURCE_ATTRIBUTES, value: team=shop}, {name: no_proxy, value: db}, {name: PYTHONPATH, value: /src}]"
 	const unread = "env: [{name: OTEL_RESOURCE_ATTRIBUTES, valueFrom: {secretKeyRef: {name: a, key: b}}}, {name: NO_PROXY, valueFrom: {secretKeyRef: {name: a, key: c}}}]"
-	params := map[string]string{"http-proxy": "url: 'http://proxy:3128'", "datadog": ""}
+	params := map[string]string{"http-proxy": "url: 'http://proxy:3128'", "datadog": "", "ca-bundle": "", "timezone": "", "restricted-defaults": ""}
 	for _, r := range withContainers {
 		params[r.recipe] = r.params
 	}
@@ -62,34 +63,44 @@ func TestRecipesCanBeRequired(t *testing.T) {
 		settings := "apply: always, required: true, params: {" + params[recipe] + "}"
 		runCases(t, recipe, []recipeCase{
 			{name: recipe + "/plain", settings: settings},
+			{name: recipe + "/Guaranteed", settings: settings, app: "resources: {requests: {cpu: 1, memory: 1Gi}, limits: {cpu: 1, memory: 1Gi}}"},
 			{name: recipe + "/own variables", settings: settings, app: own},
 			{name: recipe + "/variables from a Secret", settings: settings, app: unread},
 		})
 	}
 }
 
-// A recipe is one file that people copy, so each has the helper in full.
-func TestRecipesShareOneTextForResources(t *testing.T) {
-	var first string
-	for _, name := range charts.RecipeNames() {
-		text, err := charts.Recipe(name)
-		if err != nil {
-			t.Fatal(err)
-		}
-		body, helper, found := strings.Cut(string(text), `{{- define "recipe.resources" }}`)
-		switch {
-		case !found && strings.Contains(body, "image:"):
-			t.Errorf("%s has a container, but no parameters for its resources", name)
-		case found && first == "":
-			first = helper
-		case found && helper != first:
-			t.Errorf("the helper of %s differs from the others", name)
-		}
-	}
-}
-
 func TestFluentBit(t *testing.T) {
+	const (
+		volumes = "volumes: [{name: logs, emptyDir: {}}, {name: var, emptyDir: {}}]"
+		state   = "{name: injector-fluent-bit-state, mountPath: /state}"
+	)
+	reads := func(paths string) string {
+		return "fluent-bit args: [--input=tail, --tag=shop.web, '--prop=path=" + paths + "', --prop=db=/state/tail.db, --prop=read_from_head=true, " +
+			"--prop=refresh_interval=1, --prop=skip_long_lines=true, --prop=mem_buf_limit=16MB, --output=stdout, '--match=*']"
+	}
 	runCases(t, "fluent-bit", []recipeCase{
+		{
+			name: "reads the nearest volume above the folder, with its subPath", spec: volumes,
+			app: "volumeMounts: [{name: logs, mountPath: /var/log/, subPath: web}, {name: var, mountPath: /var}]",
+			want: "{" + reads("/logs/app/*.log") + ", fluent-bit volumeMounts: [{name: logs, subPath: web, mountPath: /logs, readOnly: true}, " + state + "]," +
+				"app volumeMounts injector-fluent-bit-logs: null, spec volumes injector-fluent-bit-logs: null}",
+		},
+		{
+			name: "a folder that only starts alike is not above it", spec: volumes, app: "volumeMounts: [{name: logs, mountPath: /var/log/ap}]",
+			want: "{" + reads("/logs/*.log") + ", app volumeMounts injector-fluent-bit-logs mountPath: /var/log/app}",
+		},
+		{
+			name: "reads each container's volume once", app: "volumeMounts: [{name: logs, mountPath: /var/log/app}]",
+			spec: volumes + ", containers: [{name: same, image: s, volumeMounts: [{name: logs, mountPath: /var/log/app}]}, {name: bare, image: b}]",
+			want: "{" + reads("/logs/*.log,/logs1/*.log") + ", fluent-bit volumeMounts injector-fluent-bit-logs mountPath: /logs1, bare volumeMounts injector-fluent-bit-logs mountPath: /var/log/app}",
+		},
+		{
+			name: "has the variables of a subPathExpr", spec: volumes,
+			app:  "volumeMounts: [{name: logs, mountPath: /var/log/app, subPathExpr: $(POD)}], env: [{name: KEY, value: k}, {name: POD, valueFrom: {fieldRef: {fieldPath: metadata.name}}}]",
+			want: "{fluent-bit volumeMounts logs subPathExpr: $(POD), fluent-bit env: [{name: POD, valueFrom: {fieldRef: {fieldPath: metadata.name}}}]}",
+		},
+		{name: "or says that it cannot", spec: volumes, app: "volumeMounts: [{name: logs, mountPath: /var/log/app, subPathExpr: $(POD)}]", denied: "subPathExpr"},
 		{name: "stays for a short Job's files", spec: "restartPolicy: Never", want: "fluent-bit lifecycle preStop sleep seconds: 5"},
 		{name: "leaves half of a short grace period", spec: "terminationGracePeriodSeconds: 4", want: "fluent-bit lifecycle preStop sleep seconds: 2"},
 		{name: "has no hook without a grace period", spec: "terminationGracePeriodSeconds: 0", want: "fluent-bit lifecycle: null"},
@@ -101,6 +112,7 @@ func TestNginxExporter(t *testing.T) {
 	const unannounced = "{metadata annotations prometheus.io/port: null, metadata annotations prometheus.io/scrape: null, nginx-exporter restartPolicy: Always}"
 	runCases(t, "nginx-exporter", []recipeCase{
 		{name: "beside another path", metadata: "annotations: {prometheus.io/path: /stats}", want: unannounced},
+		{name: "beside another port", metadata: "annotations: {prometheus.io/port: '80'}", want: "metadata annotations prometheus.io/scrape: null"},
 		{name: "beside another scheme", metadata: "annotations: {prometheus.io/scheme: https}", want: unannounced},
 		{name: "beside its own path", metadata: "annotations: {prometheus.io/path: /metrics}", want: `metadata annotations prometheus.io/port: "9113"`},
 	})
@@ -117,6 +129,44 @@ func TestOAuth2Proxy(t *testing.T) {
 	}})
 }
 
+func TestOAuth2ProxyFindsTheApplication(t *testing.T) {
+	const web = "{name: web, image: w, ports: [{containerPort: 53, protocol: UDP}, {containerPort: 3000}]}"
+	for _, c := range []struct{ first, defaultContainer, want string }{
+		{"{name: app, image: a, ports: [{containerPort: 8080}]}", "", "8080"},
+		{"{name: app, image: a, ports: [{containerPort: 8080}]}", "web", "3000"},
+		{"{name: app, image: a, ports: [{containerPort: 8080}]}", "gone", "8080"},
+		{"{name: linkerd-proxy, image: a, ports: [{containerPort: 4143}]}", "linkerd-proxy", "3000"},
+		{"{name: istio-proxy, image: a, ports: [{containerPort: 15090}]}", "", "3000"},
+	} {
+		config := rendered(t, "oauth2-proxy", "params: {issuer: 'https://login.example.com', emailDomains: [example.com]}",
+			"{metadata: {annotations: {kubectl.kubernetes.io/default-container: '"+c.defaultContainer+"'}}, spec: {containers: ["+c.first+", "+web+"]}}")
+		if got := lookUp(config, "oauth2-proxy args").Texts()[1]; got != "--upstream=http://127.0.0.1:"+c.want+"/" {
+			t.Errorf("%+v gives %s", c, got)
+		}
+	}
+}
+
+func TestVaultAgentsConfiguration(t *testing.T) {
+	const prefix = "vault.hashicorp.com/agent-inject-"
+	for _, c := range []struct{ settings, annotations, want string }{
+		{"", prefix + "secret-DB: db/creds", `"contents":"{{ with secret \"db/creds\" }}{{ range $key, $value := .Data }}{{ $key }}: {{ $value }}\n{{ end }}{{ end }}","destination":"/vault/secrets/db"`},
+		{"", prefix + "secret-db: db/creds, " + prefix + "default-template: json", `{{ toJSON .Data }}`},
+		{"", prefix + "secret-db: db/creds, " + prefix + "template-db: 'own {{ . }}'", `"template":[{"contents":"own {{ . }}","destination":"/vault/secrets/db","perms":"0644"}]`},
+		{"", prefix + "template-db: own, " + prefix + "file-db: ../conf/db.ini", `"destination":"/vault/secrets/conf/db.ini"`},
+		{"", prefix + "template-DB: own, vault.hashicorp.com/preserve-secret-case: 'true'", `"destination":"/vault/secrets/DB"`},
+		{"", prefix + "template-db: own, vault.hashicorp.com/role: shop", `"role":"shop"`},
+		{"", prefix + "template-db: own, vault.hashicorp.com/tls-secret: ca", `"ca_cert":"/vault/tls/ca.crt"`},
+		{", values: {caBundle: PEM}", prefix + "template-db: own", `"ca_cert":"/home/vault/ca.crt"`},
+	} {
+		pod := recipeCase{metadata: "annotations: {" + c.annotations + "}"}.request(t, "vault-agent")
+		injector := inject.Injector{Templates: loadRecipe(t, "vault-agent", "params: {address: 'https://vault.example.com'}"+c.settings)}
+		denial := injector.Inject(t.Context(), pod).Denial
+		if got := lookUp(pod.Object, "vault-agent env AGENT_CONFIG value").Str(); !strings.Contains(got, c.want) {
+			t.Errorf("%s gives the denial %v and %s", c.annotations, denial, got)
+		}
+	}
+}
+
 func TestVaultAgent(t *testing.T) {
 	const address = "address: 'https://vault.example.com'"
 	runCases(t, "vault-agent", []recipeCase{
@@ -124,15 +174,24 @@ func TestVaultAgent(t *testing.T) {
 			name:     "has a token with automount off",
 			settings: "params: {" + address + ", secrets: [db=secret/db]}, values: {audience: vault}",
 			spec:     "automountServiceAccountToken: false",
-			want: `{vault-agent volumeMounts vault-token mountPath: /var/run/secrets/kubernetes.io/serviceaccount, app volumeMounts vault-token: null,
-				spec volumes vault-token projected sources: [{serviceAccountToken: {path: token, expirationSeconds: 3600, audience: vault}}]}`,
+			want: `{vault-agent volumeMounts injector-vault-token mountPath: /var/run/secrets/kubernetes.io/serviceaccount, app volumeMounts injector-vault-token: null,
+				spec volumes injector-vault-token projected sources: [{serviceAccountToken: {path: token, expirationSeconds: 3600, audience: vault}}]}`,
 		},
 		{
 			name:     "mounts a single file where it is wanted",
 			settings: "params: {" + address + ", secrets: [db=secret/db, /app/.keys.json=secret/keys]}",
 			want: `{vault-agent startupProbe exec command: [ls, /vault/secrets/db, /vault/secrets/app/.keys.json],
-				app volumeMounts: [{name: vault-secrets, mountPath: /vault/secrets, readOnly: true},
-					{name: vault-secrets, mountPath: /app/.keys.json, subPath: app/.keys.json, readOnly: true}]}`,
+				app volumeMounts: [{name: injector-vault-secrets, mountPath: /vault/secrets, readOnly: true},
+					{name: injector-vault-secrets, mountPath: /app/.keys.json, subPath: app/.keys.json, readOnly: true}]}`,
+		},
+		{name: "no secret at all", settings: "params: {" + address + "}", denied: "it needs the parameter secrets"},
+		{
+			name: "a parameter and an annotation for one file", settings: "params: {" + address + ", secrets: [db=secret/db]}",
+			metadata: "annotations: {vault.hashicorp.com/agent-inject-secret-db: secret/other}", denied: "/vault/secrets/db",
+		},
+		{
+			name: "a file within the pod's volume", settings: "params: {" + address + ", secrets: [/conf/db=secret/db]}",
+			spec: "volumes: [{name: conf, emptyDir: {}}]", app: "volumeMounts: [{name: conf, mountPath: /conf}]", want: "app volumeMounts injector-vault-secrets readOnly: true",
 		},
 		{
 			name:     "a path cannot climb",

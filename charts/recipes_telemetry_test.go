@@ -1,6 +1,7 @@
 package charts_test
 
 import (
+	"slices"
 	"strings"
 	"testing"
 )
@@ -30,6 +31,7 @@ func TestOTelLanguages(t *testing.T) {
 					spec:     "containers: [{name: map, image: m}]",
 					want:     "{app env OTEL_SERVICE_NAME value: web, map: {name: map, image: m}}",
 				},
+				{name: "has room to copy the agent", want: recipe + " resources limits memory: 256Mi"},
 				{name: "sets no endpoint without one", settings: "values: {endpoint: null}", want: "app env OTEL_EXPORTER_OTLP_ENDPOINT: null"},
 			})
 		})
@@ -37,8 +39,47 @@ func TestOTelLanguages(t *testing.T) {
 }
 
 func TestOTelJava(t *testing.T) {
+	const agent = "-javaagent:/otel-java/javaagent.jar"
 	runCases(t, "otel-java", []recipeCase{
-		{name: "suits the port to gRPC", app: "env: [{name: OTEL_EXPORTER_OTLP_PROTOCOL, value: grpc}]", want: `app env OTEL_EXPORTER_OTLP_ENDPOINT value: "http://localhost:4317"`},
+		{name: "leaves JAVA_TOOL_OPTIONS to the image", want: "{app env JAVA_TOOL_OPTIONS: null, app env _JAVA_OPTIONS value: '" + agent + "'}"},
+		{name: "unless the pod sets it", app: "env: [{name: JAVA_TOOL_OPTIONS, value: -Xmx1g}]", want: "{app env _JAVA_OPTIONS: null, app env JAVA_TOOL_OPTIONS value: '-Xmx1g " + agent + "'}"},
+	})
+}
+
+func TestEachSignalGetsThePortOfItsProtocol(t *testing.T) {
+	const otlp = "OTEL_EXPORTER_OTLP_"
+	env := func(pairs ...string) string {
+		var items []string
+		for pair := range slices.Chunk(pairs, 2) {
+			items = append(items, "{name: "+otlp+pair[0]+", value: '"+pair[1]+"'}")
+		}
+		return "env: [" + strings.Join(items, ", ") + "]"
+	}
+	endpoints := func(all, traces string) string {
+		return "{app env " + otlp + "ENDPOINT value: " + all + ", app env " + otlp + "TRACES_ENDPOINT value: " + traces + ", app env " + otlp + "LOGS_ENDPOINT: null}"
+	}
+	for _, recipe := range []string{"otel-java", "otel-nodejs", "otel-collector"} {
+		settings := settingsOf[recipe]
+		runCases(t, recipe, []recipeCase{
+			{name: recipe + "/all gRPC", settings: settings, app: env("PROTOCOL", "grpc"), want: endpoints("'http://localhost:4317'", "null")},
+			{name: recipe + "/one gRPC", settings: settings, app: env("TRACES_PROTOCOL", "grpc"), want: endpoints("'http://localhost:4318'", "'http://localhost:4317'")},
+			{
+				name: recipe + "/one HTTP", settings: settings, app: env("PROTOCOL", "grpc", "TRACES_PROTOCOL", "http/protobuf"),
+				want: endpoints("'http://localhost:4317'", "'http://localhost:4318/v1/traces'"),
+			},
+			{name: recipe + "/its own endpoint", settings: settings, app: env("ENDPOINT", "own", "TRACES_PROTOCOL", "grpc"), want: endpoints("own", "null")},
+			{
+				name: recipe + "/a protocol that cannot be read", settings: settings,
+				app: "env: [{name: " + otlp + "PROTOCOL, valueFrom: {configMapKeyRef: {name: a, key: b}}}]", want: endpoints("null", "null"),
+			},
+		})
+	}
+	runCases(t, "otel-java", []recipeCase{{name: "its own gRPC port", app: env("ENDPOINT", "http://own:4317"), want: "app env " + otlp + "PROTOCOL value: grpc"}})
+	runCases(t, "otel-python", []recipeCase{
+		{name: "gRPC", app: env("PROTOCOL", "grpc"), denied: "grpc"},
+		{name: "gRPC for one signal", app: env("LOGS_PROTOCOL", "grpc"), denied: "grpc"},
+		{name: "the port of gRPC", app: env("TRACES_ENDPOINT", "http://own:4317/"), denied: "grpc"},
+		{name: "HTTP at that port", app: env("ENDPOINT", "http://own:4317", "PROTOCOL", "http/protobuf"), want: endpoints("'http://own:4317'", "null")},
 	})
 }
 
@@ -104,9 +145,24 @@ func TestOTelCollectorKeepsWithinItsMemory(t *testing.T) {
 }
 
 func TestDatadog(t *testing.T) {
-	runCases(t, "datadog", []recipeCase{{
-		name:     "calls the agent's Service, which needs no host port",
-		settings: "values: {agentService: datadog.datadog.svc}",
-		want:     "app env DD_AGENT_HOST: {name: DD_AGENT_HOST, value: datadog.datadog.svc}",
-	}})
+	const other = "containers: [{name: other, image: o}]"
+	runCases(t, "datadog", []recipeCase{
+		{
+			name:     "calls the agent's Service, which needs no host port",
+			settings: "values: {agentService: datadog.datadog.svc}",
+			want:     "app env DD_AGENT_HOST: {name: DD_AGENT_HOST, value: datadog.datadog.svc}",
+		},
+		{
+			name: "the pod's annotation beats the fallbacks, and a container's beats that", settings: "params: {env: dev}", spec: other,
+			metadata: `annotations: {ad.datadoghq.com/tags: '{"service": "cart", "env": ["prod"], "my-version": "x"}', ad.datadoghq.com/other.tags: '{"service":"till"}'}`,
+			want:     "{app env DD_SERVICE value: cart, app env DD_ENV value: prod, app env DD_VERSION: null, other env DD_SERVICE value: till, other env DD_ENV value: prod}",
+		},
+		{
+			name: "a container's label beats the pod's", spec: other, metadata: "labels: {tags.datadoghq.com/env: prod, tags.datadoghq.com/other.env: test}",
+			want: `{app env DD_ENV valueFrom fieldRef fieldPath: "metadata.labels['tags.datadoghq.com/env']",
+				other env DD_ENV valueFrom fieldRef fieldPath: "metadata.labels['tags.datadoghq.com/other.env']"}`,
+		},
+		{name: "a tag that only the agent can fill in", metadata: `annotations: {ad.datadoghq.com/tags: '{"service": "%%kube_namespace%%"}'}`, want: "app env DD_SERVICE: null"},
+		{name: "an annotation that is no JSON", metadata: "annotations: {ad.datadoghq.com/tags: 'service: cart'}", want: "app env DD_SERVICE value: web"},
+	})
 }

@@ -1,4 +1,165 @@
 {{- /*
 Every template can include the helpers of this file. They enter no hash, so to change what one
 gives changes pods without marking their template as edited. Their names start with "injector.".
+docs/recipes.md describes them for users, and the recipes' tests in charts/ test them.
 */ -}}
+
+{{- /*
+injector.resources gives a container's resources, from the whole of the data. It lays the parameters cpu, memory, cpuLimit
+and memoryLimit over .Values.resources. With a request of 32Mi and a limit of 128Mi in the values:
+
+  memory: 256Mi         both are 256Mi, since a request takes the limit up with it
+  memoryLimit: 16Mi     both are 16Mi, since a limit takes the request down
+  in a Guaranteed pod   both are 128Mi, the larger of the two, so that the pod stays Guaranteed
+*/ -}}
+{{- define "injector.resources" }}
+{{- $requests := .Values.resources.requests | default dict }}
+{{- $limits := .Values.resources.limits | default dict }}
+{{- $isGuaranteed := include "injector.isGuaranteed" .Pod.spec }}
+{{- range $name := list "cpu" "memory" }}
+  {{- $givenRequest := index $.Params $name }}
+  {{- $givenLimit := index $.Params (print $name "Limit") }}
+  {{- $request := $givenRequest | default (get $requests $name | toString) }}
+  {{- $limit := $givenLimit | default (get $limits $name | toString) }}
+  {{- if and $request $limit (gt (quantity $request) (quantity $limit)) }}
+    {{- if and $givenRequest $givenLimit }}
+      {{- fail (printf "the parameter %s is above %sLimit; lower the one or raise the other" $name $name) }}
+    {{- end }}
+    {{- $request = $givenLimit | default $request }}
+    {{- $limit = $request }}
+  {{- end }}
+  {{- if $isGuaranteed }}
+    {{- $limit = $limit | default $request | default (ternary "100m" "256Mi" (eq $name "cpu")) }}
+    {{- /* A limit throttles, and less than this would keep a sidecar from starting in time. */}}
+    {{- if and (eq $name "cpu") (lt (quantity $limit) 0.1) }}
+      {{- $limit = "100m" }}
+    {{- end }}
+    {{- $request = $limit }}
+  {{- end }}
+  {{- with $request }}{{ $requests = mergeOverwrite $requests (dict $name .) }}{{ end }}
+  {{- with $limit }}{{ $limits = mergeOverwrite $limits (dict $name .) }}{{ end }}
+{{- end }}
+requests: {{ toJson $requests }}
+limits: {{ toJson $limits }}
+claims: {{ .Values.resources.claims | default list | toJson }}
+{{- end }}
+
+{{- /*
+injector.isGuaranteed gives "true" for a pod's spec in which every container has limits for CPU and memory, and requests that
+equal them. A mesh's containers do not count: they may be added after our first call, and the second must give the same.
+*/ -}}
+{{- define "injector.isGuaranteed" }}
+  {{- $isGuaranteed := not .resources }}
+  {{- range $container := concat .containers (.initContainers | default list) }}
+    {{- if not $isGuaranteed }}{{ break }}{{ end }}
+    {{- if or (hasPrefix "istio-" .name) (hasPrefix "linkerd-" .name) }}{{ continue }}{{ end }}
+    {{- range list "cpu" "memory" }}
+      {{- $limit := index $container "resources" "limits" . | default "0" }}
+      {{- $request := index $container "resources" "requests" . | default $limit }}
+      {{- $isGuaranteed = and $isGuaranteed (gt (quantity $limit) 0) (eq (quantity $request) (quantity $limit)) }}
+    {{- end }}
+  {{- end }}
+  {{- if $isGuaranteed }}true{{ end }}
+{{- end }}
+
+{{- /* injector.mounting takes (list .Pod.spec PATH), and gives as a list the names of the containers that have a mount at that path. */ -}}
+{{- define "injector.mounting" }}
+  {{- $spec := first . }}
+  {{- $path := last . }}
+  {{- range $container := concat $spec.containers ($spec.initContainers | default list) }}
+    {{- range .volumeMounts }}
+      {{- if eq (clean .mountPath) $path }}
+- {{ $container.name }}
+      {{- end }}
+    {{- end }}
+  {{- end }}
+{{- end }}
+
+{{- /* injector.checkPort takes (list PARAMETER ADDRESS), and fails if the address has a port that cannot be one. It gives nothing. */ -}}
+{{- define "injector.checkPort" }}
+  {{- with regexFind ":[0-9]+(/|$)" (last .) | trimAll ":/" }}
+    {{- if or (gt (len .) 5) (lt (atoi .) 1) (gt (atoi .) 65535) }}
+      {{- fail (printf "the port in the parameter %s must be from 1 to 65535" (first $)) }}
+    {{- end }}
+  {{- end }}
+{{- end }}
+
+{{- /*
+injector.chosenContainers takes (list .Pod.spec GLOBS), where a glob has * as its only special sign. It gives the names of the
+containers that match, with commas between them. It fails if a glob matches none, since that is most likely a typing mistake.
+*/ -}}
+{{- define "injector.chosenContainers" }}
+  {{- $names := keys (byName (first .).containers) }}
+  {{- $chosen := list }}
+  {{- range $glob := last . }}
+    {{- $before := len $chosen }}
+    {{- range $names }}
+      {{- if or (eq $glob "*") (regexMatch (printf "^%s$" (replace "*" ".*" $glob)) .) }}
+        {{- $chosen = append $chosen . }}
+      {{- end }}
+    {{- end }}
+    {{- if eq (len $chosen) $before }}
+      {{- fail (printf "the parameter containers has %s, but the pod has only %s" $glob (join ", " $names)) }}
+    {{- end }}
+  {{- end }}
+  {{- $chosen | uniq | join "," | required "the parameter containers names no container" }}
+{{- end }}
+
+{{- /*
+injector.otlpEndpoints takes (list CONTAINER ENDPOINT), where the endpoint takes OTLP over HTTP. It gives the variables that send
+the container's telemetry there. gRPC has the port 4317 where HTTP has 4318, and each signal may choose its own protocol. So a
+container with OTEL_EXPORTER_OTLP_TRACES_PROTOCOL=grpc gets the endpoint as it is, and one with 4317 for its traces.
+*/ -}}
+{{- define "injector.otlpEndpoints" }}
+{{- $env := byName (first .).env }}
+{{- $http := last . }}
+{{- $grpc := replace ":4318" ":4317" $http }}
+{{- $protocol := $env.OTEL_EXPORTER_OTLP_PROTOCOL }}
+{{- /* A protocol from a ConfigMap cannot be read here. An SDK that is given no endpoint takes the right port on localhost. */}}
+{{- $isUnknown := and $protocol.valueFrom (eq $http "http://localhost:4318") }}
+{{- if and $http (not $env.OTEL_EXPORTER_OTLP_ENDPOINT) (not $isUnknown) }}
+{{- $isGRPC := eq $protocol.value "grpc" }}
+- {name: OTEL_EXPORTER_OTLP_ENDPOINT, value: {{ ternary $grpc $http $isGRPC }} }
+{{- range $signal := list "TRACES" "METRICS" "LOGS" }}
+{{- with index $env (printf "OTEL_EXPORTER_OTLP_%s_PROTOCOL" .) "value" }}
+{{- $name := printf "OTEL_EXPORTER_OTLP_%s_ENDPOINT" $signal }}
+{{- if and (ne (eq . "grpc") $isGRPC) (not (hasKey $env $name)) }}
+- {name: {{ $name }}, value: {{ ternary (printf "%s/v1/%s" (trimSuffix "/" $http) (lower $signal)) $grpc $isGRPC }} }
+{{- end }}
+{{- end }}
+{{- end }}
+{{- end }}
+{{- end }}
+
+{{- /*
+injector.otlpProtocols takes a container, and gives the variables that say gRPC for each endpoint of its own that has the
+port 4317 and no protocol. OpenTelemetry's agents would speak HTTP to it, and all telemetry would be lost.
+*/ -}}
+{{- define "injector.otlpProtocols" }}
+{{- $env := byName .env }}
+{{- if not $env.OTEL_EXPORTER_OTLP_PROTOCOL }}
+{{- range list "OTLP" "OTLP_TRACES" "OTLP_METRICS" "OTLP_LOGS" }}
+{{- $endpoint := index $env (printf "OTEL_EXPORTER_%s_ENDPOINT" .) "value" | default "" }}
+{{- $name := printf "OTEL_EXPORTER_%s_PROTOCOL" . }}
+{{- if and (hasSuffix ":4317" (trimSuffix "/" $endpoint)) (not (hasKey $env $name)) }}
+- {name: {{ $name }}, value: grpc}
+{{- end }}
+{{- end }}
+{{- end }}
+{{- end }}
+
+{{- /* injector.otelResource takes (list CONTAINER SERVICE NAMESPACE), and gives the variables that tell OpenTelemetry what is running. */ -}}
+{{- define "injector.otelResource" }}
+{{- $container := first . }}
+{{- $service := index . 1 }}
+{{- $own := (byName $container.env).OTEL_RESOURCE_ATTRIBUTES }}
+{{- $attributes := printf "k8s.namespace.name=%s,k8s.pod.name=$(OTEL_POD_NAME)" (last .) }}
+{{- /* OTEL_SERVICE_NAME would beat a service.name among the container's own attributes, also among those that cannot be read here. */}}
+{{- if or $own.valueFrom (and $container.envFrom (not $own)) }}
+{{- $attributes = printf "service.name=%s,%s" $service $attributes }}
+{{- else if not (regexMatch `(^|,)\s*service\.name\s*=` ($own.value | default "")) }}
+- {name: OTEL_SERVICE_NAME, value: {{ $service }} }
+{{- end }}
+- {name: OTEL_POD_NAME, valueFrom: {fieldRef: {fieldPath: metadata.name}}}
+- {name: OTEL_RESOURCE_ATTRIBUTES, value: {{ $attributes }}, mode: {{ if $own.valueFrom }}prepend{{ else }}pairs{{ end }}, separator: ","}
+{{- end }}

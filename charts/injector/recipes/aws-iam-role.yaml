@@ -12,14 +12,13 @@ values:
   audience: sts.amazonaws.com
   tokenExpiration: 86400
   mountPath: /var/run/secrets/eks.amazonaws.com/serviceaccount
+# Many pods have an empty volume at /var/run, and the token's mount lies within it.
+lint: {accept: [hidden-mount]}
 template: |
   {{- $role := index .ServiceAccount.annotations "eks.amazonaws.com/role-arn" }}
-  {{- $volumes := list }}
-  {{- range .Pod.spec.volumes }}
-    {{- $volumes = append $volumes .name }}
-  {{- end }}
+  {{- $volumes := byName .Pod.spec.volumes }}
   {{- /* EKS gives that volume to a pod with a Pod Identity association, which goes before a role. */}}
-  {{- if and $role (not (has "eks-pod-identity-token" $volumes)) }}
+  {{- if and $role (not (hasKey $volumes "eks-pod-identity-token")) }}
 
   {{- /* An annotation that does not parse is passed over. The pod's beats the account's. */}}
   {{- $expiration := .Values.tokenExpiration | default 86400 }}
@@ -52,18 +51,15 @@ template: |
   {{- /* No mount for a container that has one of this volume, or that sets its role, region and endpoint itself. */}}
   {{- $unmounted := $skipped }}
   {{- range concat (.Pod.spec.initContainers | default list) .Pod.spec.containers }}
-    {{- $own := list }}
-    {{- range concat (.env | default list) (.volumeMounts | default list) }}
-      {{- $own = append $own .name }}
-    {{- end }}
-    {{- $hasRole := or (has "AWS_ROLE_ARN" $own) (has "AWS_WEB_IDENTITY_TOKEN_FILE" $own) }}
-    {{- $hasRegion := or (has "AWS_REGION" $own) (has "AWS_DEFAULT_REGION" $own) }}
-    {{- if or (has "aws-iam-token" $own) (and $hasRole $hasRegion (has "AWS_STS_REGIONAL_ENDPOINTS" $own)) }}
+    {{- $env := byName .env }}
+    {{- $hasRole := or $env.AWS_ROLE_ARN $env.AWS_WEB_IDENTITY_TOKEN_FILE }}
+    {{- $hasRegion := or $env.AWS_REGION $env.AWS_DEFAULT_REGION }}
+    {{- if or (hasKey (byName .volumeMounts) "aws-iam-token") (and $hasRole $hasRegion $env.AWS_STS_REGIONAL_ENDPOINTS) }}
       {{- $unmounted = append $unmounted .name }}
     {{- end }}
   {{- end }}
 
-  {{- if not (has "aws-iam-token" $volumes) }}
+  {{- if not (hasKey $volumes "aws-iam-token") }}
   spec:
     volumes:
     - name: aws-iam-token

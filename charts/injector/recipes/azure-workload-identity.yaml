@@ -1,6 +1,7 @@
 description: Give labelled pods the Entra identity of their service account, as Azure's workload identity webhook does
 # Its proxy starts before every container that may ask it for a token.
 priority: -40
+position: {after: [istio-proxy, linkerd-proxy]}
 match:
   hostNetwork: true
   os: [linux, windows]
@@ -14,8 +15,8 @@ values:
   mountPath: /var/run/secrets/azure/tokens
   tokenFile: azure-identity-token
   # The rest is for pods that ask for the proxy, which answers in the place of the instance metadata service.
-  image: mcr.microsoft.com/oss/azure/workload-identity/proxy:v1.6.0
-  initImage: mcr.microsoft.com/oss/azure/workload-identity/proxy-init:v1.6.0
+  image: mcr.microsoft.com/oss/v2/azure/workload-identity/proxy:v1.6.0
+  initImage: mcr.microsoft.com/oss/v2/azure/workload-identity/proxy-init:v1.6.0
   resources: {requests: {cpu: 10m, memory: 32Mi}, limits: {memory: 128Mi}}
   securityContext:
     runAsNonRoot: true
@@ -27,15 +28,15 @@ values:
     seccompProfile: {type: RuntimeDefault}
 params:
   proxyPort: {type: int, default: 8000, min: 1, max: 65535, annotations: [azure.workload.identity/proxy-sidecar-port], description: The proxy's port}
-  cpu: {type: quantity, description: The CPU request of its container}
-  memory: {type: quantity, description: The memory request}
-  cpuLimit: {type: quantity, description: The CPU limit}
-  memoryLimit: {type: quantity, description: The memory limit}
-# The proxy's init container writes iptables rules.
-lint: {accept: [pod-security-baseline]}
+  cpu: {type: quantity, min: 0, max: 128, description: The CPU request of its container}
+  memory: {type: quantity, min: 1Mi, description: The memory request}
+  cpuLimit: {type: quantity, min: 0, max: 128, description: The CPU limit}
+  memoryLimit: {type: quantity, min: 8Mi, description: The memory limit}
+# The proxy's init container writes iptables rules. Many pods have an empty volume at /var/run, and the token's mount lies within it.
+lint: {accept: [pod-security-baseline, hidden-mount]}
 template: |
   {{- $expiration := coalesce (index .Pod.metadata.annotations "azure.workload.identity/service-account-token-expiration") (index .ServiceAccount.annotations "azure.workload.identity/service-account-token-expiration") "3600" }}
-  {{- if or (lt (atoi $expiration) 3600) (gt (atoi $expiration) 86400) }}
+  {{- if or (not (regexMatch "^[0-9]{1,9}$" $expiration)) (lt (atoi $expiration) 3600) (gt (atoi $expiration) 86400) }}
     {{- fail "the annotation azure.workload.identity/service-account-token-expiration, on the pod or its service account, must be a number from 3600 to 86400" }}
   {{- end }}
 
@@ -51,7 +52,8 @@ template: |
   {{- with index .ServiceAccount.annotations "azure.workload.identity/client-id" }}
     {{- $env = append $env (dict "name" "AZURE_CLIENT_ID" "value" .) }}
   {{- end }}
-  {{- with index .ServiceAccount.annotations "azure.workload.identity/tenant-id" | default .Values.tenantID }}
+  {{- $tenant := index .ServiceAccount.annotations "azure.workload.identity/tenant-id" | default .Values.tenantID }}
+  {{- with $tenant }}
     {{- $env = append $env (dict "name" "AZURE_TENANT_ID" "value" .) }}
   {{- end }}
   {{- $env = append $env (dict "name" "AZURE_FEDERATED_TOKEN_FILE" "value" (print .Values.mountPath "/" .Values.tokenFile | clean)) }}
@@ -60,17 +62,13 @@ template: |
   {{- end }}
   {{- $mounts := list (dict "name" "azure-identity-token" "mountPath" .Values.mountPath "readOnly" true) }}
 
-  {{- $volumes := list }}
-  {{- range .Pod.spec.volumes }}
-    {{- $volumes = append $volumes .name }}
-  {{- end }}
   appContainers:
   - include: [init, injected]
     exclude: {{ toJson $skipped }}
     env: {{ toJson $env }}
     volumeMounts: {{ toJson $mounts }}
   spec:
-    {{- if not (has "azure-identity-token" $volumes) }}
+    {{- if not (hasKey (byName .Pod.spec.volumes) "azure-identity-token") }}
     volumes:
     - name: azure-identity-token
       projected:
@@ -84,6 +82,8 @@ template: |
     {{- if hasKey .Pod.metadata.annotations "azure.workload.identity/inject-proxy-sidecar" }}
     {{- if .Pod.spec.hostNetwork }}
       {{- fail "on the host's network the proxy would redirect the whole node; remove the annotation azure.workload.identity/inject-proxy-sidecar" }}
+    {{- else if not $tenant }}
+      {{- fail "the proxy exits without a tenant; give the service account the annotation azure.workload.identity/tenant-id, or set the value tenantID" }}
     {{- end }}
     initContainers:
     - name: azwi-proxy
@@ -97,14 +97,14 @@ template: |
         postStart:
           exec: {command: [/proxy, --proxy-port={{ .Params.proxyPort }}, --probe]}
       volumeMounts: {{ toJson $mounts }}
-      resources: {{- include "recipe.resources" . | nindent 6 }}
+      resources: {{- include "injector.resources" . | nindent 6 }}
       securityContext: {{ toJson .Values.securityContext }}
     - name: azwi-proxy-init
       image: {{ .Values.initImage }}
       env:
       - {name: PROXY_PORT, value: {{ .Params.proxyPort }} }
       - {name: PROXY_UID, value: {{ .Values.securityContext.runAsUser | default 1501 }} }
-      resources: {{- include "recipe.resources" . | nindent 6 }}
+      resources: {{- include "injector.resources" . | nindent 6 }}
       securityContext:
         privileged: true
         allowPrivilegeEscalation: true
@@ -112,30 +112,3 @@ template: |
         runAsUser: 0
         capabilities: {add: [NET_ADMIN], drop: [ALL]}
     {{- end }}
-
-  {{- /* The rest is the same in every recipe with a container: it lays the four parameters over values.resources.
-         A request above the limit takes the limit up with it, and a limit below the request takes the request down. */}}
-  {{- define "recipe.resources" }}
-  {{- $requests := .Values.resources.requests | default dict }}
-  {{- $limits := .Values.resources.limits | default dict }}
-  {{- range $side, $values := dict "requests" $requests "limits" $limits }}
-  {{ $side }}:
-    {{- omit $values "cpu" "memory" | toYaml | nindent 2 }}
-    {{- range $name := list "cpu" "memory" }}
-    {{- $request := get $.Params $name }}
-    {{- $limit := get $.Params (print $name "Limit") }}
-    {{- $low := $request | default (get $requests $name | toString) | include "recipe.number" | float64 }}
-    {{- $high := $limit | default (get $limits $name | toString) | include "recipe.number" | float64 }}
-    {{- $follows := ternary (print $request $limit) "" (and (gt $high 0.0) (gt $low $high)) }}
-    {{- with coalesce (ternary $request $limit (eq $side "requests")) $follows (get $values $name | toString) }}
-    {{ $name }}: {{ . }}
-    {{- end }}
-    {{- end }}
-  {{- end }}
-  claims: {{ .Values.resources.claims | default list | toJson }}
-  {{- end }}
-  {{- define "recipe.number" }}
-    {{- $units := dict "m" 1e-3 "k" 1e3 "M" 1e6 "G" 1e9 "T" 1e12 "Ki" 0x1p10 "Mi" 0x1p20 "Gi" 0x1p30 "Ti" 0x1p40 }}
-    {{- $unit := regexFind "[A-Za-z]*$" . }}
-    {{- mulf (trimSuffix $unit . | default 0) (get $units $unit | default 1) }}
-  {{- end }}

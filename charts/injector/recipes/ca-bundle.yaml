@@ -6,16 +6,23 @@ values:
   variables: [SSL_CERT_FILE, CURL_CA_BUNDLE, REQUESTS_CA_BUNDLE, NODE_EXTRA_CA_CERTS]
 lint: {accept: [namespace-object]}
 template: |
+  {{- /* For some programs, a variable of ours would beat these others, if the container has one of them. */}}
+  {{- $beats := dict "CURL_CA_BUNDLE" (list "SSL_CERT_FILE" "SSL_CERT_DIR") "REQUESTS_CA_BUNDLE" (list "CURL_CA_BUNDLE") }}
   spec:
     volumes:
-    - name: ca-bundle
+    - name: injector-ca-bundle
       configMap:
         name: {{ .Values.configMap }}
         items: [{key: {{ .Values.key }}, path: ca-certificates.crt}]
   appContainers:
   - include: [init, injected]
-    volumeMounts: [{name: ca-bundle, mountPath: /etc/ca-bundle, readOnly: true}]
-    env:
-    {{- range .Values.variables }}
-    - {name: {{ . }}, value: /etc/ca-bundle/ca-certificates.crt}
+    volumeMounts: [{name: injector-ca-bundle, mountPath: /etc/ca-bundle, readOnly: true}]
+  {{- range .Values.variables }}
+  - include: [init, injected]
+    env: [{name: {{ . }}, value: /etc/ca-bundle/ca-certificates.crt}]
+    {{- if not $.Required }}
+    unless: {env: {{ index $beats . | default list | toJson }} }
+    {{- /* Our file is not in a container that has a mount of its own there. */}}
+    exclude: {{- include "injector.mounting" (list $.Pod.spec "/etc/ca-bundle") | nindent 2 }}
     {{- end }}
+  {{- end }}

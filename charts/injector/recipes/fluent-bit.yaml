@@ -1,6 +1,7 @@
 description: Ship the log files that the application writes, with Fluent Bit
 apply: onRequest
 priority: -10
+position: {after: [istio-proxy, linkerd-proxy]}
 values:
   image: cr.fluentbit.io/fluent/fluent-bit:5.1.1
   # A Fluent Bit output and its properties, such as forward with host and port.
@@ -17,16 +18,52 @@ values:
     capabilities: {drop: [ALL]}
     seccompProfile: {type: RuntimeDefault}
 params:
-  dir: {default: /var/log/app, pattern: "(/[-._A-Za-z0-9]+)+", description: The folder that the application writes to}
+  dir: {default: /var/log/app, pattern: '(/\.?[-_A-Za-z0-9][-._A-Za-z0-9]*)+', description: The folder that the application writes to}
   files: {default: "*.log", pattern: "[-*?._A-Za-z0-9]+", description: The files in it to follow}
-  cpu: {type: quantity, description: The CPU request of its container}
-  memory: {type: quantity, description: The memory request}
-  cpuLimit: {type: quantity, description: The CPU limit}
-  memoryLimit: {type: quantity, description: The memory limit}
+  cpu: {type: quantity, min: 0, max: 128, description: The CPU request of its container}
+  memory: {type: quantity, min: 1Mi, description: The memory request}
+  cpuLimit: {type: quantity, min: 0, max: 128, description: The CPU limit}
+  memoryLimit: {type: quantity, min: 8Mi, description: The memory limit}
 template: |
-  {{- $grace := ternary (get .Pod.spec "terminationGracePeriodSeconds") 30 (hasKey .Pod.spec "terminationGracePeriodSeconds") }}
+  {{- $grace := dig "terminationGracePeriodSeconds" 30 .Pod.spec }}
   {{- /* Half of the grace period is left for sending. */}}
   {{- $delay := min (.Values.stopDelaySeconds | default 0) (div $grace 2) }}
+  {{- if regexMatch "^/(bin|etc|lib|lib64|sbin|usr|var|(dev|proc|sys)(/.*)?)$" .Params.dir }}
+    {{- fail "the parameter dir is a folder of the system's, which an empty volume would hide; name the application's log folder" }}
+  {{- end }}
+
+  {{- /* A container with a volume at or above the folder writes its logs there, so Fluent Bit reads that. The others get a new one. */}}
+  {{- $mounts := list }}
+  {{- $paths := list }}
+  {{- $env := list }}
+  {{- $lacking := list }}
+  {{- range $container := .Pod.spec.containers }}
+    {{- $mount := dict "name" "injector-fluent-bit-logs" "mountPath" $.Params.dir }}
+    {{- $nearest := "" }}
+    {{- range .volumeMounts }}
+      {{- $folder := print (clean .mountPath | trimSuffix "/") "/" }}
+      {{- if and (hasPrefix $folder (print $.Params.dir "/")) (gt (len $folder) (len $nearest)) }}
+        {{- $mount = . }}
+        {{- $nearest = $folder }}
+      {{- end }}
+    {{- end }}
+    {{- if not $nearest }}
+      {{- $lacking = append $lacking .name }}
+    {{- end }}
+    {{- /* Containers that share a volume must not get their lines shipped twice. */}}
+    {{- $source := pick $mount "name" "subPath" "subPathExpr" }}
+    {{- $mounts = append $mounts $source | uniq }}
+    {{- range $index, $other := $mounts }}
+      {{- if deepEqual $other $source }}
+        {{- $below := trimPrefix (clean $mount.mountPath) $.Params.dir }}
+        {{- $paths = append $paths (printf "/logs%s/%s/%s" (ternary (toString $index) "" (gt $index 0)) $below $.Params.files | clean) | uniq }}
+      {{- end }}
+    {{- end }}
+    {{- range regexFindAll `\$\([^)]+\)` ($mount.subPathExpr | default "") -1 }}
+      {{- $variable := index (byName $container.env) (trimAll "$()" .) }}
+      {{- $env = append $env (required "the log volume's subPathExpr has a variable that is not in the container's env; put it there" $variable) | uniq }}
+    {{- end }}
+  {{- end }}
   spec:
     initContainers:
     - name: fluent-bit
@@ -36,7 +73,7 @@ template: |
       args:
       - --input=tail
       - --tag={{ .Namespace.name }}.{{ .Workload.name }}
-      - --prop=path=/logs/{{ .Params.files }}
+      - --prop=path={{ join "," $paths }}
       - --prop=db=/state/tail.db
       - --prop=read_from_head=true
       - --prop=refresh_interval=1
@@ -50,41 +87,19 @@ template: |
       {{- if gt $delay 0 }}
       lifecycle: {preStop: {sleep: {seconds: {{ $delay }} }}}
       {{- end }}
+      env: {{ toJson $env }}
       volumeMounts:
-      - {name: fluent-bit-logs, mountPath: /logs, readOnly: true}
-      - {name: fluent-bit-state, mountPath: /state}
-      resources: {{- include "recipe.resources" . | nindent 6 }}
+      {{- range $index, $source := $mounts }}
+      - {{ dict "mountPath" (print "/logs" (ternary (toString $index) "" (gt $index 0))) "readOnly" true | merge $source | toJson }}
+      {{- end }}
+      - {name: injector-fluent-bit-state, mountPath: /state}
+      resources: {{- include "injector.resources" . | nindent 6 }}
       securityContext: {{ toJson .Values.securityContext }}
     volumes:
-    - {name: fluent-bit-logs, emptyDir: {}}
-    - {name: fluent-bit-state, emptyDir: {}}
+    - {name: injector-fluent-bit-state, emptyDir: {}}
+  {{- if $lacking }}
+    - {name: injector-fluent-bit-logs, emptyDir: {}}
   appContainers:
-  - volumeMounts:
-    - {name: fluent-bit-logs, mountPath: {{ .Params.dir }} }
-
-  {{- /* The rest is the same in every recipe with a container: it lays the four parameters over values.resources.
-         A request above the limit takes the limit up with it, and a limit below the request takes the request down. */}}
-  {{- define "recipe.resources" }}
-  {{- $requests := .Values.resources.requests | default dict }}
-  {{- $limits := .Values.resources.limits | default dict }}
-  {{- range $side, $values := dict "requests" $requests "limits" $limits }}
-  {{ $side }}:
-    {{- omit $values "cpu" "memory" | toYaml | nindent 2 }}
-    {{- range $name := list "cpu" "memory" }}
-    {{- $request := get $.Params $name }}
-    {{- $limit := get $.Params (print $name "Limit") }}
-    {{- $low := $request | default (get $requests $name | toString) | include "recipe.number" | float64 }}
-    {{- $high := $limit | default (get $limits $name | toString) | include "recipe.number" | float64 }}
-    {{- $follows := ternary (print $request $limit) "" (and (gt $high 0.0) (gt $low $high)) }}
-    {{- with coalesce (ternary $request $limit (eq $side "requests")) $follows (get $values $name | toString) }}
-    {{ $name }}: {{ . }}
-    {{- end }}
-    {{- end }}
-  {{- end }}
-  claims: {{ .Values.resources.claims | default list | toJson }}
-  {{- end }}
-  {{- define "recipe.number" }}
-    {{- $units := dict "m" 1e-3 "k" 1e3 "M" 1e6 "G" 1e9 "T" 1e12 "Ki" 0x1p10 "Mi" 0x1p20 "Gi" 0x1p30 "Ti" 0x1p40 }}
-    {{- $unit := regexFind "[A-Za-z]*$" . }}
-    {{- mulf (trimSuffix $unit . | default 0) (get $units $unit | default 1) }}
+  - names: {{ toJson $lacking }}
+    volumeMounts: [{name: injector-fluent-bit-logs, mountPath: {{ .Params.dir }} }]
   {{- end }}

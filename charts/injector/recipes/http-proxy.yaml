@@ -6,58 +6,47 @@ params:
   url: {required: true, pattern: "(https?|socks5h?)://[-.A-Za-z0-9]+(:[0-9]+)?/?", description: The proxy}
   noProxy: {type: list, default: [], pattern: "[-*./:A-Za-z0-9]+", description: More hosts and networks to reach directly}
 template: |
-  {{- /* Clients in a pod reach the API server by its address, which the kubelet fills in. */}}
-  {{- $direct := concat .Values.noProxy .Params.noProxy (list "$(KUBERNETES_SERVICE_HOST)") }}
+  {{- include "injector.checkPort" (list "url" .Params.url) }}
+  {{- /* Clients in a pod reach the API server, and agents on the node, by their addresses. The kubelet fills those in. */}}
+  {{- $direct := concat .Values.noProxy .Params.noProxy (list "$(KUBERNETES_SERVICE_HOST)" "$(INJECTOR_NODE_IP)") }}
   {{- $direct = ternary "*" (join "," $direct) (has "*" $direct) }}
-  {{- $particular := list }}
+  {{- /* Programs differ on which spelling they read first, so ours must never contradict the container's own in another. */}}
   appContainers:
-  {{- range concat (.Pod.spec.initContainers | default list) .Pod.spec.containers }}
-    {{- $own := list }}
-    {{- range .env }}
-      {{- if has (upper .name) (list "HTTP_PROXY" "HTTPS_PROXY" "NO_PROXY") }}
-        {{- $own = append $own . }}
-      {{- end }}
+  {{- range list "HTTP_PROXY" "HTTPS_PROXY" }}
+  - include: [init, injected]
+    env: [{name: {{ . }}, value: {{ $.Params.url }} }, {name: {{ lower . }}, value: {{ $.Params.url }} }]
+    {{- if not $.Required }}
+    unless: {env: [{{ . }}, {{ lower . }}, ALL_PROXY, all_proxy]}
     {{- end }}
-    {{- if $own }}
-    {{- $particular = append $particular .name }}
+  {{- end }}
+  - include: [init, injected]
+    env: [{name: INJECTOR_NODE_IP, valueFrom: {fieldRef: {fieldPath: status.hostIP}}}]
+
+  {{- $withExceptions := list }}
+  {{- range concat (.Pod.spec.initContainers | default list) .Pod.spec.containers }}
+  {{- $env := byName .env }}
+  {{- if or $env.NO_PROXY $env.no_proxy }}
+  {{- $withExceptions = append $withExceptions .name }}
   - names: [{{ .name }}]
     include: [init, injected]
-    env: {{- include "recipe.variables" (dict "own" $own "url" $.Params.url "direct" $direct) | nindent 2 }}
-    {{- end }}
-  {{- end }}
-  - exclude: {{ toJson $particular }}
-    include: [init, injected]
-    env: {{- include "recipe.variables" (dict "own" list "url" .Params.url "direct" $direct) | nindent 2 }}
-
-  {{- /* Programs differ on which spelling they read first, so ours must never contradict the container's own in the other. */}}
-  {{- define "recipe.variables" }}
-  {{- $names := list }}
-  {{- range .own }}
-    {{- $names = append $names .name }}
-  {{- end }}
-  {{- range list "HTTP_PROXY" "HTTPS_PROXY" "http_proxy" "https_proxy" }}
-  {{- /* The container's own spelling is listed all the same. It stays, or is denied if the recipe is made required. */}}
-  {{- if or (has . $names) (not (or (has (upper .) $names) (has (lower .) $names))) }}
-  - {name: {{ . }}, value: {{ $.url }} }
-  {{- end }}
-  {{- end }}
-  {{- range $name, $other := dict "NO_PROXY" "no_proxy" "no_proxy" "NO_PROXY" }}
+    env:
+    {{- range $name, $other := dict "NO_PROXY" "no_proxy" "no_proxy" "NO_PROXY" }}
     {{- /* The exceptions in this spelling, or else those in the other. */}}
-    {{- $from := dict }}
-    {{- range $spelling := list $other $name }}
-      {{- range $.own }}
-        {{- if and (eq .name $spelling) (or .value .valueFrom) }}
-          {{- $from = . }}
-        {{- end }}
-      {{- end }}
+    {{- $own := index $env $name }}
+    {{- if not (or $own.value $own.valueFrom) }}
+      {{- $own = index $env $other }}
     {{- end }}
-    {{- $value := $.direct }}
-    {{- if eq ($from.value | default "" | trim) "*" }}
+    {{- $value := $direct }}
+    {{- if eq ($own.value | default "" | trim) "*" }}
       {{- /* Most programs take a star for "everything" only when it stands alone. */}}
       {{- $value = "*" }}
-    {{- else if eq $from.name $other }}
-      {{- $value = printf "%s,%s" ($from.value | default (printf "$(%s)" $other)) $value }}
+    {{- else if and (eq $own.name $other) (or $own.value $own.valueFrom) }}
+      {{- $value = printf "%s,%s" ($own.value | default (printf "$(%s)" $other)) $direct }}
     {{- end }}
-  - {name: {{ $name }}, value: {{ $value }}, mode: union}
+    - {name: {{ $name }}, value: {{ $value }}, mode: union}
+    {{- end }}
   {{- end }}
   {{- end }}
+  - exclude: {{ toJson $withExceptions }}
+    include: [init, injected]
+    env: [{name: NO_PROXY, value: {{ $direct }}, mode: union}, {name: no_proxy, value: {{ $direct }}, mode: union}]

@@ -1,6 +1,7 @@
 description: Ask for an OpenID Connect login in front of the application's port
 apply: onRequest
 priority: 10
+position: {after: [istio-proxy, linkerd-proxy]}
 values:
   image: quay.io/oauth2-proxy/oauth2-proxy:v7.15.3
   port: 4180
@@ -17,15 +18,35 @@ params:
   issuer: {required: true, pattern: "https?://[-./:_~A-Za-z0-9]+", description: The provider's URL}
   emailDomains: {type: list, required: true, pattern: "[-*.A-Za-z0-9]+", description: "Who may log in; * is anyone whom the provider knows"}
   secret: {default: oauth2-proxy, pattern: "[-.a-z0-9]+", description: "The Secret with client-id, client-secret and cookie-secret"}
-  upstreamPort: {type: int, min: 1, max: 65535, description: The application's port; by default the first that its first container lists}
+  upstreamPort: {type: int, min: 1, max: 65535, description: The application's port; by default the first that the pod's default container lists}
   probePaths: {type: list, pattern: "/[-./_A-Za-z0-9]*", description: "Paths that anyone may GET, so that probes can go through the proxy"}
-  cpu: {type: quantity, description: The CPU request of its container}
-  memory: {type: quantity, description: The memory request}
-  cpuLimit: {type: quantity, description: The CPU limit}
-  memoryLimit: {type: quantity, description: The memory limit}
+  cpu: {type: quantity, min: 0, max: 128, description: The CPU request of its container}
+  memory: {type: quantity, min: 1Mi, description: The memory request}
+  cpuLimit: {type: quantity, min: 0, max: 128, description: The CPU limit}
+  memoryLimit: {type: quantity, min: 8Mi, description: The memory limit}
 lint: {accept: [namespace-object]}
 template: |
-  {{- $upstream := .Params.upstreamPort | default (index .Pod.spec.containers 0 "ports" 0 "containerPort") }}
+  {{- include "injector.checkPort" (list "issuer" .Params.issuer) }}
+  {{- /* The application is the pod's default container, else the first one that is no proxy. */}}
+  {{- $proxies := list "istio-proxy" "linkerd-proxy" "consul-dataplane" "kuma-sidecar" "oauth2-proxy" }}
+  {{- $default := index .Pod.metadata.annotations "kubectl.kubernetes.io/default-container" }}
+  {{- $app := dict }}
+  {{- range .Pod.spec.containers }}
+    {{- if and (not (has .name $proxies)) (or (not $app) (eq .name $default)) }}
+      {{- $app = . }}
+    {{- end }}
+  {{- end }}
+  {{- $upstream := .Params.upstreamPort }}
+  {{- range $app.ports }}
+    {{- if and (not $upstream) (eq (.protocol | default "TCP") "TCP") }}
+      {{- $upstream = .containerPort }}
+    {{- end }}
+  {{- end }}
+  {{- if not $upstream }}
+    {{- fail "the application's container lists no port; list one, or set the parameter upstreamPort" }}
+  {{- else if eq $upstream (int .Values.port) }}
+    {{- fail (printf "the proxy would pass requests on to itself, at port %v; set the parameter upstreamPort to the application's" $upstream) }}
+  {{- end }}
   spec:
     initContainers:
     - name: oauth2-proxy
@@ -33,7 +54,7 @@ template: |
       restartPolicy: Always
       args:
       - --http-address=0.0.0.0:{{ .Values.port }}
-      - --upstream=http://127.0.0.1:{{ required "the first container lists no port; list one, or set the parameter upstreamPort" $upstream }}/
+      - --upstream=http://127.0.0.1:{{ $upstream }}/
       - --provider=oidc
       - --oidc-issuer-url={{ .Params.issuer }}
       - --code-challenge-method=S256
@@ -53,32 +74,5 @@ template: |
       ports: [{name: oauth2-proxy, containerPort: {{ .Values.port }} }]
       readinessProbe:
         httpGet: {path: /ping, port: {{ .Values.port }} }
-      resources: {{- include "recipe.resources" . | nindent 6 }}
+      resources: {{- include "injector.resources" . | nindent 6 }}
       securityContext: {{ toJson .Values.securityContext }}
-
-  {{- /* The rest is the same in every recipe with a container: it lays the four parameters over values.resources.
-         A request above the limit takes the limit up with it, and a limit below the request takes the request down. */}}
-  {{- define "recipe.resources" }}
-  {{- $requests := .Values.resources.requests | default dict }}
-  {{- $limits := .Values.resources.limits | default dict }}
-  {{- range $side, $values := dict "requests" $requests "limits" $limits }}
-  {{ $side }}:
-    {{- omit $values "cpu" "memory" | toYaml | nindent 2 }}
-    {{- range $name := list "cpu" "memory" }}
-    {{- $request := get $.Params $name }}
-    {{- $limit := get $.Params (print $name "Limit") }}
-    {{- $low := $request | default (get $requests $name | toString) | include "recipe.number" | float64 }}
-    {{- $high := $limit | default (get $limits $name | toString) | include "recipe.number" | float64 }}
-    {{- $follows := ternary (print $request $limit) "" (and (gt $high 0.0) (gt $low $high)) }}
-    {{- with coalesce (ternary $request $limit (eq $side "requests")) $follows (get $values $name | toString) }}
-    {{ $name }}: {{ . }}
-    {{- end }}
-    {{- end }}
-  {{- end }}
-  claims: {{ .Values.resources.claims | default list | toJson }}
-  {{- end }}
-  {{- define "recipe.number" }}
-    {{- $units := dict "m" 1e-3 "k" 1e3 "M" 1e6 "G" 1e9 "T" 1e12 "Ki" 0x1p10 "Mi" 0x1p20 "Gi" 0x1p30 "Ti" 0x1p40 }}
-    {{- $unit := regexFind "[A-Za-z]*$" . }}
-    {{- mulf (trimSuffix $unit . | default 0) (get $units $unit | default 1) }}
-  {{- end }}

@@ -1,6 +1,7 @@
 description: Take OTLP on localhost and send it on, with an OpenTelemetry collector
 apply: onRequest
 priority: -10
+position: {after: [istio-proxy, linkerd-proxy]}
 values:
   image: otel/opentelemetry-collector:0.158.0
   resources: {requests: {cpu: 20m, memory: 64Mi}, limits: {memory: 256Mi}}
@@ -16,13 +17,17 @@ values:
 params:
   endpoint: {required: true, pattern: "[-.A-Za-z0-9]+:[0-9]+", description: "HOST:PORT that takes OTLP over gRPC"}
   insecure: {type: bool, default: false, description: Send without TLS}
-  cpu: {type: quantity, description: The CPU request of its container}
-  memory: {type: quantity, description: The memory request}
-  cpuLimit: {type: quantity, description: The CPU limit}
-  memoryLimit: {type: quantity, description: The memory limit}
+  cpu: {type: quantity, min: 0, max: 128, description: The CPU request of its container}
+  memory: {type: quantity, min: 1Mi, description: The memory request}
+  cpuLimit: {type: quantity, min: 0, max: 128, description: The CPU limit}
+  memoryLimit: {type: quantity, min: 32Mi, description: The memory limit}
 template: |
+  {{- include "injector.checkPort" (list "endpoint" .Params.endpoint) }}
+  {{- if regexMatch `^(localhost|127\.0\.0\.1|0\.0\.0\.0):431[78]$` .Params.endpoint }}
+    {{- fail "the parameter endpoint is this collector itself; name the one that it is to send to" }}
+  {{- end }}
   {{- /* Four fifths of the memory that a parameter gives it. */}}
-  {{- $memoryMiB := mulf (coalesce .Params.memoryLimit .Params.memory "0" | include "recipe.number") 0.8 0x1p-20 | int }}
+  {{- $memoryMiB := div (mul (coalesce .Params.memoryLimit .Params.memory "0" | quantity) 4) (mul 5 (quantity "1Mi")) | int }}
   {{- if not .Params.memoryLimit }}
     {{- $memoryMiB = max $memoryMiB (.Values.memoryMiB | default 200) }}
   {{- end }}
@@ -54,54 +59,18 @@ template: |
             {{- range list "traces" "metrics" "logs" }}
               {{ . }}: {receivers: [otlp], processors: [memory_limiter, batch], exporters: [otlp_grpc]}
             {{- end }}
-      resources: {{- include "recipe.resources" . | nindent 6 }}
+      ports: [{containerPort: 4317}, {containerPort: 4318}]
+      resources: {{- include "injector.resources" . | nindent 6 }}
       securityContext: {{ toJson .Values.securityContext }}
-  {{- /* An endpoint and a protocol belong together, so neither of ours goes beside one of the container's that it may not suit. */}}
-  {{- $elsewhere := list }}
-  {{- $grpc := list }}
-  {{- range $container := .Pod.spec.containers }}
-    {{- range .env }}
-      {{- if regexMatch "^OTEL_EXPORTER_OTLP_([A-Z]+_)?ENDPOINT$" .name }}
-        {{- $elsewhere = append $elsewhere $container.name }}
-      {{- else if and (eq .name "OTEL_EXPORTER_OTLP_PROTOCOL") (eq .value "grpc") }}
-        {{- $grpc = append $grpc $container.name }}
-      {{- end }}
-    {{- end }}
-  {{- end }}
   appContainers:
-  - exclude: {{ concat $elsewhere $grpc | toJson }}
+  {{- range .Pod.spec.containers }}
+  {{- /* An endpoint and a protocol belong together, so a container with any endpoint of its own is left alone. */}}
+  {{- if not (regexMatch "OTEL_EXPORTER_OTLP_([A-Z]+_)?ENDPOINT" (byName .env | keys | join " ")) }}
+  - names: [{{ .name }}]
     env:
-    - {name: OTEL_EXPORTER_OTLP_ENDPOINT, value: "http://localhost:4318"}
+    {{- include "injector.otlpEndpoints" (list . "http://localhost:4318") | nindent 2 }}
+    {{- if not (byName .env).OTEL_EXPORTER_OTLP_PROTOCOL }}
     - {name: OTEL_EXPORTER_OTLP_PROTOCOL, value: http/protobuf}
-  {{- if $grpc }}
-  - names: {{ toJson $grpc }}
-    exclude: {{ toJson $elsewhere }}
-    env: [{name: OTEL_EXPORTER_OTLP_ENDPOINT, value: "http://localhost:4317"}]
-  {{- end }}
-
-  {{- /* The rest is the same in every recipe with a container: it lays the four parameters over values.resources.
-         A request above the limit takes the limit up with it, and a limit below the request takes the request down. */}}
-  {{- define "recipe.resources" }}
-  {{- $requests := .Values.resources.requests | default dict }}
-  {{- $limits := .Values.resources.limits | default dict }}
-  {{- range $side, $values := dict "requests" $requests "limits" $limits }}
-  {{ $side }}:
-    {{- omit $values "cpu" "memory" | toYaml | nindent 2 }}
-    {{- range $name := list "cpu" "memory" }}
-    {{- $request := get $.Params $name }}
-    {{- $limit := get $.Params (print $name "Limit") }}
-    {{- $low := $request | default (get $requests $name | toString) | include "recipe.number" | float64 }}
-    {{- $high := $limit | default (get $limits $name | toString) | include "recipe.number" | float64 }}
-    {{- $follows := ternary (print $request $limit) "" (and (gt $high 0.0) (gt $low $high)) }}
-    {{- with coalesce (ternary $request $limit (eq $side "requests")) $follows (get $values $name | toString) }}
-    {{ $name }}: {{ . }}
-    {{- end }}
     {{- end }}
   {{- end }}
-  claims: {{ .Values.resources.claims | default list | toJson }}
-  {{- end }}
-  {{- define "recipe.number" }}
-    {{- $units := dict "m" 1e-3 "k" 1e3 "M" 1e6 "G" 1e9 "T" 1e12 "Ki" 0x1p10 "Mi" 0x1p20 "Gi" 0x1p30 "Ti" 0x1p40 }}
-    {{- $unit := regexFind "[A-Za-z]*$" . }}
-    {{- mulf (trimSuffix $unit . | default 0) (get $units $unit | default 1) }}
   {{- end }}

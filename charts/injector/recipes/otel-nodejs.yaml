@@ -4,7 +4,8 @@ values:
   image: ghcr.io/open-telemetry/opentelemetry-operator/autoinstrumentation-nodejs:0.78.0
   # OTLP over HTTP. Nothing listens at the default unless the pod has the recipe otel-collector too.
   endpoint: http://localhost:4318
-  resources: {requests: {cpu: 50m, memory: 64Mi}, limits: {memory: 128Mi}}
+  # Copying the agent has been seen to run out of memory with a lower limit.
+  resources: {requests: {cpu: 50m, memory: 64Mi}, limits: {memory: 256Mi}}
   securityContext:
     runAsNonRoot: true
     runAsUser: 65532
@@ -15,86 +16,29 @@ values:
 params:
   containers: {type: list, default: ["*"], pattern: "[-*a-z0-9]+", description: The containers that run Node.js}
   serviceName: {pattern: "[-./:_A-Za-z0-9]+", description: The service's name; by default the workload's}
-  cpu: {type: quantity, description: The CPU request of its container}
-  memory: {type: quantity, description: The memory request}
-  cpuLimit: {type: quantity, description: The CPU limit}
-  memoryLimit: {type: quantity, description: The memory limit}
+  cpu: {type: quantity, min: 0, max: 128, description: The CPU request of its container}
+  memory: {type: quantity, min: 1Mi, description: The memory request}
+  cpuLimit: {type: quantity, min: 0, max: 128, description: The CPU limit}
+  memoryLimit: {type: quantity, min: 8Mi, description: The memory limit}
 template: |
   spec:
     initContainers:
     - name: otel-nodejs
       image: {{ .Values.image }}
       command: [cp, -r, /autoinstrumentation/., /otel-nodejs]
-      volumeMounts: [{name: otel-nodejs, mountPath: /otel-nodejs}]
-      resources: {{- include "recipe.resources" . | nindent 6 }}
+      volumeMounts: [{name: injector-otel-nodejs, mountPath: /otel-nodejs}]
+      resources: {{- include "injector.resources" . | nindent 6 }}
       securityContext: {{ toJson .Values.securityContext }}
-    volumes: [{name: otel-nodejs, emptyDir: {}}]
-  {{- $service := .Params.serviceName | default .Workload.name }}
-  {{- $chosen := printf "^(%s)$" (join "|" .Params.containers | replace "*" ".*") }}
+    volumes: [{name: injector-otel-nodejs, emptyDir: {}}]
   appContainers:
-  {{- range .Pod.spec.containers }}
-  {{- if regexMatch $chosen .name }}
-  {{- $own := dict }}
-  {{- $endpoint := $.Values.endpoint | default "" }}
-  {{- range .env }}
-    {{- if eq .name "OTEL_RESOURCE_ATTRIBUTES" }}
-      {{- $own = . }}
-    {{- else if and (eq .name "OTEL_EXPORTER_OTLP_PROTOCOL") (eq .value "grpc") }}
-      {{- $endpoint = replace ":4318" ":4317" $endpoint }}
-    {{- end }}
-  {{- end }}
-  {{- $pairs := print "," ($own.value | default "" | nospace) }}
-  {{- $lacking := list }}
-  {{- range list (print "k8s.namespace.name=" $.Namespace.name) "k8s.pod.name=$(OTEL_POD_NAME)" }}
-    {{- if not (contains (printf ",%s=" (splitList "=" . | first)) $pairs) }}
-      {{- $lacking = append $lacking . }}
-    {{- end }}
-  {{- end }}
-  - names: [{{ .name }}]
-    volumeMounts: [{name: otel-nodejs, mountPath: /otel-nodejs, readOnly: true}]
+  {{- range include "injector.chosenContainers" (list .Pod.spec .Params.containers) | splitList "," }}
+  {{- $container := index (byName $.Pod.spec.containers) . }}
+  - names: [{{ . }}]
+    volumeMounts: [{name: injector-otel-nodejs, mountPath: /otel-nodejs, readOnly: true}]
     env:
     - {name: NODE_OPTIONS, value: --require /otel-nodejs/autoinstrumentation.js, mode: append}
     - {name: OTEL_METRICS_EXPORTER, value: otlp}
-    {{- /* This variable would beat a service.name among the attributes. */}}
-    {{- if not (or $own.valueFrom (contains ",service.name=" $pairs)) }}
-    - {name: OTEL_SERVICE_NAME, value: {{ $service }} }
-    {{- end }}
-    {{- with $endpoint }}
-    - {name: OTEL_EXPORTER_OTLP_ENDPOINT, value: {{ . }} }
-    {{- end }}
-    - {name: OTEL_POD_NAME, valueFrom: {fieldRef: {fieldPath: metadata.name}}}
-    {{- if $own.valueFrom }}
-    {{- /* Those attributes cannot be read here. Ours go first, since the last of a key counts. */}}
-    - {name: OTEL_RESOURCE_ATTRIBUTES, value: "service.name={{ $service }},{{ join "," $lacking }}", mode: prepend, separator: ","}
-    {{- else if $lacking }}
-    - {name: OTEL_RESOURCE_ATTRIBUTES, value: {{ join "," $lacking }}, mode: union}
-    {{- end }}
-  {{- end }}
-  {{- end }}
-
-  {{- /* The rest is the same in every recipe with a container: it lays the four parameters over values.resources.
-         A request above the limit takes the limit up with it, and a limit below the request takes the request down. */}}
-  {{- define "recipe.resources" }}
-  {{- $requests := .Values.resources.requests | default dict }}
-  {{- $limits := .Values.resources.limits | default dict }}
-  {{- range $side, $values := dict "requests" $requests "limits" $limits }}
-  {{ $side }}:
-    {{- omit $values "cpu" "memory" | toYaml | nindent 2 }}
-    {{- range $name := list "cpu" "memory" }}
-    {{- $request := get $.Params $name }}
-    {{- $limit := get $.Params (print $name "Limit") }}
-    {{- $low := $request | default (get $requests $name | toString) | include "recipe.number" | float64 }}
-    {{- $high := $limit | default (get $limits $name | toString) | include "recipe.number" | float64 }}
-    {{- $follows := ternary (print $request $limit) "" (and (gt $high 0.0) (gt $low $high)) }}
-    {{- with coalesce (ternary $request $limit (eq $side "requests")) $follows (get $values $name | toString) }}
-    {{ $name }}: {{ . }}
-    {{- end }}
-    {{- end }}
-  {{- end }}
-  claims: {{ .Values.resources.claims | default list | toJson }}
-  {{- end }}
-  {{- define "recipe.number" }}
-    {{- $units := dict "m" 1e-3 "k" 1e3 "M" 1e6 "G" 1e9 "T" 1e12 "Ki" 0x1p10 "Mi" 0x1p20 "Gi" 0x1p30 "Ti" 0x1p40 }}
-    {{- $unit := regexFind "[A-Za-z]*$" . }}
-    {{- mulf (trimSuffix $unit . | default 0) (get $units $unit | default 1) }}
+    {{- include "injector.otlpProtocols" $container | nindent 2 }}
+    {{- include "injector.otlpEndpoints" (list $container ($.Values.endpoint | default "")) | nindent 2 }}
+    {{- include "injector.otelResource" (list $container ($.Params.serviceName | default $.Workload.name) $.Namespace.name) | nindent 2 }}
   {{- end }}

@@ -8,21 +8,27 @@ values:
 params:
   runAsUser: {type: int, min: 1, max: 2147483647, description: "The user for containers that name none; an image that runs as root, or as a user by name, needs one"}
 template: |
-  {{- /* A container that asks for root or privileges can never pass, and these settings would only break it. */}}
-  {{- $exempt := list }}
-  {{- range concat (.Pod.spec.initContainers | default list) .Pod.spec.containers }}
-    {{- $own := .securityContext | default dict }}
-    {{- $user := get $own "runAsUser" | toString | default (get ($.Pod.spec.securityContext | default dict) "runAsUser" | toString) }}
-    {{- $added := $own.capabilities.add | default list }}
-    {{- if or $own.privileged (eq $user "0") (has "SYS_ADMIN" $added) (has "CAP_SYS_ADMIN" $added) }}
-      {{- $exempt = append $exempt .name }}
-    {{- end }}
-  {{- end }}
   {{- $defaults := .Values.securityContext }}
   {{- with .Params.runAsUser }}
     {{- $defaults = mergeOverwrite $defaults (dict "runAsUser" .) }}
   {{- end }}
+  {{- /* The API server refuses a container whose seccomp profile differs from the one in this old annotation. */}}
+  {{- $annotated := list }}
+  {{- range $key, $_ := .Pod.metadata.annotations }}
+    {{- if hasPrefix "container.seccomp.security.alpha.kubernetes.io/" $key }}
+      {{- $annotated = append $annotated (base $key) }}
+    {{- end }}
+  {{- end }}
   appContainers:
-  - include: [init, injected]
-    exclude: {{ toJson $exempt }}
-    securityContext: {{ toJson $defaults }}
+  - include: [init, injected, debug]
+    securityContext: {{ omit $defaults "seccompProfile" | toJson }}
+    {{- /* A container that asks for root or privileges can never pass, and these settings would only break it. */}}
+    {{- if not .Required }}
+    unless: {privileged: true}
+    {{- end }}
+  - include: [init, injected, debug]
+    securityContext: {{ pick $defaults "seccompProfile" | toJson }}
+    {{- if not .Required }}
+    unless: {privileged: true}
+    exclude: {{ toJson $annotated }}
+    {{- end }}

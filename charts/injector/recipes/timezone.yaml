@@ -5,3 +5,7 @@ template: |
   appContainers:
   - include: [init]
     env: [{name: TZ, value: {{ .Params.zone }} }]
+    {{- if not .Required }}
+    {{- /* TZ would beat the zone that a container mounts. */}}
+    exclude: {{- include "injector.mounting" (list .Pod.spec "/etc/localtime") | nindent 2 }}
+    {{- end }}

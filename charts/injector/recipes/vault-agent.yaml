@@ -1,11 +1,14 @@
 description: Keep secrets from Vault in files, written before the application starts
 apply: onRequest
 priority: -30
+position: {after: [istio-proxy, linkerd-proxy]}
 values:
   image: hashicorp/vault:2.0.4
   authPath: auth/kubernetes
   # The audience of the token that it logs in with, if Vault's role asks for one. By default the API server's.
   audience: ""
+  # The CA that signed Vault's certificate, as PEM. By default the image's own are trusted.
+  caBundle: ""
   resources: {requests: {cpu: 50m, memory: 64Mi}, limits: {memory: 256Mi}}
   securityContext:
     runAsNonRoot: true
@@ -15,26 +18,70 @@ values:
     capabilities: {drop: [ALL]}
     seccompProfile: {type: RuntimeDefault}
 params:
-  address: {required: true, pattern: "https?://[-.A-Za-z0-9]+(:[0-9]+)?", description: Vault's URL}
-  role: {pattern: "[-._A-Za-z0-9]+", description: The role to log in as; by default the name of the pod's service account}
+  address: {required: true, pattern: "https?://[-.A-Za-z0-9]+(:[0-9]+)?", annotations: [vault.hashicorp.com/service], description: Vault's URL}
+  role: {pattern: "[-._A-Za-z0-9]+", annotations: [vault.hashicorp.com/role], description: The role to log in as; by default the name of the pod's service account}
   secrets:
     type: list
-    required: true
     pattern: '([_A-Za-z0-9][-._A-Za-z0-9]*|(/\.?[_A-Za-z0-9][-._A-Za-z0-9]*)+)=[-./_A-Za-z0-9]+'
     description: FILE=PATH for each secret; FILE is a name in /vault/secrets, or an absolute path
-  cpu: {type: quantity, description: The CPU request of its container}
-  memory: {type: quantity, description: The memory request}
-  cpuLimit: {type: quantity, description: The CPU limit}
-  memoryLimit: {type: quantity, description: The memory limit}
+  tlsSecret: {pattern: "[-.a-z0-9]+", annotations: [vault.hashicorp.com/tls-secret], description: A Secret to mount at /vault/tls; its CA takes the place of caBundle}
+  caCert: {default: /vault/tls/ca.crt, pattern: "(/[-._A-Za-z0-9]+)+", annotations: [vault.hashicorp.com/ca-cert], description: The CA's file in that Secret}
+  cpu: {type: quantity, min: 0, max: 128, description: The CPU request of its container}
+  memory: {type: quantity, min: 1Mi, description: The memory request}
+  cpuLimit: {type: quantity, min: 0, max: 128, description: The CPU limit}
+  memoryLimit: {type: quantity, min: 8Mi, description: The memory limit}
+# A secret's file may be wanted within one of the pod's volumes. Only a pod that names a tlsSecret needs it.
+lint: {accept: [hidden-mount, namespace-object]}
 template: |
-  {{- $files := list }}
-  {{- $templates := list }}
+  {{- include "injector.checkPort" (list "address" .Params.address) }}
+  {{- /* Each secret is a file in /vault/secrets, and the text of the agent's template for it. */}}
+  {{- $secrets := list }}
   {{- range .Params.secrets }}
-    {{- $file := printf "/vault/secrets/%s" (splitList "=" . | first | trimPrefix "/") }}
     {{- /* The key-value engine's second version has the secret under data, beside metadata. */}}
     {{- $contents := printf "{{ with secret %q }}{{ if index .Data \"metadata\" }}{{ toJSON .Data.data }}{{ else }}{{ toJSON .Data }}{{ end }}{{ end }}" (splitList "=" . | last) }}
+    {{- $secrets = append $secrets (dict "file" (splitList "=" . | first | trimPrefix "/vault/secrets/") "contents" $contents) }}
+  {{- end }}
+
+  {{- /* The annotations of HashiCorp's injector give the files that they give there. */}}
+  {{- $annotations := .Pod.metadata.annotations }}
+  {{- $prefix := "vault.hashicorp.com/agent-inject-" }}
+  {{- $names := list }}
+  {{- range $key, $value := $annotations }}
+    {{- if hasPrefix (print $prefix "template-file-") $key }}
+      {{- fail (printf "%s is not supported; put the text in an agent-inject-template annotation" $key) }}
+    {{- else if and (or (hasPrefix (print $prefix "secret-") $key) (hasPrefix (print $prefix "template-") $key)) (trim $value) }}
+      {{- $names = append $names (regexReplaceAll "^.*?/agent-inject-(secret|template)-" $key "") | uniq }}
+    {{- end }}
+  {{- end }}
+  {{- range $names }}
+    {{- $format := "{{ range $key, $value := .Data }}{{ $key }}: {{ $value }}\n{{ end }}" }}
+    {{- if eq (index $annotations (print $prefix "default-template")) "json" }}
+      {{- $format = "{{ toJSON .Data }}\n" }}
+    {{- end }}
+    {{- $path := index $annotations (print $prefix "secret-" .) | default "" }}
+    {{- $contents := index $annotations (print $prefix "template-" .) | default (printf "{{ with secret %q }}%s{{ end }}" $path $format) }}
+    {{- $keepsCase := eq "true" (index $annotations "vault.hashicorp.com/preserve-secret-case") (index $annotations (print "vault.hashicorp.com/preserve-secret-case-" .)) }}
+    {{- $file := index $annotations (print $prefix "file-" .) | default (ternary . (lower .) $keepsCase) }}
+    {{- $secrets = append $secrets (dict "file" (print "/" $file | clean | trimPrefix "/") "contents" $contents) }}
+  {{- end }}
+
+  {{- $files := list }}
+  {{- $templates := list }}
+  {{- range $secrets }}
+    {{- $file := print "/vault/secrets/" .file | clean }}
+    {{- range $files }}
+      {{- if or (hasPrefix (print . "/") (print $file "/")) (hasPrefix (print $file "/") .) }}
+        {{- fail (printf "two secrets need %s and %s, which cannot both be written; give one another name" . $file) }}
+      {{- end }}
+    {{- end }}
     {{- $files = append $files $file }}
-    {{- $templates = append $templates (dict "destination" $file "contents" $contents "perms" "0644") }}
+    {{- $templates = append $templates (dict "destination" $file "contents" .contents "perms" "0644") }}
+  {{- else }}
+    {{- fail "it needs the parameter secrets, or an annotation vault.hashicorp.com/agent-inject-secret-NAME" }}
+  {{- end }}
+  {{- $vault := dict "address" .Params.address }}
+  {{- if or .Params.tlsSecret .Values.caBundle }}
+    {{- $vault = dict "address" .Params.address "ca_cert" (ternary "/home/vault/ca.crt" .Params.caCert (not .Params.tlsSecret)) }}
   {{- end }}
   {{- $role := coalesce .Params.role .Pod.spec.serviceAccountName "default" }}
   {{- $method := dict "type" "kubernetes" "mount_path" .Values.authPath "config" (dict "role" $role) }}
@@ -43,27 +90,34 @@ template: |
     - name: vault-agent
       image: {{ .Values.image }}
       restartPolicy: Always
-      command: [sh, -ec, 'printf %s "$AGENT_CONFIG" > "$HOME/agent.json"; exec vault agent -config="$HOME/agent.json"']
+      command: [sh, -ec, 'printf %s "$AGENT_CONFIG" > "$HOME/agent.json"; printf %s "$CA_BUNDLE" > "$HOME/ca.crt"; exec vault agent -config="$HOME/agent.json"']
       env:
       - {name: HOME, value: /home/vault}
+      - {name: CA_BUNDLE, value: {{ .Values.caBundle | default "" }} }
       - name: AGENT_CONFIG
-        value: {{ dict "vault" (dict "address" .Params.address) "auto_auth" (dict "method" (list $method)) "template" $templates | toJson }}
+        value: {{ dict "vault" $vault "auto_auth" (dict "method" (list $method)) "template" $templates | toJson }}
       # The containers after this one start only once every file is there.
       startupProbe:
         exec: {command: {{ concat (list "ls") $files | toJson }} }
         periodSeconds: 1
         failureThreshold: 120
       volumeMounts:
-      - {name: vault-home, mountPath: /home/vault}
-      - {name: vault-secrets, mountPath: /vault/secrets}
-      - {name: vault-token, mountPath: /var/run/secrets/kubernetes.io/serviceaccount, readOnly: true}
-      resources: {{- include "recipe.resources" . | nindent 6 }}
+      - {name: injector-vault-home, mountPath: /home/vault}
+      - {name: injector-vault-secrets, mountPath: /vault/secrets}
+      - {name: injector-vault-token, mountPath: /var/run/secrets/kubernetes.io/serviceaccount, readOnly: true}
+      {{- if .Params.tlsSecret }}
+      - {name: injector-vault-tls, mountPath: /vault/tls, readOnly: true}
+      {{- end }}
+      resources: {{- include "injector.resources" . | nindent 6 }}
       securityContext: {{ toJson .Values.securityContext }}
     volumes:
-    - {name: vault-home, emptyDir: {medium: Memory}}
-    - {name: vault-secrets, emptyDir: {medium: Memory}}
+    - {name: injector-vault-home, emptyDir: {medium: Memory}}
+    - {name: injector-vault-secrets, emptyDir: {medium: Memory}}
+    {{- with .Params.tlsSecret }}
+    - {name: injector-vault-tls, secret: {secretName: {{ . }} }}
+    {{- end }}
     {{- /* A token of its own, since the pod or its service account may have switched automount off. */}}
-    - name: vault-token
+    - name: injector-vault-token
       projected:
         sources:
         - serviceAccountToken:
@@ -75,37 +129,9 @@ template: |
   appContainers:
   - include: [init]
     volumeMounts:
-    - {name: vault-secrets, mountPath: /vault/secrets, readOnly: true}
-    {{- range .Params.secrets }}
-    {{- if hasPrefix "/" . }}
-    {{- $file := splitList "=" . | first }}
-    - {name: vault-secrets, mountPath: {{ $file }}, subPath: {{ trimPrefix "/" $file }}, readOnly: true}
+    - {name: injector-vault-secrets, mountPath: /vault/secrets, readOnly: true}
+    {{- range $secrets }}
+    {{- if hasPrefix "/" .file }}
+    - {name: injector-vault-secrets, mountPath: {{ .file }}, subPath: {{ trimPrefix "/" .file }}, readOnly: true}
     {{- end }}
     {{- end }}
-
-  {{- /* The rest is the same in every recipe with a container: it lays the four parameters over values.resources.
-         A request above the limit takes the limit up with it, and a limit below the request takes the request down. */}}
-  {{- define "recipe.resources" }}
-  {{- $requests := .Values.resources.requests | default dict }}
-  {{- $limits := .Values.resources.limits | default dict }}
-  {{- range $side, $values := dict "requests" $requests "limits" $limits }}
-  {{ $side }}:
-    {{- omit $values "cpu" "memory" | toYaml | nindent 2 }}
-    {{- range $name := list "cpu" "memory" }}
-    {{- $request := get $.Params $name }}
-    {{- $limit := get $.Params (print $name "Limit") }}
-    {{- $low := $request | default (get $requests $name | toString) | include "recipe.number" | float64 }}
-    {{- $high := $limit | default (get $limits $name | toString) | include "recipe.number" | float64 }}
-    {{- $follows := ternary (print $request $limit) "" (and (gt $high 0.0) (gt $low $high)) }}
-    {{- with coalesce (ternary $request $limit (eq $side "requests")) $follows (get $values $name | toString) }}
-    {{ $name }}: {{ . }}
-    {{- end }}
-    {{- end }}
-  {{- end }}
-  claims: {{ .Values.resources.claims | default list | toJson }}
-  {{- end }}
-  {{- define "recipe.number" }}
-    {{- $units := dict "m" 1e-3 "k" 1e3 "M" 1e6 "G" 1e9 "T" 1e12 "Ki" 0x1p10 "Mi" 0x1p20 "Gi" 0x1p30 "Ti" 0x1p40 }}
-    {{- $unit := regexFind "[A-Za-z]*$" . }}
-    {{- mulf (trimSuffix $unit . | default 0) (get $units $unit | default 1) }}
-  {{- end }}

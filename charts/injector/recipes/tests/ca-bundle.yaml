@@ -25,7 +25,7 @@ expect:
           requests:
             cpu: 100m
         volumeMounts:
-        - name: ca-bundle
+        - name: injector-ca-bundle
           mountPath: /etc/ca-bundle
           readOnly: true
         env:
@@ -38,7 +38,7 @@ expect:
         - name: NODE_EXTRA_CA_CERTS
           value: /etc/ca-bundle/ca-certificates.crt
       volumes:
-      - name: ca-bundle
+      - name: injector-ca-bundle
         configMap:
           name: ca-bundle
           items:

@@ -50,6 +50,7 @@ expect:
             - --http-port=9801
             - shop:europe-west1:orders
             ports:
+            - containerPort: 5432
             - containerPort: 9801
             startupProbe:
               httpGet:

@@ -31,7 +31,7 @@ expect:
           requests:
             cpu: 100m
         volumeMounts:
-        - name: fluent-bit-logs
+        - name: injector-fluent-bit-logs
           mountPath: /srv/logs
       initContainers:
       - name: fluent-bit
@@ -51,10 +51,10 @@ expect:
         - --output=stdout
         - --match=*
         volumeMounts:
-        - name: fluent-bit-logs
-          mountPath: /logs
+        - mountPath: /logs
+          name: injector-fluent-bit-logs
           readOnly: true
-        - name: fluent-bit-state
+        - name: injector-fluent-bit-state
           mountPath: /state
         resources:
           limits:
@@ -77,9 +77,9 @@ expect:
             sleep:
               seconds: 5
       volumes:
-      - name: fluent-bit-logs
+      - name: injector-fluent-bit-state
         emptyDir: {}
-      - name: fluent-bit-state
+      - name: injector-fluent-bit-logs
         emptyDir: {}
 ---
 kind: Test

@@ -33,13 +33,17 @@ expect:
         env:
         - name: HTTP_PROXY
           value: http://proxy.example.com:3128
-        - name: HTTPS_PROXY
-          value: http://proxy.example.com:3128
         - name: http_proxy
+          value: http://proxy.example.com:3128
+        - name: HTTPS_PROXY
           value: http://proxy.example.com:3128
         - name: https_proxy
           value: http://proxy.example.com:3128
+        - name: INJECTOR_NODE_IP
+          valueFrom:
+            fieldRef:
+              fieldPath: status.hostIP
         - name: no_proxy
-          value: db.example.com,localhost,127.0.0.1,::1,.svc,.cluster.local,169.254.169.254,metadata.google.internal,169.254.170.23,fd00:ec2::23,10.0.0.0/8,$(KUBERNETES_SERVICE_HOST)
+          value: db.example.com,localhost,127.0.0.1,::1,.svc,.cluster.local,169.254.169.254,metadata.google.internal,169.254.170.23,fd00:ec2::23,10.0.0.0/8,$(KUBERNETES_SERVICE_HOST),$(INJECTOR_NODE_IP)
         - name: NO_PROXY
-          value: db.example.com,localhost,127.0.0.1,::1,.svc,.cluster.local,169.254.169.254,metadata.google.internal,169.254.170.23,fd00:ec2::23,10.0.0.0/8,$(KUBERNETES_SERVICE_HOST)
+          value: db.example.com,localhost,127.0.0.1,::1,.svc,.cluster.local,169.254.169.254,metadata.google.internal,169.254.170.23,fd00:ec2::23,10.0.0.0/8,$(KUBERNETES_SERVICE_HOST),$(INJECTOR_NODE_IP)

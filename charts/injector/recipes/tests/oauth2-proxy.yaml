@@ -105,4 +105,4 @@ input:
       image: example.com/app:1
       resources: {requests: {cpu: 100m}}
 expect:
-  denied: 'template "oauth2-proxy": the first container lists no port; list one, or set the parameter upstreamPort'
+  denied: 'template "oauth2-proxy": the application''s container lists no port; list one, or set the parameter upstreamPort'

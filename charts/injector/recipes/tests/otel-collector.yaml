@@ -79,6 +79,9 @@ expect:
           runAsUser: 10001
           seccompProfile:
             type: RuntimeDefault
+        ports:
+        - containerPort: 4317
+        - containerPort: 4318
 ---
 kind: Test
 name: needs an endpoint

@@ -32,10 +32,10 @@ expect:
           requests:
             cpu: 100m
         env:
-        - name: OTEL_SERVICE_NAME
-          value: web
         - name: OTEL_EXPORTER_OTLP_ENDPOINT
           value: http://localhost:4318
+        - name: OTEL_SERVICE_NAME
+          value: web
         - name: OTEL_POD_NAME
           valueFrom:
             fieldRef:
@@ -45,7 +45,7 @@ expect:
         - name: OTEL_RESOURCE_ATTRIBUTES
           value: team=shop,k8s.namespace.name=default,k8s.pod.name=$(OTEL_POD_NAME)
         volumeMounts:
-        - name: otel-java
+        - name: injector-otel-java
           mountPath: /otel-java
           readOnly: true
       initContainers:
@@ -56,11 +56,11 @@ expect:
         - /javaagent.jar
         - /otel-java/javaagent.jar
         volumeMounts:
-        - name: otel-java
+        - name: injector-otel-java
           mountPath: /otel-java
         resources:
           limits:
-            memory: 128Mi
+            memory: 256Mi
           requests:
             cpu: 50m
             memory: 64Mi
@@ -75,5 +75,5 @@ expect:
           seccompProfile:
             type: RuntimeDefault
       volumes:
-      - name: otel-java
+      - name: injector-otel-java
         emptyDir: {}

@@ -31,7 +31,7 @@ expect:
           requests:
             cpu: 100m
         volumeMounts:
-        - name: otel-python
+        - name: injector-otel-python
           mountPath: /otel-python
           readOnly: true
         env:
@@ -39,10 +39,10 @@ expect:
           value: /otel-python/opentelemetry/instrumentation/auto_instrumentation:/otel-python
         - name: OTEL_EXPORTER_OTLP_PROTOCOL
           value: http/protobuf
-        - name: OTEL_SERVICE_NAME
-          value: checkout
         - name: OTEL_EXPORTER_OTLP_ENDPOINT
           value: http://localhost:4318
+        - name: OTEL_SERVICE_NAME
+          value: checkout
         - name: OTEL_POD_NAME
           valueFrom:
             fieldRef:
@@ -58,11 +58,11 @@ expect:
         - /autoinstrumentation/.
         - /otel-python
         volumeMounts:
-        - name: otel-python
+        - name: injector-otel-python
           mountPath: /otel-python
         resources:
           limits:
-            memory: 128Mi
+            memory: 256Mi
           requests:
             cpu: 50m
             memory: 64Mi
@@ -77,5 +77,5 @@ expect:
           seccompProfile:
             type: RuntimeDefault
       volumes:
-      - name: otel-python
+      - name: injector-otel-python
         emptyDir: {}

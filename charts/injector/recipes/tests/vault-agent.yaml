@@ -35,7 +35,7 @@ expect:
           requests:
             cpu: 100m
         volumeMounts:
-        - name: vault-secrets
+        - name: injector-vault-secrets
           mountPath: /vault/secrets
           readOnly: true
       initContainers:
@@ -45,10 +45,12 @@ expect:
         command:
         - sh
         - -ec
-        - printf %s "$AGENT_CONFIG" > "$HOME/agent.json"; exec vault agent -config="$HOME/agent.json"
+        - printf %s "$AGENT_CONFIG" > "$HOME/agent.json"; printf %s "$CA_BUNDLE" > "$HOME/ca.crt"; exec vault agent -config="$HOME/agent.json"
         env:
         - name: HOME
           value: /home/vault
+        - name: CA_BUNDLE
+          value: ""
         - name: AGENT_CONFIG
           value: '{"auto_auth":{"method":[{"config":{"role":"shop"},"mount_path":"auth/kubernetes","type":"kubernetes"}]},"template":[{"contents":"{{ with secret \"secret/data/shop/db\" }}{{ if index .Data \"metadata\" }}{{ toJSON .Data.data }}{{ else }}{{ toJSON .Data }}{{ end }}{{ end }}","destination":"/vault/secrets/db.json","perms":"0644"}],"vault":{"address":"https://vault.example.com:8200"}}'
         startupProbe:
@@ -59,11 +61,11 @@ expect:
           periodSeconds: 1
           failureThreshold: 120
         volumeMounts:
-        - name: vault-home
+        - name: injector-vault-home
           mountPath: /home/vault
-        - name: vault-secrets
+        - name: injector-vault-secrets
           mountPath: /vault/secrets
-        - name: vault-token
+        - name: injector-vault-token
           mountPath: /var/run/secrets/kubernetes.io/serviceaccount
           readOnly: true
         resources:
@@ -83,13 +85,13 @@ expect:
           seccompProfile:
             type: RuntimeDefault
       volumes:
-      - name: vault-home
+      - name: injector-vault-home
         emptyDir:
           medium: Memory
-      - name: vault-secrets
+      - name: injector-vault-secrets
         emptyDir:
           medium: Memory
-      - name: vault-token
+      - name: injector-vault-token
         projected:
           sources:
           - serviceAccountToken:
