@@ -104,7 +104,7 @@ func (o *operator) shell(t *testing.T, commands string) string {
 	preamble := fmt.Sprintf(`make() { command make --dry-run "$@"; }
 kubectl() { %[1]q "$@"; }
 injector() { %[5]q "$@"; }
-helm() { case $1 in install | upgrade) %[2]q "$@" %[3]s %[4]s ;; *) %[2]q "$@" ;; esac; }
+helm() { case "$1 $2" in "install "* | "upgrade "* | "template injector") %[2]q "$@" %[3]s %[4]s ;; *) %[2]q "$@" ;; esac; }
 `, kubectl, helm, patientWebhooks, strings.Join(o.Flags(), " "), binary(t))
 	if !strings.HasPrefix(commands, "make ") {
 		preamble += fmt.Sprintf("cd %q\n", o.dir)
