@@ -37,7 +37,7 @@ func Refusal(ctx context.Context, set *templates.Set, edited []templates.File) e
 	}
 	// A helper's errors show in the templates that use it.
 	suspects := set.All()
-	if !slices.ContainsFunc(edited, func(file templates.File) bool { return file.Name == "_helpers.tpl" }) {
+	if !slices.ContainsFunc(edited, func(file templates.File) bool { return file.Name == templates.HelpersFile }) {
 		suspects = slices.DeleteFunc(suspects, func(t *templates.Template) bool { return !isEdited(t.File) })
 	}
 	found := errorsIn(ctx, templates.NewSet(suspects...))

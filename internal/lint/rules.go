@@ -48,7 +48,6 @@ func rules() []rule {
 		{name: "parsed-text", onText: parsedText},
 
 		{name: "unconstrained-parameter", onEveryBody: unconstrained},
-		{name: "kubelet-expansion", onEveryBody: kubeletExpansion},
 
 		{name: "no-resources", onBody: noResources},
 		{name: "limit-as-request", onBody: limitAsRequest},
@@ -62,9 +61,7 @@ func rules() []rule {
 		{name: "undefined-volume", amongOthers: undefinedVolumes},
 		{name: ruleCollision, amongOthers: collisions},
 
-		// A template finds these in itself: see Findings in pkg/templates.
-		{name: "text-arithmetic"},
-		{name: "helm-values"},
+		// A template finds this in itself: see Findings in pkg/templates.
 		{name: "invalid-field"},
 
 		// The merge finds these: see merging.go.
@@ -79,13 +76,16 @@ func rules() []rule {
 		{name: "plain-sidecar"},
 		{name: "late-automount"},
 
+		// To accept this switches a protection off. Nothing warns of it.
+		{name: "kubelet-expansion"},
+
 		{name: ruleAdmission},
 		{name: ruleUnchecked},
 	}
 }
 
 // retiredRules are no longer checked. A stored template may still list them under lint.accept.
-func retiredRules() []string { return nil }
+func retiredRules() []string { return []string{"text-arithmetic", "helm-values"} }
 
 // Rules returns the names of all rules.
 func Rules() []string {

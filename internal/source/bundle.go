@@ -141,10 +141,10 @@ func (l layer) asValues() *value {
 	values := &value{members: map[string]*value{"templates": named}}
 	for _, file := range l.files {
 		parent, key := named, strings.TrimSuffix(file.Name, filepath.Ext(file.Name))
-		switch key {
-		case "_helpers":
+		switch {
+		case file.Name == templates.HelpersFile:
 			parent, key = values, "helpers"
-		case "_values":
+		case key+".yaml" == templates.ValuesFile:
 			parent, key = values, "sharedValues"
 		}
 		if parent.members[key] == nil {

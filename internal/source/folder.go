@@ -41,7 +41,7 @@ func readFiles(dir, shownAs string) ([]templates.File, error) {
 // sharedFiles returns the values and helpers in dir, as far as it has them.
 func sharedFiles(dir string) ([]templates.File, error) {
 	var files []templates.File
-	for _, name := range []string{helpersFile, valuesFile} {
+	for _, name := range []string{templates.HelpersFile, templates.ValuesFile} {
 		path := filepath.Join(dir, name)
 		text, err := os.ReadFile(path)
 		if errors.Is(err, fs.ErrNotExist) {

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 
 	"github.com/injector/injector/pkg/manifest"
+	"github.com/injector/injector/pkg/templates"
 )
 
 // Stdin is what messages call the path "-".
@@ -23,7 +24,7 @@ func Groups(paths []string) [][]string {
 		folder, name := filepath.Dir(path), filepath.Base(path)
 		at, started := byFolder[folder]
 		switch {
-		case name == valuesFile || name == helpersFile:
+		case name == templates.ValuesFile || name == templates.HelpersFile:
 			groups = append(groups, []string{folder})
 		case !holdsOneTemplate(path):
 			groups = append(groups, []string{path})

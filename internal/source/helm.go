@@ -45,13 +45,13 @@ func helmFiles(values *value) ([]templates.File, error) {
 		}
 	}
 	if shared := values.get("sharedValues"); !isEmpty(shared) {
-		add(helmFile(valuesFile, shared))
+		add(helmFile(templates.ValuesFile, shared))
 	}
 	if helpers := values.get("helpers"); !isEmpty(helpers) {
 		if !helpers.isText() {
 			return nil, helpers.errorf(`helpers: expected text; write "helpers: |"`)
 		}
-		add(helmFile(helpersFile, helpers))
+		add(helmFile(templates.HelpersFile, helpers))
 	}
 	return files, err
 }

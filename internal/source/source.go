@@ -7,6 +7,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -15,16 +16,16 @@ import (
 	"github.com/injector/injector/pkg/templates"
 )
 
-const (
-	valuesFile  = "_values.yaml"
-	helpersFile = "_helpers.tpl"
-)
-
 // Read returns the template files at one path, as ReadAll does.
 func Read(path string) ([]templates.File, error) {
 	bundle, err := ReadAll([]string{path})
 	return bundle.Files, err
 }
+
+var (
+	templateKey = regexp.MustCompile(`(?m)^template:`)
+	kindKey     = regexp.MustCompile(`(?m)^kind:`)
+)
 
 // A layer is what one path holds: template files, or Helm values and their text.
 type layer struct {
@@ -48,6 +49,10 @@ func readLayer(path string, stdin []byte, mayBeEmpty bool) (layer, error) {
 		if template.Text, err = os.ReadFile(path); err != nil {
 			return layer{}, err
 		}
+	}
+	// Loading refuses this one by its size, so there is no need to parse it first.
+	if len(template.Text) > templates.MaxFileSize && templateKey.Match(template.Text) && !kindKey.Match(template.Text) {
+		return layer{files: []templates.File{template}}, nil
 	}
 	file, err := manifest.Parse(template.Path, template.Text)
 	if err != nil {

@@ -116,13 +116,14 @@ func TestErrorsNameTheRealLine(t *testing.T) {
 		{"sharedValues:\n  ids:\n  - 9007199254740993\n", "in.yaml:3: 9007199254740993 is too large for Helm"},
 		{"templates: {}\n---\nhelpers: x\n", "in.yaml:3: expected Helm values in one document"},
 		{"kind: ConfigMap\ndata:\n  a.yaml:\n    template: x\n", `in.yaml:3: data: a ConfigMap holds text; write "a.yaml: |"`},
+		{"template: [\n" + strings.Repeat("#", templates.MaxFileSize), "in.yaml: the file is larger"},
 		{"kind: Pod\n", "in.yaml: this manifest has no ConfigMap"},
 		{"tempaltes: {}\n", "in.yaml: expected a template"},
 		{"a: 1\n b: 2\n", "in.yaml:2: invalid YAML"},
 	} {
 		enter(t, "-- in.yaml --\n"+c.text)
 		if _, err := load("in.yaml"); err == nil || !strings.HasPrefix(err.Error(), c.want) {
-			t.Errorf("got %v, want %q for:\n%s", err, c.want, c.text)
+			t.Errorf("got %v, want %q for:\n%.300s", err, c.want, c.text)
 		}
 	}
 }
