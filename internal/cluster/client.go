@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 
@@ -120,6 +121,12 @@ func (c Client) reader(r resource, namespace, name string) *rest.Request {
 func (c Client) get(ctx context.Context, r resource, namespace, name string) (*jsontree.Node, error) {
 	object, err := parse(c.reader(r, namespace, name).Do(ctx), nil)
 	return object, Failed(err, "get", r.name, namespace)
+}
+
+func (c Client) patch(ctx context.Context, r resource, namespace, name string, format types.PatchType, patch []byte) error {
+	request := c.CoreV1().RESTClient().Patch(format).AbsPath(r.path(namespace, name))
+	err := request.Param("fieldManager", drift.FieldManager).Body(patch).Do(ctx).Error()
+	return Failed(err, "patch", r.name, namespace)
 }
 
 // A query is a part of a list.

@@ -63,11 +63,24 @@ func (c Client) DryRun(ctx context.Context, namespace string, pod *jsontree.Node
 	return answer, dryRunError(err, namespace)
 }
 
+// DryRunBeside is DryRun for a pod whose name may be taken, as that of a StatefulSet's is. Such a pod is sent under a generated name.
+func (c Client) DryRunBeside(ctx context.Context, namespace string, pod *jsontree.Node) (Answer, error) {
+	answer, err := c.DryRun(ctx, namespace, pod)
+	if !apierrors.IsAlreadyExists(err) {
+		return answer, err
+	}
+	pod = pod.Copy()
+	metadata := pod.Get("metadata")
+	metadata.Set("generateName", jsontree.String(metadata.Get("name").Str()+"-"))
+	metadata.Delete("name")
+	return c.DryRun(ctx, namespace, pod)
+}
+
 func dryRunError(err error, namespace string) error {
 	switch {
 	case IsServerTrouble(err):
 		return fmt.Errorf("the API server cannot judge a pod in the namespace %s for now: %w", namespace, err)
-	case isRefusal(err):
+	case IsRefusal(err, "create"):
 		return Refusal{err}
 	}
 	return Failed(err, "create", "pods", namespace)
@@ -93,10 +106,10 @@ func IsServerTrouble(err error) bool {
 	return apierrors.IsInternalError(err) && apierrors.ReasonForError(err) == metav1.StatusReasonUnknown
 }
 
-// isRefusal reports whether admission has refused a pod.
-func isRefusal(err error) bool {
+// IsRefusal reports whether admission has refused a request with this verb.
+func IsRefusal(err error, verb string) bool {
 	if apierrors.IsForbidden(err) {
-		return !lacksPermission(err, "create")
+		return !lacksPermission(err, verb)
 	}
 	// A webhook can deny with any code.
 	fromWebhook := err != nil && strings.Contains(err.Error(), "admission webhook ")

@@ -112,6 +112,18 @@ func (c Client) LabelledConfigMaps(ctx context.Context, selector string) ([]drif
 	return found, err
 }
 
+// Names returns those of a kind's objects in a namespace.
+func (c Client) Names(ctx context.Context, kind drift.Kind, namespace string) ([]string, error) {
+	r := resourceOf(kind)
+	r.metadataOnly = true
+	var names []string
+	err := c.each(ctx, r, query{namespace: namespace}, func(object *jsontree.Node) error {
+		names = append(names, drift.IDOf(kind.Name, object).Name)
+		return nil
+	})
+	return names, err
+}
+
 // SomePodWith names a pod of a namespace that has an annotation, or returns "". It looks at one page of them.
 func (c Client) SomePodWith(ctx context.Context, namespace, annotation string) (string, error) {
 	pods := resource{name: drift.KindPod.Resource, metadataOnly: true}

@@ -23,8 +23,5 @@ func (c Client) Restart(ctx context.Context, id drift.ID, stamp, resourceVersion
 	if resourceVersion != "" {
 		patch.Set("metadata", jsontree.Object(jsontree.String(resourceVersion).As("resourceVersion")))
 	}
-	r := resourceOf(drift.KindNamed(id.Kind))
-	request := c.CoreV1().RESTClient().Patch(types.MergePatchType).AbsPath(r.path(id.Namespace, id.Name))
-	err := request.Param("fieldManager", drift.FieldManager).Body(patch.JSON()).Do(ctx).Error()
-	return Failed(err, "patch", r.name, id.Namespace)
+	return c.patch(ctx, resourceOf(drift.KindNamed(id.Kind)), id.Namespace, id.Name, types.MergePatchType, patch.JSON())
 }

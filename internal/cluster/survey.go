@@ -37,6 +37,8 @@ type Visitor struct {
 	Workload func(drift.Workload) error
 	// Pod, if set, is called for each live pod, after Workload was for its owner.
 	Pod func(owner drift.ID, pod *jsontree.Node) error
+	// Count, if set, is called for each controller and pod that is read, with the numbers so far.
+	Count func(controllers, pods int)
 }
 
 // Survey walks a scope once, page by page, and keeps no object.
@@ -67,9 +69,19 @@ type survey struct {
 	owners     drift.Owners
 	// selected has every workload that has been met, and says whether it is in scope.
 	selected map[drift.ID]bool
+	// controllers and pods count what has been read.
+	controllers, pods int
+}
+
+func (s *survey) count(counter *int) {
+	*counter++
+	if s.visitor.Count != nil {
+		s.visitor.Count(s.controllers, s.pods)
+	}
 }
 
 func (s *survey) visitController(kind string, object *jsontree.Node) error {
+	s.count(&s.controllers)
 	isWorkload := s.owners.Add(kind, object)
 	id := drift.IDOf(kind, object)
 	namespace, known := s.namespaces[id.Namespace] // It may be newer than the list.
@@ -82,6 +94,7 @@ func (s *survey) visitController(kind string, object *jsontree.Node) error {
 }
 
 func (s *survey) visitPod(pod *jsontree.Node) error {
+	s.count(&s.pods)
 	id := s.owners.Of(pod)
 	namespace, known := s.namespaces[id.Namespace]
 	if !known || !drift.IsLive(pod) {

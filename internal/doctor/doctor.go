@@ -51,7 +51,9 @@ func checks() []check {
 		{"configmaps", (*doctor).checkConfigMaps},
 		{"namespaces", (*doctor).checkNamespaces},
 		{"other-webhooks", (*doctor).checkOtherWebhooks},
+		{"mutating-policies", (*doctor).checkPolicies},
 		{"dry-run", (*doctor).checkDryRun},
+		{"dropped-fields", (*doctor).checkFields},
 	}
 }
 

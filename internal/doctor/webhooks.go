@@ -60,4 +60,20 @@ func (d *doctor) checkOtherWebhooks(context.Context) (string, error) {
 	return "no other webhook mutates pods", nil
 }
 
+// checkPolicies lists the MutatingAdmissionPolicies on pods. They run before all webhooks, and again after them if they ask to.
+func (d *doctor) checkPolicies(ctx context.Context) (string, error) {
+	names, served, err := d.client.PoliciesOnPods(ctx)
+	if !served {
+		return "", nil
+	}
+	for _, name := range names {
+		if d.Chain.Policy.Injector.Templates.HasRequired() {
+			d.report(Warning, tolerateFix, "the MutatingAdmissionPolicy %s mutates pods too; if it edits a required container, the pod is denied", name)
+		} else {
+			d.report(OK, "", "the MutatingAdmissionPolicy %s mutates pods too, and the injector sees its changes", name)
+		}
+	}
+	return "no MutatingAdmissionPolicy mutates pods", err
+}
+
 const tolerateFix = "have it leave the required containers alone, or list the variables and mounts that it adds under the template's tolerate"

@@ -1,11 +1,14 @@
 package drift
 
-// The status annotation has three digests of a template: its hash, which covers
-// its text, values and parameters; what it read of the namespace and the
-// account; and the edits that it rendered. While the first two stand, nothing
-// that the template depends on has changed. Once they differ, only different
-// edits count, so a new comment changes nothing. A pod of an older release has
-// only the hash, and is judged by that.
+// The status annotation has three digests of each template:
+//
+//   - its hash, which covers its text, values and parameters;
+//   - what it read of the namespace and the service account;
+//   - the edits that it rendered.
+//
+// While the first two are the same, nothing that the template depends on has changed. Once one
+// differs, the edits decide: a new comment changes the hash but not the edits, so the pod stays
+// current. An annotation that has no digest of the edits is judged by the hash alone.
 
 import (
 	"slices"
@@ -69,6 +72,16 @@ func decisionOf(decisions []inject.Decision, template string) inject.Decision {
 func isBroken(set *templates.Set, name string) bool {
 	t := set.Get(name)
 	return t != nil && t.LoadError() != nil
+}
+
+// withOthers adds to lags those of more that are about other templates, so that each template has one.
+func withOthers(lags, more []lag) []lag {
+	for _, l := range more {
+		if !slices.ContainsFunc(lags, func(known lag) bool { return known.template == l.template }) {
+			lags = append(lags, l)
+		}
+	}
+	return lags
 }
 
 // alsoIn keeps the lags whose templates are among others.

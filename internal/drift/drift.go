@@ -1,9 +1,16 @@
-// Package drift judges whether a restart would change a workload's pods. It does no I/O.
+// Package drift judges whether a workload's pods have what the templates would give them now. It does no I/O.
 //
-// A pod is held against two others: its workload's next pod, and itself made
-// again. The first lacks what other webhooks and the API server add, and the
-// second has things that the injector never saw, such as what later webhooks
-// added. So neither alone can condemn a pod: it is stale only in a template in
+// It has four parts:
+//
+//   - A [Workload] is a controller such as a Deployment, or a bare pod, with what a restart of it involves.
+//   - A [Chain] works out what becomes of a pod that is created now, in both of the injector's webhooks.
+//   - [Differences] compares two pods.
+//   - A [Judge] takes a workload's pods one by one, and sums them up in a [Report].
+//
+// The judge holds a running pod against two others: its workload's next pod, and the pod itself
+// made again. Each can mislead. The next pod lacks what other webhooks and the API server add,
+// such as a mesh's label that a template prints. The pod made again has things that the injector
+// never saw, such as a container from a later webhook. So a pod is outdated only in a template in
 // which it differs from both.
 package drift
 
@@ -43,6 +50,10 @@ type PodReport struct {
 	Changes []string
 	// Problems are faults of its sidecars that are not drift.
 	Problems []string
+	// Images are those of its injected containers.
+	Images []string
+	// Dropped has the paths of injected fields that the API server has not stored.
+	Dropped []string
 	// Needs are the ConfigMaps and Secrets that injection makes a stale pod depend on, now or after a restart.
 	Needs []Reference
 }
@@ -60,6 +71,8 @@ type Report struct {
 	StaleTemplates []string `json:"staleTemplates,omitempty"`
 	// Templates are those that its pods have, or that its next pod would get.
 	Templates []string `json:"templates"`
+	// Images are those that the injected containers of its pods run now.
+	Images []string `json:"images,omitempty"`
 	// Revisions says of each template with a staged edit whether it gets "stable" or "candidate".
 	Revisions map[string]string `json:"revisions,omitempty"`
 	// Changes say what a restart would change in the first of its stale pods.

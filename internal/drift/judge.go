@@ -15,30 +15,42 @@ type Judge struct {
 	origin Origin
 	// hasNext means that there is a next pod to hold pods against: one from a pod template, and not denied.
 	hasNext bool
-	// next has that pod's digests, and sidecars the native sidecars that it gets.
-	next     []inject.Decision
-	sidecars []string
+	// next has that pod's digests, sidecars the native sidecars that it gets, and gated its GatedFields.
+	next            []inject.Decision
+	sidecars, gated []string
+	// added are the containers that it gets, if hasNext.
+	added []addedContainer
+	// nextFailure says why the workload could not run it, or is "".
+	nextFailure string
 	// offline means that the pod template was injected before it was applied.
 	offline bool
 	tally   tally
 }
 
-// NewJudge judges a workload by its next pod.
+// NewJudge begins with a workload's next pod.
 func NewJudge(ctx context.Context, chain Chain, w Workload) (*Judge, error) {
-	injector := chain.Policy.Injector
-	req := w.NextPod(injector)
-	revisions := chain.Revisions(req)
-	chain = chain.For(req)
 	next, err := NextOf(ctx, chain, w)
 	if err != nil {
 		return nil, err
 	}
-	j := &Judge{chain: chain, origin: w.Origin(), next: next.digests(), sidecars: next.sidecars()}
+	return JudgeOf(chain, w, next), nil
+}
+
+// JudgeOf is NewJudge for a caller that has the result of NextOf already.
+func JudgeOf(chain Chain, w Workload, next Next) *Judge {
+	injector := chain.Policy.Injector
+	req := Creation(next.Own, w.NamespaceData)
+	revisions := chain.Revisions(req)
+	chain = chain.For(req)
+	j := &Judge{chain: chain, origin: w.Origin(), next: next.digests(), sidecars: next.sidecars(), nextFailure: next.Failure}
 	j.offline = len(injector.Status(next.Own)) > 0
 	j.hasNext = w.Object != nil && next.Denial == nil && !j.offline
+	if j.hasNext {
+		j.added, j.gated = addedContainers(next.Pod, injector.StatusKey()), GatedFields(next.Own, next.Pod)
+	}
 	j.tally = newTally(injector, w, next, j.offline)
 	j.tally.report.Revisions = revisions
-	return j, nil
+	return j
 }
 
 // Assess judges a workload with all of its live pods.
@@ -57,39 +69,44 @@ func Assess(ctx context.Context, chain Chain, w Workload, pods []*jsontree.Node)
 
 // Add judges a live pod of the workload, and counts it in the report.
 func (j *Judge) Add(ctx context.Context, pod *jsontree.Node) (PodReport, error) {
-	recorded := j.chain.Policy.Injector.Status(pod)
-	v, err := j.judge(ctx, pod, recorded)
+	injector := j.chain.Policy.Injector
+	recorded := injector.Status(pod)
+	report, err := j.judge(ctx, pod, recorded)
 	if err != nil {
-		return v, err
+		return report, err
+	}
+	added := addedContainers(pod, injector.StatusKey())
+	if !report.State.IsFinding() && isBeingPatched(injector, pod) {
+		report.State, report.Reason = Outdated, "a patch in place has not finished; run injector rollout --in-place again"
 	}
 	if len(recorded) > 0 {
-		v.Problems = j.lostPolicies(pod)
+		report.Problems = j.lostPolicies(pod)
 	}
-	j.tally.add(pod, recorded, v)
-	return v, nil
+	// The next pod's containers count too, since anyone can strip a pod's annotation.
+	for _, c := range slices.Concat(added, j.added) {
+		if container := containerNamed(pod, c.name); container != nil {
+			report.Images = union(report.Images, imageOf(container))
+		}
+	}
+	j.tally.add(pod, recorded, report)
+	return report, nil
 }
 
 func (j *Judge) judge(ctx context.Context, pod *jsontree.Node, recorded []inject.Recorded) (PodReport, error) {
 	injector := j.chain.Policy.Injector
 	behindNext := lagsBehind(recorded, j.next, injector.Templates)
-	if j.hasNext && len(behindNext) == 0 {
+	otherImages := imageLags(pod, j.added)
+	if j.hasNext && len(behindNext) == 0 && len(otherImages) == 0 && len(DroppedFields(j.gated, pod)) == 0 {
 		return podReportOf(recorded, nil), nil
 	}
 
-	req, undone := j.origin.Remake(injector, pod)
-	own := req.Object.Copy()
-	var again inject.Result
-	if j.offline || j.chain.Sends(req.Namespace, req.Object) {
-		var err error
-		again, err = j.chain.Inject(ctx, req)
-		if err != nil {
-			return PodReport{}, err
-		}
-	}
-	if again.Denial != nil && j.hasNext {
-		return podReportOf(recorded, behindNext), nil
-	}
-	if again.Denial != nil {
+	again, err := j.remake(ctx, pod)
+	switch {
+	case err != nil:
+		return PodReport{}, err
+	case again.Denial != nil && j.hasNext:
+		return podReportOf(recorded, withOthers(behindNext, otherImages)), nil
+	case again.Denial != nil:
 		return PodReport{State: Outdated, Reason: "a pod would now be denied: " + again.Denial.String(), Templates: namesOf(again.Denial)}, nil
 	}
 
@@ -97,21 +114,50 @@ func (j *Judge) judge(ctx context.Context, pod *jsontree.Node, recorded []inject
 	if j.hasNext {
 		lags = alsoIn(lags, behindNext)
 	}
+	lags = withOthers(lags, imageLags(pod, slices.Concat(addedContainers(again.pod, injector.StatusKey()), j.added)))
 	if len(lags) == 0 {
-		return podReportOf(recorded, nil), nil
+		return j.judgeFields(pod, again, recorded), nil
 	}
-	differences := differencesFromStored(j.origin.AsAdmitted(pod), req.Object, injector.StatusKey())
+	differences := differencesFromStored(j.origin.AsAdmitted(pod), again.pod, injector.StatusKey())
 	// A value that a template has replaced is still in the pod made again, so there the lack of a difference proves nothing.
-	if len(differences) == 0 && len(undone.Unrestored) == 0 {
+	if len(differences) == 0 && len(again.unrestored) == 0 {
 		lags = slices.DeleteFunc(lags, func(l lag) bool { return l.inEdits })
 		return podReportOf(recorded, lags), nil
 	}
-	v := podReportOf(recorded, lags)
+	report := podReportOf(recorded, lags)
 	for _, d := range differences {
-		v.Changes = append(v.Changes, d.String())
+		report.Changes = append(report.Changes, d.String())
 	}
-	v.Needs = AddedReferences(own, pod)
-	return v, nil
+	report.Needs = AddedReferences(again.own, pod)
+	return report, nil
+}
+
+// judgeFields is for a pod that was injected as it would be now. It may still lack what the API server has dropped.
+func (j *Judge) judgeFields(pod *jsontree.Node, again remade, recorded []inject.Recorded) PodReport {
+	dropped := DroppedFields(GatedFields(again.own, again.pod), pod)
+	if len(dropped) == 0 {
+		return podReportOf(recorded, nil)
+	}
+	return PodReport{State: Missing, Reason: DroppedMessage(dropped), Dropped: dropped}
+}
+
+// A remade pod is a stored one with its injection taken out and done anew.
+type remade struct {
+	inject.Result
+	// own is the pod in between, and pod the result.
+	own, pod *jsontree.Node
+	// unrestored names the values in own that a template had replaced, and that could not be put back.
+	unrestored []string
+}
+
+func (j *Judge) remake(ctx context.Context, stored *jsontree.Node) (remade, error) {
+	req, undone := j.origin.Remake(j.chain.Policy.Injector, stored)
+	again := remade{own: req.Object.Copy(), pod: req.Object, unrestored: undone.Unrestored}
+	var err error
+	if j.offline || j.chain.Sends(req.Namespace, req.Object) {
+		again.Result, err = j.chain.Inject(ctx, req)
+	}
+	return again, err
 }
 
 func namesOf(denial *inject.Problem) []string {

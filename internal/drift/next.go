@@ -44,14 +44,19 @@ func Affected(ctx context.Context, w Workload, a, b Chain) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	if (first.Failure == "") != (second.Failure == "") {
-		return true, nil
+	return first.Differs(second, a.Policy.Injector.StatusKey()), nil
+}
+
+// Differs reports whether only one of two next pods could run, or whether they differ in more than the status annotation.
+func (n Next) Differs(other Next, statusKey string) bool {
+	if (n.Failure == "") != (other.Failure == "") {
+		return true
 	}
 	// Most pods are the same to the byte, which costs far less to find out.
-	if bytes.Equal(first.Pod.JSON(), second.Pod.JSON()) {
-		return false, nil
+	if bytes.Equal(n.Pod.JSON(), other.Pod.JSON()) {
+		return false
 	}
-	return len(Differences(first.Pod, second.Pod, a.Policy.Injector.StatusKey())) > 0, nil
+	return len(Differences(n.Pod, other.Pod, statusKey)) > 0
 }
 
 // isInjected reports whether any template has something for the pod, even if the pod has that already.

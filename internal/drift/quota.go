@@ -8,7 +8,10 @@ import (
 	"regexp"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
+	"k8s.io/apimachinery/pkg/util/json"
+	helpers "k8s.io/component-helpers/resource"
 
 	"github.com/injector/injector/internal/jsontree"
 )
@@ -54,44 +57,14 @@ func quantity(text string) resource.Quantity {
 }
 
 // usage returns what a pod counts for in a quota, under a name such as pods, cpu or limits.memory.
-func usage(pod *jsontree.Node, name string) resource.Quantity {
+func usage(stored *jsontree.Node, name string) resource.Quantity {
 	if name == "pods" || name == "count/pods" {
 		return quantity("1")
 	}
-	kind := "requests"
-	if strings.HasPrefix(name, "limits.") {
-		kind = "limits"
+	var pod corev1.Pod
+	_ = json.Unmarshal(stored.JSON(), &pod) // The API server has stored it, so it is a pod.
+	if limited, isLimit := strings.CutPrefix(name, "limits."); isLimit {
+		return helpers.PodLimits(&pod, helpers.PodResourcesOptions{})[corev1.ResourceName(limited)]
 	}
-	name = strings.TrimPrefix(name, kind+".")
-	of := func(holder *jsontree.Node) resource.Quantity {
-		return quantity(holder.Get("resources", kind, name).Text())
-	}
-	total := of(pod.Get("spec"))
-	if total.IsZero() {
-		total = peak(pod.Get("spec"), of)
-	}
-	total.Add(quantity(pod.Get("spec", "overhead", name).Text()))
-	return total
-}
-
-// peak returns the most that a pod's containers take at once. An init container
-// that runs to completion does so beside the sidecars before it.
-func peak(spec *jsontree.Node, of func(container *jsontree.Node) resource.Quantity) resource.Quantity {
-	var running, most resource.Quantity
-	for _, container := range spec.Get("initContainers").Items() {
-		now := of(container)
-		now.Add(running)
-		if container.Get("restartPolicy").Str() == "Always" {
-			running = now
-		} else if now.Cmp(most) > 0 {
-			most = now
-		}
-	}
-	for _, container := range spec.Get("containers").Items() {
-		running.Add(of(container))
-	}
-	if running.Cmp(most) > 0 {
-		return running
-	}
-	return most
+	return helpers.PodRequests(&pod, helpers.PodResourcesOptions{})[corev1.ResourceName(strings.TrimPrefix(name, "requests."))]
 }

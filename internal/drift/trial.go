@@ -55,6 +55,9 @@ func AdmittedTrial(ctx context.Context, chain Chain, w Workload, admitted *jsont
 	if err != nil {
 		return Trial{}, err
 	}
+	if len(report.Dropped) > 0 {
+		return Trial{Result: TrialRefused, Message: "its next pod would lack a part of its injection: " + report.Reason, Pod: admitted}, nil
+	}
 	if report.State.IsFinding() {
 		return Trial{Result: TrialLagging, Message: "its next pod would be " + string(report.State) + " (" + report.Reason + ")", Pod: admitted}, nil
 	}

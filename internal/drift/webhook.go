@@ -30,7 +30,7 @@ func MutatingEntries(c *admissionv1.MutatingWebhookConfiguration) []Webhook {
 	for _, w := range c.Webhooks {
 		entries = append(entries, Webhook{
 			Configuration: c.Name, Name: w.Name, Client: w.ClientConfig,
-			OnPods:     slices.ContainsFunc(w.Rules, coversNewPods),
+			OnPods:     slices.ContainsFunc(w.Rules, CoversNewPods),
 			FailsOpen:  is(w.FailurePolicy, admissionv1.Ignore),
 			Reinvoked:  is(w.ReinvocationPolicy, admissionv1.IfNeededReinvocationPolicy),
 			namespaces: selectorOf(w.NamespaceSelector), objects: selectorOf(w.ObjectSelector), conditions: w.MatchConditions,
@@ -45,7 +45,7 @@ func ValidatingEntries(c *admissionv1.ValidatingWebhookConfiguration) []Webhook 
 	for _, w := range c.Webhooks {
 		entries = append(entries, Webhook{
 			Configuration: c.Name, Name: w.Name, Client: w.ClientConfig,
-			OnPods:     slices.ContainsFunc(w.Rules, coversNewPods),
+			OnPods:     slices.ContainsFunc(w.Rules, CoversNewPods),
 			FailsOpen:  is(w.FailurePolicy, admissionv1.Ignore),
 			namespaces: selectorOf(w.NamespaceSelector), objects: selectorOf(w.ObjectSelector), conditions: w.MatchConditions,
 		})
@@ -55,7 +55,8 @@ func ValidatingEntries(c *admissionv1.ValidatingWebhookConfiguration) []Webhook 
 
 func is[T comparable](field *T, value T) bool { return field != nil && *field == value }
 
-func coversNewPods(r admissionv1.RuleWithOperations) bool {
+// CoversNewPods reports whether a rule of a webhook or a policy is for the creation of pods.
+func CoversNewPods(r admissionv1.RuleWithOperations) bool {
 	onPods := covers(r.Resources, "pods") || slices.Contains(r.Resources, "*/*")
 	return onPods && covers(r.Operations, admissionv1.Create) && covers(r.APIGroups, "") && !is(r.Scope, admissionv1.ClusterScope)
 }

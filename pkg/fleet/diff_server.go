@@ -30,9 +30,17 @@ func (p *previewer) tryOnServer(ctx context.Context, client cluster.Client, w dr
 	if installed.Denial != nil {
 		putImagesBack(pod, pods.before.Pod)
 	}
-	_, err = client.DryRun(ctx, w.Namespace, pod)
+	answer, err := client.DryRun(ctx, w.Namespace, pod)
+	gated := drift.GatedFields(pods.after.Own, pods.after.Pod)
+	if apierrors.IsAlreadyExists(err) && len(gated) > 0 {
+		answer, err = client.DryRunBeside(ctx, w.Namespace, pod)
+	}
 	refusal, refused := errors.AsType[cluster.Refusal](err)
 	switch {
+	case err == nil:
+		if dropped := drift.DroppedFields(gated, answer.Pod); len(dropped) > 0 {
+			p.Denied = append(p.Denied, Denied{ID: w.ID, By: ByServer, Reason: drift.DroppedMessage(dropped)})
+		}
 	case apierrors.IsAlreadyExists(err):
 		return nil // That is found out only after admission.
 	case !refused || refusal.Unreachable():
