@@ -63,6 +63,8 @@ func TestTheFleetPages(t *testing.T) {
 	o.write(t, "values.yaml", fmt.Sprintf("templates: {logs: %q}", edited))
 	must(t, contains(o.next(t, title), "3 changed, 0 denied"))
 	show("injector status -n shop")
+	show("injector status -n shop --image '*/shipper:1'")
+	o.follow(t, "Before an upgrade", "3 changed, 0 denied")
 	show("injector status -n shop -l app=web -o wide")
 	show("injector explain -n shop pod/db-0")
 	show("injector rollout -n shop --dry-run")

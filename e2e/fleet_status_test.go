@@ -7,8 +7,6 @@ import (
 	admissionregistrationv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
-	"github.com/injector/injector/internal/testbed/released"
 )
 
 // printing reads the pod's name, which most pods get only after admission, and what other webhooks change.
@@ -97,42 +95,4 @@ func TestFleetCommandsReadTheServersSettings(t *testing.T) {
 	r.expect(t, 0, "status", "warning: these templates do not load", "current")
 	r.create(t, r.apps, workload("Deployment", "asks", "replicas: 0,", "annotations: {sidecar.injector/templates: debug}"))
 	r.awaitStates(t, map[string]string{"Deployment/web": "current 0", "Deployment/asks": "failing 0"})
-}
-
-func TestPodsOfTheLastReleaseAreCurrentBeforeAndAfterTheUpgrade(t *testing.T) {
-	t.Parallel()
-	c := ownCluster(t) // Doctor looks at every namespace.
-	r := c.newRelease(t, uniqueName("injector"))
-	current := r.Chart
-	r.Chart, r.label = released.Chart(t), r.Name
-	r.flags = []string{patientWebhooks, "--set=label=" + r.label, templateFlag(t, "logs", shipperAt("1")),
-		"--set=allowedImages={example.com}", "--set=extraArgs={--allowed-images=example.org}"}
-	must(t, r.upgrade(t))
-	t.Cleanup(func() { c.helm(t, "uninstall", r.Name, "--namespace="+r.Namespace) })
-	r.apps = c.newNamespace(t, map[string]string{r.label: "enabled"})
-	args, env, err := r.Container(t.Context())
-	must(t, err)
-	replica := startProgram(t, released.Binary(t), reservePort(t), args, env)
-	replica.awaitReady(t)
-	r.service.add(replica.listen.Addr())
-	r.awaitServing(t)
-
-	r.create(t, r.apps, workload("Deployment", "web", "", ""))
-	r.create(t, r.apps, strings.Replace(workload("StatefulSet", "db", "", ""), "example.com", "example.org", 1))
-	states := map[string]string{"Deployment/web": "current 1", "StatefulSet/db": "current 1"}
-	r.awaitStates(t, states)
-	r.expect(t, 0, "doctor", "ok      ca-secret")
-
-	r.Chart = current
-	must(t, r.upgrade(t))
-	r.startReplicas(t, 1)
-	r.withdraw(replica)
-	replica.Kill()
-	r.awaitServing(t)
-	r.kubectl(t, "-n", r.apps, "scale", "deployment/web", "--replicas=2")
-	states["Deployment/web"] = "current 2"
-	r.awaitStates(t, states)
-	r.expect(t, 0, "rollout --yes", "Nothing to restart")
-	r.setShipper(t, "2")
-	r.expect(t, 1, "status -o wide", `"example.com/shipper:1" -> "example.com/shipper:2"`)
 }

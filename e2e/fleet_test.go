@@ -118,6 +118,14 @@ func TestStatusAndExplain(t *testing.T) {
 	r.expect(t, 1, "status", "deployment/early", "0/2", "logs is not injected", "it opts out", "must be debug or info", "example.org/app:1")
 	r.expect(t, 1, "status -A -o yaml", "namespace: "+r.apps)
 	r.expect(t, 0, "explain pod/bare", "by-namespace.pods.fleet.example.com selects it", "logs: applied", "the running pod is current")
+	for typed, want := range map[string]string{
+		"explain -n " + r.apps + " deploy/e": "deploy/early\n:4",
+		"explain sta":                        "statefulset/\n:6",
+		"status -n " + r.apps:                r.apps + "\n:4",
+		"rollout --injector-namespace=" + r.Namespace + " --template lo": "logs\n:4",
+	} {
+		same(t, "the completion of "+typed, r.injector(t, strings.Fields("__complete "+typed)...), want+"\n")
+	}
 	r.expect(t, 1, "explain deploy/foreign", "an image is not allowed")
 
 	r.kubectl(t, "annotate", "namespace", r.apps, "fleet.example.com/logs.level=debug")

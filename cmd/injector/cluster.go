@@ -11,7 +11,6 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 
 	"github.com/injector/injector/internal/cluster"
-	"github.com/injector/injector/internal/drift"
 	"github.com/injector/injector/pkg/fleet"
 )
 
@@ -34,6 +33,9 @@ func (o *clusterOptions) bind(cmd *cobra.Command) {
 	flags.Var(checkedString{&o.hints.Namespace, validation.IsDNS1123Label}, "injector-namespace", "the injector's namespace; by default it is looked for")
 	flags.Var(checkedString{&o.hints.Prefix, validation.IsDNS1123Subdomain}, "prefix", "prefix of the injector's annotations; by default the installation's")
 	flags.Var(checkedString{&o.hints.Label, validation.IsQualifiedName}, "label", "label that switches injection on or off; by default the installation's")
+	for _, name := range []string{"namespace", "injector-namespace"} {
+		cobra.CheckErr(cmd.RegisterFlagCompletionFunc(name, completing(o.namespaceNames)))
+	}
 }
 
 // bindImages is for a command that says what a pod would get from its images.
@@ -48,31 +50,40 @@ type connection struct {
 	client cluster.Client
 	// namespace is that of -n or the context.
 	namespace string
+	// progress shows how far a survey has come. Clear it before printing.
+	progress *progress
 }
 
-func (o *clusterOptions) connect(cmd *cobra.Command) (*connection, error) {
+// dial returns a client of the cluster, and the namespace of -n or the context.
+func (o *clusterOptions) dial(cmd *cobra.Command) (client cluster.Client, namespace string, err error) {
 	rules := clientcmd.NewDefaultClientConfigLoadingRules()
 	rules.ExplicitPath = o.kubeconfig
 	loader := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, &o.overrides)
 	config, err := loader.ClientConfig()
 	if clientcmd.IsEmptyConfig(err) {
-		return nil, fmt.Errorf("%s needs a cluster; set KUBECONFIG or --kubeconfig", cmd.Name())
+		return client, "", fmt.Errorf("%s needs a cluster; set KUBECONFIG or --kubeconfig", cmd.Name())
 	}
 	if err != nil {
-		return nil, err
+		return client, "", err
 	}
 	config.UserAgent, config.QPS, config.Burst = "injector/"+buildVersion(), 50, 100
 	config.WarningHandler = rest.NoWarnings{}
-	c := &connection{}
-	c.namespace, _, err = loader.Namespace()
+	namespace, _, err = loader.Namespace()
+	if err != nil {
+		return client, "", err
+	}
+	client.Interface, err = kubernetes.NewForConfig(config)
+	return client, namespace, err
+}
+
+func (o *clusterOptions) connect(cmd *cobra.Command) (*connection, error) {
+	client, namespace, err := o.dial(cmd)
 	if err != nil {
 		return nil, err
 	}
-	c.Client, err = kubernetes.NewForConfig(config)
-	if err != nil {
-		return nil, err
-	}
-	c.client.Interface = c.Client
+	c := &connection{client: client, namespace: namespace, progress: newProgress(cmd.ErrOrStderr())}
+	c.Client = client.Interface
+	c.Surveying = func(controllers, pods int) { c.progress.showf("Read %d controllers and %d pods...", controllers, pods) }
 	c.Installation, err = fleet.Find(cmd.Context(), c.Client, o.hints)
 	if err != nil {
 		return nil, err
@@ -123,8 +134,8 @@ func (o *scopeOptions) connect(cmd *cobra.Command) (*connection, fleet.Scope, er
 	return c, fleet.Scope{Namespace: c.namespace, Selector: selector}, nil
 }
 
-// status returns the chosen workloads, and says so if there are none.
-func (o *scopeOptions) status(cmd *cobra.Command) (*connection, []*drift.Report, error) {
+// survey calls judge for the chosen workloads, and says so if it has found none.
+func (o *scopeOptions) survey(cmd *cobra.Command, judge func(*connection, fleet.Scope) ([]*fleet.Report, error)) (*connection, []*fleet.Report, error) {
 	c, scope, err := o.connect(cmd)
 	if err != nil {
 		return nil, nil, err
@@ -132,7 +143,8 @@ func (o *scopeOptions) status(cmd *cobra.Command) (*connection, []*drift.Report,
 	if err := c.needTemplates(cmd); err != nil {
 		return nil, nil, err
 	}
-	reports, err := c.Status(cmd.Context(), scope)
+	reports, err := judge(c, scope)
+	c.progress.clear()
 	switch {
 	case err != nil || len(reports) > 0:
 	case o.all:
@@ -141,4 +153,9 @@ func (o *scopeOptions) status(cmd *cobra.Command) (*connection, []*drift.Report,
 		cmd.PrintErrf("No workloads found in the namespace %s; -A looks in all.\n", scope.Namespace)
 	}
 	return c, reports, err
+}
+
+// status returns the reports of the chosen workloads.
+func (o *scopeOptions) status(cmd *cobra.Command) (*connection, []*fleet.Report, error) {
+	return o.survey(cmd, func(c *connection, scope fleet.Scope) ([]*fleet.Report, error) { return c.Status(cmd.Context(), scope) })
 }

@@ -10,6 +10,7 @@ type diffOptions struct {
 	scopeOptions
 	proposal fleet.Proposal
 	dryRun   bool
+	upgrade  bool
 	offline  offlineDiffOptions
 	output   string
 }
@@ -17,15 +18,17 @@ type diffOptions struct {
 func newDiffCommand() *cobra.Command {
 	var o diffOptions
 	cmd := &cobra.Command{
-		Use:   "diff (--templates PATH | --overlay FILE | --base PATH --templates PATH -f FILE)",
+		Use:   "diff (--templates PATH | --overlay FILE | --upgrade | --base PATH --templates PATH -f FILE)",
 		Short: "Preview a change of templates on the cluster's workloads",
 		Long: `Show what the next pod of every workload would gain and lose with other templates.
 Those of --templates take the place of all installed ones, while --overlay
 replaces or adds one file and keeps the rest. With --base it needs no cluster: it
-compares two sets of templates on manifests. This changes nothing. The exit
-status is 1 if any workload would be denied.`,
+compares two sets of templates on manifests. With --upgrade it compares running
+pods with what this version of the injector would make of them, with its own
+recipes. This changes nothing. The exit status is 1 if any workload would be denied.`,
 		Example: `  injector diff -A --templates values.yaml --server-dry-run
   injector diff -n shop --overlay logs.yaml
+  injector diff -A --upgrade
   injector diff --base main/values.yaml --templates values.yaml -f apps/ -o markdown`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error { return o.run(cmd) },
@@ -34,15 +37,18 @@ status is 1 if any workload would be denied.`,
 	o.bindImages(cmd)
 	bindTemplates(cmd, &o.proposal.Paths)
 	cmd.Flags().StringSliceVar(&o.proposal.Overlays, "overlay", nil, "template `file` to lay over the installed ones; may be repeated")
-	cmd.MarkFlagsOneRequired("templates", "overlay")
+	cmd.Flags().BoolVar(&o.upgrade, "upgrade", false, "preview an upgrade of the installation to the version of this binary")
 	cmd.Flags().BoolVar(&o.dryRun, "server-dry-run", false, "also try each changed pod on the API server, for Pod Security and quota")
 	o.offline.bind(cmd)
+	cmd.MarkFlagsOneRequired("templates", "overlay", "upgrade")
+	cmd.MarkFlagsMutuallyExclusive("upgrade", "base")
+	cmd.MarkFlagsMutuallyExclusive("upgrade", "server-dry-run")
 	bindChoice(cmd, &o.output, "output", "o", "output `format`", "wide", "markdown", "json", "yaml")
 	return cmd
 }
 
 func (o *diffOptions) run(cmd *cobra.Command) error {
-	if len(o.proposal.Paths) == 0 && len(o.proposal.Overlays) == 0 {
+	if len(o.proposal.Paths) == 0 && len(o.proposal.Overlays) == 0 && !o.upgrade {
 		return usageErrorf("--templates or --overlay must name a path")
 	}
 	if len(o.offline.base) > 0 {
@@ -63,7 +69,18 @@ func (o *diffOptions) run(cmd *cobra.Command) error {
 	if err := c.Known(); err != nil {
 		cmd.PrintErrf("warning: the change is shown from the templates that could be loaded, as %v\n", err)
 	}
-	proposed, err := edit.Load(cmd.Context(), c.Files())
+	files, diff := c.Files(), c.Diff
+	if o.upgrade {
+		diff = c.DiffUpgrade
+	}
+	// With --templates the recipes are this binary's already.
+	if o.upgrade && len(o.proposal.Paths) == 0 {
+		files, err = c.UpgradedFiles(cmd.Context())
+		if err != nil {
+			return err
+		}
+	}
+	proposed, err := edit.Load(cmd.Context(), files)
 	if err != nil {
 		return err
 	}
@@ -72,7 +89,8 @@ func (o *diffOptions) run(cmd *cobra.Command) error {
 		return err
 	}
 	options := fleet.DiffOptions{Scope: scope, Proposed: proposed, Images: images, ServerDryRun: o.dryRun}
-	preview, err := c.Diff(cmd.Context(), options)
+	preview, err := diff(cmd.Context(), options)
+	c.progress.clear()
 	if err != nil {
 		return err
 	}

@@ -35,8 +35,13 @@ type printer struct {
 
 func newPrinter(cmd *cobra.Command) *printer {
 	out := cmd.OutOrStdout()
+	return &printer{out: out, coloured: isTerminal(out) && os.Getenv("NO_COLOR") == ""}
+}
+
+// isTerminal reports whether out is a terminal that knows the codes for colours and for erasing a line.
+func isTerminal(out io.Writer) bool {
 	file, isFile := out.(*os.File)
-	return &printer{out: out, coloured: isFile && term.IsTerminal(int(file.Fd())) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"}
+	return isFile && term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb"
 }
 
 func (p *printer) paint(s style, text string) string {

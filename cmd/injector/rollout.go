@@ -2,6 +2,7 @@ package main
 
 import (
 	"bufio"
+	"context"
 	"errors"
 	"os"
 	"os/signal"
@@ -23,6 +24,7 @@ type rolloutOptions struct {
 	limit, parallel int
 	timeout         time.Duration
 	yes, dryRun     bool
+	inPlace         bool
 	output          string
 }
 
@@ -35,9 +37,13 @@ func newRolloutCommand() *cobra.Command {
 time, and wait for each. It tries each one's next pod as a dry run first,
 and restarts none whose pod is refused. It stops at the first restart that fails,
 never deletes a pod, and is safe to interrupt and run again: a restart that has
-not finished must do so before another begins.`,
+not finished must do so before another begins.
+
+With --in-place it restarts no application. It gives new images to the sidecars of
+running pods, one pod first, and puts the old image back if the new one fails.`,
 		Example: `  injector rollout -A --template logs --limit 1
-  injector rollout -A --yes`,
+  injector rollout -A --yes
+  injector rollout -A --template envoy --in-place`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error { return o.run(cmd) },
 	}
@@ -45,9 +51,11 @@ not finished must do so before another begins.`,
 	o.bind(cmd)
 	flags := cmd.Flags()
 	flags.StringSliceVar(&o.templates, "template", nil, "only workloads in which a template of this `name` is missing or outdated")
-	flags.IntVar(&o.limit, "limit", 0, "restart at most this many workloads; 0 is all")
-	flags.IntVar(&o.parallel, "parallel", fleet.DefaultParallel, "how many workloads restart at a time")
-	flags.DurationVar(&o.timeout, "timeout", fleet.DefaultTimeout, "how long to wait for each workload")
+	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("template", completing(o.templateNames)))
+	flags.IntVar(&o.limit, "limit", 0, "take at most this many workloads; 0 is all")
+	flags.IntVar(&o.parallel, "parallel", fleet.DefaultParallel, "how many workloads are worked on at a time")
+	flags.DurationVar(&o.timeout, "timeout", fleet.DefaultTimeout, "how long to wait for each workload, or with --in-place for each pod")
+	flags.BoolVar(&o.inPlace, "in-place", false, "replace the images of sidecars in running pods, and restart nothing else")
 	flags.BoolVarP(&o.yes, "yes", "y", false, "do not ask")
 	flags.BoolVar(&o.dryRun, "dry-run", false, "only show the plan")
 	bindChoice(cmd, &o.output, "output", "o", "output `format`", "wide", "json", "yaml")
@@ -64,6 +72,9 @@ func (o *rolloutOptions) run(cmd *cobra.Command) error {
 	if o.limit < 0 || o.parallel < 1 || o.timeout <= 0 {
 		return usageErrorf("--parallel and --timeout must be above 0, and --limit must not be negative")
 	}
+	if o.inPlace {
+		return o.runInPlace(cmd)
+	}
 	c, workloads, err := o.status(cmd)
 	if err != nil {
 		return err
@@ -71,17 +82,14 @@ func (o *rolloutOptions) run(cmd *cobra.Command) error {
 	if err := o.checkTemplateNames(c, workloads); err != nil {
 		return err
 	}
-	out, text := newPrinter(cmd), newPrinter(cmd)
-	if isEncoded(o.output) {
-		text = &printer{out: cmd.ErrOrStderr()}
-	}
+	out, text := o.printers(cmd)
 	report := rolloutReport{RestartPlan: fleet.NewPlan(workloads, o.templates, o.limit)}
 	printPlan(text, report.RestartPlan)
 	if len(report.Restart) > 0 && !o.dryRun {
-		if !o.yes && !confirm(cmd) {
+		if !o.yes && !confirm(cmd, "Restart them?") {
 			return errors.New("nothing was restarted; answer y, or pass --yes")
 		}
-		report.Summary, err = o.carryOut(cmd, c, report.Restart, text)
+		report.Summary, err = o.restart(cmd, c, report.Restart, text)
 		if err != nil {
 			return err
 		}
@@ -90,6 +98,14 @@ func (o *rolloutOptions) run(cmd *cobra.Command) error {
 		out.encode(o.output, report)
 	}
 	return out.finish(report.Summary != nil && len(report.Done) < len(report.Restart))
+}
+
+// printers returns one for the result, and one for the plan and the steps. Those go to standard error if the result is JSON or YAML.
+func (o *rolloutOptions) printers(cmd *cobra.Command) (out, text *printer) {
+	if isEncoded(o.output) {
+		return newPrinter(cmd), &printer{out: cmd.ErrOrStderr()}
+	}
+	return newPrinter(cmd), newPrinter(cmd)
 }
 
 // checkTemplateNames keeps a misspelling from passing for a fleet with nothing to do.
@@ -108,15 +124,11 @@ func (o *rolloutOptions) checkTemplateNames(c *connection, workloads []*drift.Re
 
 func printPlan(out *printer, plan fleet.RestartPlan) {
 	section := func(title string, workloads []*drift.Report, why func(*drift.Report) string) {
-		if len(workloads) == 0 {
-			return
-		}
 		var rows [][]string
 		for _, w := range workloads {
 			rows = append(rows, []string{"  " + w.String(), string(w.State), why(w)})
 		}
-		out.linef("%s", out.paint(bold, title))
-		out.table(rows)
+		printTitledTable(out, title, rows)
 	}
 	section("Cannot be fixed by a restart:", plan.CannotFix, func(w *drift.Report) string { return w.Obstacle })
 	section("To restart:", plan.Restart, whyRestart)
@@ -124,6 +136,13 @@ func printPlan(out *printer, plan fleet.RestartPlan) {
 		out.linef("Nothing to restart.")
 	} else if len(plan.Later) > 0 {
 		out.linef("--limit leaves %s for later.", count(len(plan.Later), "workload"))
+	}
+}
+
+func printTitledTable(out *printer, title string, rows [][]string) {
+	if len(rows) > 0 {
+		out.linef("%s", out.paint(bold, title))
+		out.table(rows)
 	}
 }
 
@@ -144,32 +163,45 @@ func whyRestart(r *drift.Report) string {
 	return strings.Join(parts, "; ")
 }
 
-func confirm(cmd *cobra.Command) bool {
-	cmd.PrintErr("Restart them? [y/N] ")
+func confirm(cmd *cobra.Command, question string) bool {
+	cmd.PrintErr(question + " [y/N] ")
 	answer, _ := bufio.NewReader(cmd.InOrStdin()).ReadString('\n') // No answer is no.
 	return slices.Contains([]string{"y", "yes"}, strings.ToLower(strings.TrimSpace(answer)))
 }
 
-func (o *rolloutOptions) carryOut(cmd *cobra.Command, c *connection, workloads []*drift.Report, out *printer) (*fleet.Summary, error) {
+// follow runs a rollout of some workloads until it ends or the user interrupts it, and prints each step.
+func (o *rolloutOptions) follow(cmd *cobra.Command, c *connection, ids []fleet.ID, out *printer,
+	run func(context.Context, fleet.Rollout) (fleet.Summary, error),
+) (summary fleet.Summary, interrupted bool, err error) {
 	ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
-	progress := func(id drift.ID, step string) {
-		at := slices.IndexFunc(workloads, func(r *drift.Report) bool { return r.ID == id })
-		out.linef("[%d/%d] %s: %s", at+1, len(workloads), id, step)
+	printStep := func(id fleet.ID, step string) {
+		out.linef("[%d/%d] %s: %s", slices.Index(ids, id)+1, len(ids), id, step)
 	}
-	rollout := fleet.Rollout{Fleet: c.Fleet, Parallel: o.parallel, Timeout: o.timeout, Progress: progress}
-	outcome, err := rollout.Run(ctx, workloads)
-	if err != nil {
-		return nil, err
+	summary, err = run(ctx, fleet.Rollout{Fleet: c.Fleet, Parallel: o.parallel, Timeout: o.timeout, Progress: printStep})
+	if err == nil {
+		out.linef("%d done, %d stopped, %d not started", len(summary.Done), len(summary.Failed), len(summary.NotStarted))
 	}
-	out.linef("%d done, %d stopped, %d not started", len(outcome.Done), len(outcome.Failed), len(outcome.NotStarted))
+	return summary, ctx.Err() != nil, err
+}
+
+func (o *rolloutOptions) restart(cmd *cobra.Command, c *connection, workloads []*drift.Report, out *printer) (*fleet.Summary, error) {
+	var ids []fleet.ID
+	for _, w := range workloads {
+		ids = append(ids, w.ID)
+	}
+	summary, interrupted, err := o.follow(cmd, c, ids, out, func(ctx context.Context, rollout fleet.Rollout) (fleet.Summary, error) {
+		return rollout.Run(ctx, workloads)
+	})
 	switch {
-	case ctx.Err() != nil:
+	case err != nil:
+		return nil, err
+	case interrupted:
 		cmd.PrintErrln("Interrupted. Run this command again to go on; it restarts nothing twice.")
-	case len(outcome.Failed) > 0:
-		first := outcome.Failed[0]
+	case len(summary.Failed) > 0:
+		first := summary.Failed[0]
 		cmd.PrintErrf("The lines above say why. Where a restart began, see more with: kubectl -n %s describe %s\n", first.Namespace, first.Short())
 		cmd.PrintErrln("Fix it or the template, or leave it out with -l, and run this command again. It begins no restart while another is unfinished.")
 	}
-	return &outcome, nil
+	return &summary, nil
 }

@@ -44,5 +44,6 @@ func newSteerCommand(verb staging.Verb, short, more string) *cobra.Command {
 		},
 	}
 	options.bind(cmd)
+	cmd.ValidArgsFunction = completingOne(options.templateNames)
 	return cmd
 }

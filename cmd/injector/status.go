@@ -11,61 +11,94 @@ import (
 	"github.com/injector/injector/internal/drift"
 )
 
+type statusOptions struct {
+	scopeOptions
+	image, output string
+}
+
 func newStatusCommand() *cobra.Command {
-	var (
-		scope  scopeOptions
-		output string
-	)
+	var o statusOptions
 	cmd := &cobra.Command{
 		Use:   "status",
 		Short: "Find workloads with a missing or outdated injection",
 		Long: `Compare each workload's running pods with what the installed templates would give
-them now. The exit status is 1 if any is outdated, missing or failing.
+them now. The exit status is 1 if any that is listed is outdated, missing or failing.
 -o wide also says what a restart would change, and what keeps a sidecar from running.`,
 		Example: `  injector status -A
+  injector status -A --image '*/envoy:1.31.*'
   injector status -n shop -l app=web -o json`,
 		Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			c, reports, err := scope.status(cmd)
-			if err != nil {
-				return err
-			}
-			// This takes a request for each ConfigMap and Secret, so the short form does without.
-			if output != "" {
-				if err := c.FindAbsent(cmd.Context(), reports); err != nil {
-					return err
-				}
-			}
-			out := newPrinter(cmd)
-			if isEncoded(output) {
-				out.encode(output, list[*drift.Report]{reports})
-			} else if len(reports) > 0 {
-				printReports(out, reports, scope.all, output == "wide")
-			}
-			return out.finish(slices.ContainsFunc(reports, func(r *drift.Report) bool { return r.State.IsFinding() }))
-		},
+		RunE: func(cmd *cobra.Command, _ []string) error { return o.run(cmd) },
 	}
-	scope.bind(cmd)
-	bindChoice(cmd, &output, "output", "o", "output `format`", "wide", "json", "yaml")
+	o.bind(cmd)
+	cmd.Flags().StringVar(&o.image, "image", "", "only workloads in which an injected container runs an image of this `pattern`, where * is any text")
+	bindChoice(cmd, &o.output, "output", "o", "output `format`", "wide", "json", "yaml")
 	return cmd
 }
 
-func printReports(out *printer, reports []*drift.Report, withNamespace, wide bool) {
-	rows := [][]string{{"NAMESPACE", "WORKLOAD", "UP-TO-DATE", "TEMPLATES", "STATE", "REASON", "OBSTACLE"}}
-	for _, r := range reports {
-		upToDate := fmt.Sprintf("%d/%d", r.Pods-r.StalePods, max(r.Pods, r.Wanted))
-		templates := cmp.Or(strings.Join(templatesOf(r), ","), "<none>")
-		rows = append(rows, []string{r.Namespace, r.Short(), upToDate, templates, string(r.State), r.Reason, r.Obstacle})
+func (o *statusOptions) run(cmd *cobra.Command) error {
+	pattern, err := drift.NewImagePattern(cmp.Or(o.image, "*"))
+	if err != nil {
+		return usageErrorf("--image: %w", err)
 	}
-	for i := range rows {
-		if !wide {
-			rows[i] = rows[i][:len(rows[i])-1]
-		}
-		if !withNamespace {
-			rows[i] = rows[i][1:]
+	c, reports, err := o.status(cmd)
+	if err != nil {
+		return err
+	}
+	if o.image != "" && len(reports) > 0 {
+		reports = slices.DeleteFunc(reports, func(r *drift.Report) bool { return !slices.ContainsFunc(r.Images, pattern.Matches) })
+		if len(reports) == 0 {
+			cmd.PrintErrf("No injected container runs an image that matches %s.\n", o.image)
 		}
 	}
-	out.table(rows)
+	// This takes a request for each ConfigMap and Secret, so the short form does without.
+	if o.output != "" {
+		if err := c.FindAbsent(cmd.Context(), reports); err != nil {
+			return err
+		}
+	}
+	out := newPrinter(cmd)
+	if isEncoded(o.output) {
+		out.encode(o.output, list[*drift.Report]{reports})
+	} else if len(reports) > 0 {
+		out.table(o.rowsOf(reports, pattern))
+		printDetails(out, reports, o.output == "wide")
+	}
+	return out.finish(slices.ContainsFunc(reports, func(r *drift.Report) bool { return r.State.IsFinding() }))
+}
+
+func (o *statusOptions) rowsOf(reports []*drift.Report, pattern drift.ImagePattern) [][]string {
+	rows := make([][]string, 1+len(reports))
+	for _, column := range []struct {
+		title string
+		shown bool
+		cell  func(*drift.Report) string
+	}{
+		{"NAMESPACE", o.all, func(r *drift.Report) string { return r.Namespace }},
+		{"WORKLOAD", true, (*drift.Report).Short},
+		{"UP-TO-DATE", true, func(r *drift.Report) string { return fmt.Sprintf("%d/%d", r.Pods-r.StalePods, max(r.Pods, r.Wanted)) }},
+		{"TEMPLATES", true, func(r *drift.Report) string { return cmp.Or(strings.Join(templatesOf(r), ","), "<none>") }},
+		{"IMAGES", o.image != "", func(r *drift.Report) string { return strings.Join(matching(r.Images, pattern), ",") }},
+		{"STATE", true, func(r *drift.Report) string { return string(r.State) }},
+		{"REASON", true, func(r *drift.Report) string { return r.Reason }},
+		{"OBSTACLE", o.output == "wide", func(r *drift.Report) string { return r.Obstacle }},
+	} {
+		if !column.shown {
+			continue
+		}
+		rows[0] = append(rows[0], column.title)
+		for i, r := range reports {
+			rows[1+i] = append(rows[1+i], column.cell(r))
+		}
+	}
+	return rows
+}
+
+func matching(images []string, pattern drift.ImagePattern) []string {
+	return slices.DeleteFunc(slices.Clone(images), func(image string) bool { return !pattern.Matches(image) })
+}
+
+func printDetails(out *printer, reports []*drift.Report, wide bool) {
 	for _, r := range reports {
 		details := detailsOf(r, wide)
 		if len(details) > 0 {

@@ -62,10 +62,7 @@ func (f Fleet) Diff(ctx context.Context, o DiffOptions) (*Preview, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := newPreviewer(installed, o.Proposed)
-	if o.Images != nil {
-		p.proposed.Policy.Images = *o.Images
-	}
+	p := o.previewer(installed)
 	var meanwhile *drift.Chain
 	if f.Staging != nil {
 		meanwhile = p.stage(f.Staging.Served.Stable)
@@ -80,10 +77,18 @@ func (f Fleet) Diff(ctx context.Context, o DiffOptions) (*Preview, error) {
 		}
 		return p.tryOnServer(ctx, client, w, *changed)
 	}
-	if err := client.Survey(ctx, o.Scope, cluster.Visitor{Workload: visit}); err != nil {
+	if err := client.Survey(ctx, o.Scope, cluster.Visitor{Workload: visit, Count: f.Surveying}); err != nil {
 		return nil, err
 	}
 	return p.conclude(), ctx.Err()
+}
+
+func (o DiffOptions) previewer(installed drift.Chain) *previewer {
+	p := newPreviewer(installed, o.Proposed)
+	if o.Images != nil {
+		p.proposed.Policy.Images = *o.Images
+	}
+	return p
 }
 
 // A previewer groups workloads by their difference.
@@ -103,7 +108,7 @@ func newPreviewer(installed drift.Chain, proposed *templates.Set) *previewer {
 	}
 }
 
-// A pair is a workload's next pod with the installed templates and with the proposed ones.
+// A podPair is a workload's next pod with the installed templates and with the proposed ones.
 type podPair struct{ before, after drift.Next }
 
 // add returns the workload's two pods if they differ, and the second is not denied.
@@ -166,12 +171,15 @@ func (p *previewer) conclude() *Preview {
 	slices.SortStableFunc(p.Changes, func(a, b *DiffGroup) int { return b.Count - a.Count })
 	slices.SortFunc(p.Denied, func(a, b Denied) int { return a.Compare(b.ID) })
 	for _, warning := range slices.Sorted(maps.Keys(p.warned)) {
-		ids := p.warned[warning]
-		whom := ids[0].String()
-		if len(ids) > 1 {
-			whom += fmt.Sprintf(" and %d more", len(ids)-1)
-		}
-		p.Warnings = append(p.Warnings, whom+" would not change: "+warning)
+		p.Warnings = append(p.Warnings, someOf(p.warned[warning])+" would not change: "+warning)
 	}
 	return &p.Preview
+}
+
+// someOf names the first of some workloads, and counts the rest.
+func someOf(ids []ID) string {
+	if len(ids) == 1 {
+		return ids[0].String()
+	}
+	return fmt.Sprintf("%s and %d more", ids[0], len(ids)-1)
 }

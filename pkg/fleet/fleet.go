@@ -19,6 +19,8 @@ import (
 type Fleet struct {
 	Client kubernetes.Interface
 	*Installation
+	// Surveying, if set, is called as a call reads the cluster, with the numbers of controllers and pods so far.
+	Surveying func(controllers, pods int)
 }
 
 type (

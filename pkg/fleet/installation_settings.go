@@ -78,3 +78,6 @@ func (in *Installation) readDeployment(ctx context.Context, client cluster.Clien
 func serves(c corev1.Container) bool {
 	return slices.Contains(slices.Concat(c.Command, c.Args), "serve")
 }
+
+// chartConfigMap names the ConfigMap in which the chart keeps its templates.
+func (in *Installation) chartConfigMap() string { return in.name() + "-templates" }

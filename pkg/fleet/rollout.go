@@ -23,13 +23,13 @@ const (
 // ErrNotRegistered means that a restarted pod would not be injected.
 var ErrNotRegistered = errors.New("the injector has no MutatingWebhookConfiguration, so a restart would leave pods uninjected")
 
-// Rollout restarts workloads as kubectl rollout restart does. It keeps no state
-// of its own, so it can be stopped at any time.
+// Rollout brings workloads up to date: Run restarts them as kubectl rollout restart does, and RunInPlace
+// replaces images in their running pods. All state is in the cluster, so it can be stopped at any time.
 type Rollout struct {
 	Fleet
 	// Parallel is how many workloads are worked on at a time.
 	Parallel int
-	// Timeout is for each workload.
+	// Timeout is for each workload that restarts, or each pod that is patched.
 	Timeout time.Duration
 	// Progress, if set, is called with each step of a workload, one call at a time.
 	Progress func(id ID, step string)
@@ -52,21 +52,13 @@ type Failure struct {
 // After a failure it begins no more, and waits for those that it has begun. A
 // workload whose next pod is refused is left as it is, and does not stop the rest.
 func (r Rollout) Run(ctx context.Context, reports []*Report) (Summary, error) {
-	run := &rolloutRun{Rollout: r, summary: Summary{Done: []ID{}, Failed: []Failure{}, NotStarted: []ID{}}}
-	if r.Parallel < 0 || r.Timeout < 0 {
-		return run.summary, fmt.Errorf("a rollout's Parallel (%d) and Timeout (%s) must not be negative", r.Parallel, r.Timeout)
-	}
-	var err error
-	run.client, run.chain, err = r.connect()
+	run, err := r.start()
 	if err != nil {
 		return run.summary, err
 	}
 	if len(run.chain.Mutating) == 0 {
 		return run.summary, ErrNotRegistered
 	}
-	run.Parallel = cmp.Or(r.Parallel, DefaultParallel)
-	run.Timeout = cmp.Or(r.Timeout, DefaultTimeout)
-
 	var unfinished, fresh []*Report
 	for _, report := range reports {
 		if report.Unfinished {
@@ -80,7 +72,19 @@ func (r Rollout) Run(ctx context.Context, reports []*Report) (Summary, error) {
 	return run.summary, nil
 }
 
-// A run is one call of Run.
+func (r Rollout) start() (*rolloutRun, error) {
+	run := &rolloutRun{Rollout: r, summary: Summary{Done: []ID{}, Failed: []Failure{}, NotStarted: []ID{}}}
+	if r.Parallel < 0 || r.Timeout < 0 {
+		return run, fmt.Errorf("a rollout's Parallel (%d) and Timeout (%s) must not be negative", r.Parallel, r.Timeout)
+	}
+	run.Parallel = cmp.Or(r.Parallel, DefaultParallel)
+	run.Timeout = cmp.Or(r.Timeout, DefaultTimeout)
+	var err error
+	run.client, run.chain, err = r.connect()
+	return run, err
+}
+
+// A rolloutRun is one call of Run or RunInPlace.
 type rolloutRun struct {
 	Rollout
 	client cluster.Client
@@ -96,37 +100,50 @@ func (r *rolloutRun) all(ctx context.Context, reports []*Report) {
 	group.SetLimit(r.Parallel)
 	for _, report := range reports {
 		group.Go(func() error {
-			if r.begins(ctx, report.ID) {
-				r.end(report, r.replace(ctx, report.ID))
+			if r.isStopped(ctx) {
+				r.skip(report.ID)
+				return nil
 			}
+			err := r.replace(ctx, report.ID)
+			r.end(report.ID, err, report.Unfinished || isHarmful(err))
 			return nil
 		})
 	}
 	_ = group.Wait() // The errors are in the summary.
 }
 
-func (r *rolloutRun) begins(ctx context.Context, id ID) bool {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if r.stopped || ctx.Err() != nil {
-		r.summary.NotStarted = append(r.summary.NotStarted, id)
-		return false
-	}
-	return true
+// leftAlone is a failure that has done no harm, and says nothing about other workloads.
+type leftAlone struct{ error }
+
+func isHarmful(err error) bool {
+	_, isHarmless := errors.AsType[leftAlone](err)
+	return !isHarmless
 }
 
-func (r *rolloutRun) end(report *Report, err error) {
+func (r *rolloutRun) isStopped(ctx context.Context) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.stopped || ctx.Err() != nil
+}
+
+func (r *rolloutRun) skip(id ID) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.summary.NotStarted = append(r.summary.NotStarted, id)
+}
+
+// end enters a workload in the summary. stopsAll says whether an error, if there is one, keeps all others from being begun.
+func (r *rolloutRun) end(id ID, err error, stopsAll bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if err == nil {
-		r.summary.Done = append(r.summary.Done, report.ID)
-		r.tell(report.ID, "done")
+		r.summary.Done = append(r.summary.Done, id)
+		r.tell(id, "done")
 		return
 	}
-	_, isHarmless := errors.AsType[leftAlone](err)
-	r.stopped = r.stopped || !isHarmless || report.Unfinished
-	r.summary.Failed = append(r.summary.Failed, Failure{ID: report.ID, Reason: err.Error()})
-	r.tell(report.ID, "stopped: "+err.Error())
+	r.stopped = r.stopped || stopsAll
+	r.summary.Failed = append(r.summary.Failed, Failure{ID: id, Reason: err.Error()})
+	r.tell(id, "stopped: "+err.Error())
 }
 
 func (r *rolloutRun) step(id ID, step string) {

@@ -35,11 +35,16 @@ func NewPlan(all []*Report, templates []string, limit int) RestartPlan {
 			fresh = append(fresh, r)
 		}
 	}
-	room := len(fresh)
-	if limit > 0 {
-		room = min(room, max(0, limit-len(p.Restart)))
-	}
+	room := roomFor(len(fresh), len(p.Restart), limit)
 	p.Restart = append(p.Restart, fresh[:room]...)
 	p.Later = append(p.Later, fresh[room:]...)
 	return p
+}
+
+// roomFor returns how many fresh workloads a limit has room for, beside the unfinished ones. A limit of 0 is none.
+func roomFor(fresh, unfinished, limit int) int {
+	if limit == 0 {
+		return fresh
+	}
+	return min(fresh, max(0, limit-unfinished))
 }

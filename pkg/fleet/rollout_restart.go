@@ -18,10 +18,7 @@ import (
 
 const pollInterval = time.Second
 
-// leftAlone is a failure that has done no harm, and says nothing about other workloads.
-type leftAlone struct{ error }
-
-// A look is a workload as it is now.
+// A snapshot is a workload as it is now.
 type snapshot struct {
 	drift.Workload
 	pods   []*jsontree.Node

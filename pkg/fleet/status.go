@@ -15,16 +15,9 @@ func (f Fleet) Status(ctx context.Context, scope Scope) ([]*Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	judges := map[ID]*drift.Judge{}
-	err = client.Survey(ctx, scope, cluster.Visitor{
-		Workload: func(w drift.Workload) (err error) {
-			judges[w.ID], err = drift.NewJudge(ctx, chain, w)
-			return err
-		},
-		Pod: func(owner ID, pod *jsontree.Node) error {
-			_, err := judges[owner].Add(ctx, pod)
-			return err
-		},
+	judges, err := f.judgeAll(ctx, client, chain, scope, func(judge *drift.Judge, _ ID, pod *jsontree.Node) error {
+		_, err := judge.Add(ctx, pod)
+		return err
 	})
 	if err != nil {
 		return nil, err
@@ -43,6 +36,21 @@ func (f Fleet) Status(ctx context.Context, scope Scope) ([]*Report, error) {
 	}
 	slices.SortFunc(reports, func(a, b *Report) int { return a.Compare(b.ID) })
 	return reports, ctx.Err()
+}
+
+// judgeAll gives each workload of a scope a judge, and calls visit with each of its live pods.
+func (f Fleet) judgeAll(ctx context.Context, client cluster.Client, chain drift.Chain, scope Scope,
+	visit func(judge *drift.Judge, owner ID, pod *jsontree.Node) error,
+) (map[ID]*drift.Judge, error) {
+	judges := map[ID]*drift.Judge{}
+	return judges, client.Survey(ctx, scope, cluster.Visitor{
+		Count: f.Surveying,
+		Workload: func(w drift.Workload) (err error) {
+			judges[w.ID], err = drift.NewJudge(ctx, chain, w)
+			return err
+		},
+		Pod: func(owner ID, pod *jsontree.Node) error { return visit(judges[owner], owner, pod) },
+	})
 }
 
 // findRefusals tells the judges of workloads that lack pods what their controllers
