@@ -14,6 +14,7 @@ import (
 
 	"github.com/injector/injector/internal/jsontree"
 	"github.com/injector/injector/internal/testbed/controlplane"
+	"github.com/injector/injector/internal/testbed/programs"
 )
 
 const podsPerDeployment = 10
@@ -59,7 +60,31 @@ func (b *bench) fleet(ctx context.Context) error {
 	}
 	b.report(seconds[1] <= 12*seconds[0], "status on 1,000 and 10,000 pods: %.1f and %.1f s: %.1f times (target 12)", seconds[0], seconds[1], seconds[1]/seconds[0])
 	b.report(memory[1] < 200, "  at most %.0f and %.0f MiB (target 200)", memory[0], memory[1])
+	listing, err := listPods(ctx, plane)
+	if err != nil {
+		return err
+	}
+	b.report(seconds[1] <= listing/2, "  kubectl get pods -A -o json takes %.1f s, and status %.2f of that (target 0.5)", listing, seconds[1]/listing)
 	return nil
+}
+
+// listPods returns the seconds that kubectl takes to print every pod.
+func listPods(ctx context.Context, plane *controlplane.ControlPlane) (float64, error) {
+	kubectl, err := programs.Find(ctx, programs.Kubectl)
+	if err != nil {
+		return 0, err
+	}
+	var runs []float64
+	for range 3 {
+		cmd := exec.CommandContext(ctx, kubectl, "get", "pods", "-A", "-o", "json")
+		cmd.Env = append(os.Environ(), plane.Env()...)
+		start := time.Now()
+		if err := cmd.Run(); err != nil {
+			return 0, fmt.Errorf("kubectl get pods: %w", err)
+		}
+		runs = append(runs, time.Since(start).Seconds())
+	}
+	return median(runs), nil
 }
 
 // createWorkload does the controllers' work too, which is faster without them.
@@ -87,20 +112,12 @@ func createWorkload(ctx context.Context, plane *controlplane.ControlPlane, name,
 	return nil
 }
 
-// status watches the peak from outside, since the kernel's own figure for a child includes its parent's.
 func (b *bench) status(ctx context.Context, plane *controlplane.ControlPlane, workloads int) (took time.Duration, peak float64, err error) {
 	var out bytes.Buffer
 	cmd := exec.CommandContext(ctx, b.injector, "status", "-A")
 	cmd.Env, cmd.Stdout, cmd.Stderr = append(os.Environ(), plane.Env()...), &out, &out
-	start, ended := time.Now(), make(chan error, 1)
-	if err := cmd.Start(); err != nil {
-		return 0, 0, err
-	}
-	go func() { ended <- cmd.Wait() }()
-	for ; len(ended) == 0; time.Sleep(10 * time.Millisecond) {
-		now, _ := mebibytes(cmd.Process.Pid, "VmHWM") // It may just have ended.
-		peak = max(peak, now)
-	}
+	start := time.Now()
+	peak, _ = runAndWatch(cmd) // It exits with 1, as the pods are outdated.
 	took = time.Since(start)
 	if strings.Count(out.String(), fmt.Sprintf(" 0/%d ", podsPerDeployment)) != workloads {
 		return 0, 0, fmt.Errorf("status did not find %d stale workloads: %.500s", workloads, out.String())

@@ -50,6 +50,7 @@ var parts = []part{
 	{"cluster", (*bench).cluster},
 	{"commands", (*bench).commands},
 	{"fleet", (*bench).fleet},
+	{"patch", (*bench).patch},
 	{"controller", (*bench).controller},
 }
 
@@ -79,6 +80,9 @@ func run(ctx context.Context, args []string) error {
 	}
 	if args[0] == textbookCommand && len(args) == 3 {
 		return serveTextbook(ctx, args[1], args[2])
+	}
+	if args[0] == patchCommand {
+		return patchOnTheNode()
 	}
 	chosen, err := choose(args[1:])
 	if err != nil {
