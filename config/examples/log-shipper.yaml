@@ -12,7 +12,8 @@ templates:
         - name: log-shipper
           image: {{ .Values.image }}
           restartPolicy: Always
-          command: [tail, -F, /logs/{{ .Workload.name }}.log]
+          # As a container's first process, tail would ignore SIGTERM and hold up the end of every pod.
+          command: [sh, -c, 'trap "exit 0" TERM; tail -F "$0" & wait', /logs/{{ .Workload.name }}.log]
           volumeMounts:
           - {name: logs, mountPath: /logs, readOnly: true}
           resources:
