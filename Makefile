@@ -14,9 +14,12 @@ help: ## List these targets
 build: ## Build bin/injector
 	go build -o bin/injector ./cmd/injector
 
-demo: build ## Inject a pod on a throwaway control plane; KEEP=1 keeps it running for kubectl, ROLLBACK=1 shows a bad edit rolled back
+# On a node, the demo builds the injector's image in place of bin/injector. npm sets NODE to a path, so only 1 counts.
+ON_NODE = $(filter 1,$(NODE))
+
+demo: $(if $(ON_NODE),,build) ## Inject a pod on a throwaway cluster; NODE=1 really runs it (needs root), ROLLBACK=1 shows a bad edit rolled back, KEEP=1 keeps it up for kubectl
 	go build -o bin/demo ./tools/demo
-	@bin/demo $(if $(filter-out 0,$(KEEP)),-keep) $(if $(filter-out 0,$(ROLLBACK)),-rollback) bin/injector
+	@bin/demo $(if $(filter-out 0,$(KEEP)),-keep) $(if $(filter-out 0,$(ROLLBACK)),-rollback) $(if $(ON_NODE),-node,bin/injector)
 
 quick: ## Run the tests that need no control plane
 	go test -short ./...
@@ -27,7 +30,7 @@ test: ## Run all tests with the race detector, those on a real control plane too
 
 # These tests mostly wait for the kubelet, so more of them run at once than there are cores.
 test-node: ## Run the tests that start pods on a real node; needs root
-	go test -tags node -count=1 -parallel 8 -timeout 30m ./e2e/node
+	go test -tags node -count=1 -p 1 -parallel 8 -timeout 30m ./internal/testbed/node ./e2e/node ./tools/demo
 
 lint: ## Run go vet and golangci-lint
 	go vet -tags node ./...
