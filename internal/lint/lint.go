@@ -58,7 +58,7 @@ func (l *linter) checkSet(ctx context.Context, set *templates.Set, own map[*temp
 			continue // Loading has reported that.
 		}
 		samples := own[t]
-		for _, made := range t.Samples(ctx) {
+		for _, made := range t.Trial().Samples(ctx) {
 			samples = append(samples, &sample{Sample: made, template: t})
 		}
 		if ctx.Err() != nil {
@@ -84,7 +84,7 @@ func (l *linter) checkText(ctx context.Context, t *templates.Template) {
 			l.add(Finding{Severity: Error, Template: t.Name, File: t.File, Message: text})
 		}
 	}
-	for _, found := range t.Findings(ctx) {
+	for _, found := range t.Trial().Findings(ctx) {
 		if found.Rule == "" {
 			l.add(Finding{Severity: Error, Template: t.Name, File: found.File, Line: found.Line, Message: found.Message})
 		} else {

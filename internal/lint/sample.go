@@ -7,12 +7,13 @@ import (
 
 	"github.com/injector/injector/internal/jsontree"
 	"github.com/injector/injector/internal/podspec"
+	"github.com/injector/injector/internal/render"
 	"github.com/injector/injector/pkg/templates"
 )
 
 // A sample is one rendering of a template, for a made-up pod or for one of the user's.
 type sample struct {
-	*templates.Sample
+	*render.Sample
 	template *templates.Template
 	// pod is the user's own object that it was rendered for, or nil.
 	pod *jsontree.Node

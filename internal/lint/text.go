@@ -6,11 +6,12 @@ import (
 	"slices"
 
 	"github.com/injector/injector/internal/message"
+	"github.com/injector/injector/internal/render"
 	"github.com/injector/injector/pkg/templates"
 )
 
 func podName(t *templates.Template, warn warnOnLine) {
-	for _, use := range t.Uses() {
+	for _, use := range t.Trial().Uses() {
 		asPod := slices.Equal(use.Path, []string{"Pod", "metadata", "name"})
 		asObject := slices.Equal(use.Path, []string{"Object", "metadata", "name"})
 		if asPod || (asObject && slices.Contains(t.Kinds(), "Pod")) {
@@ -24,7 +25,7 @@ func undeclaredParameters(t *templates.Template, warn warnOnLine) {
 	for _, p := range t.Params {
 		declared = append(declared, p.Name)
 	}
-	for _, use := range t.Uses() {
+	for _, use := range t.Trial().Uses() {
 		if len(use.Path) < 2 || use.Path[0] != "Params" || slices.Contains(declared, use.Path[1]) {
 			continue
 		}
@@ -34,10 +35,10 @@ func undeclaredParameters(t *templates.Template, warn warnOnLine) {
 }
 
 func unusedParameters(t *templates.Template, warn warnOnLine) {
-	uses := t.Uses()
+	uses := t.Trial().Uses()
 	for _, p := range t.Params {
 		// A use of all the data, or of all parameters, may reach it too.
-		reaches := func(use templates.Use) bool {
+		reaches := func(use render.Use) bool {
 			steps := min(len(use.Path), 2)
 			return slices.Equal(use.Path[:steps], []string{"Params", p.Name}[:steps])
 		}
@@ -49,7 +50,7 @@ func unusedParameters(t *templates.Template, warn warnOnLine) {
 }
 
 func parsedText(t *templates.Template, warn warnOnLine) {
-	for _, use := range t.Parses() {
+	for _, use := range t.Trial().Parses() {
 		warn(use.File, use.Line, "this parses text that a pod's author may write, who then chooses the structure")
 	}
 }

@@ -17,6 +17,7 @@
 //	files.go                  turn a container's files into annotations, volumes and mounts
 //	trace.go                  after a fault, find the line of the source that caused it
 //	trial_*.go                at load, do all this for made-up pods
+//	findings.go, sample.go    the same for lint
 package render
 
 import (
@@ -35,8 +36,7 @@ import (
 
 // An Engine renders one template. It is safe for concurrent use.
 type Engine struct {
-	Program *Program
-
+	program *Program
 	name    string
 	options *Options
 	body    *Schema
@@ -59,7 +59,7 @@ type Kinds struct{ Pods, Others bool }
 func New(name string, p *Program, options *Options, kinds Kinds, values map[string]any, limits Limits) *Engine {
 	body := bodySchema(bodyKind{otherKinds: kinds.Others, required: options.Required, combinesAffinity: len(options.Combine) > 0})
 	return &Engine{
-		Program: p, name: name, options: options, body: body, values: values, kinds: kinds, limits: limits, reads: readsOf(p.Uses),
+		program: p, name: name, options: options, body: body, values: values, kinds: kinds, limits: limits, reads: readsOf(p.uses),
 		skeletons: skeletonCache{limit: limits.Kept},
 		decodes:   slices.ContainsFunc(p.sites, func(s *site) bool { return s.Function.Decodes }),
 	}
@@ -97,7 +97,7 @@ func (e *Engine) Render(ctx context.Context, in *Input) (result Result) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			internal := &value.Error{Fault: value.FaultInternal, Cause: "internal error", Detail: message.Clip(fmt.Sprint(cause), 200)}
-			result = Result{Errors: []*value.Error{internal.At(e.Program.Start())}}
+			result = Result{Errors: []*value.Error{internal.At(e.program.Start())}}
 			return
 		}
 		r.reset()
@@ -120,7 +120,7 @@ func (e *Engine) run(ctx context.Context, r *renderer, in *Input) Result {
 	result := Result{Mistakes: r.mistakes, Vague: r.vague, size: r.size}
 	result.Body, result.Errors = e.fill(r)
 	if len(result.Errors) > 0 {
-		trace := e.Trace(ctx, in)
+		trace := e.trace(ctx, in)
 		for i, err := range result.Errors {
 			result.Errors[i] = err.At(trace.placeOf(err.Line))
 		}
@@ -155,7 +155,7 @@ func (e *Engine) renderer() *renderer {
 	if r, ok := e.renderers.Get().(*renderer); ok {
 		return r
 	}
-	r := &renderer{program: e.Program, limits: e.limits, bound: map[string]*template.Template{}}
+	r := &renderer{program: e.program, limits: e.limits, bound: map[string]*template.Template{}}
 	r.filler.tracker = &r.tracker
 	r.filler.affordYAML = func(printed any) *value.Error { return r.afford("toYaml", funcs.YAMLCost(printed)) }
 	return r

@@ -17,10 +17,10 @@ import (
 // value in the place of the value. A nil type is one that is not known, and whatever
 // is read from it passes.
 
-// Misspelt returns the names that the template's data can never have, each with a suggestion.
-func (e *Engine) Misspelt() []*value.Error {
+// misspelt returns the names that the template's data can never have, each with a suggestion.
+func (e *Engine) misspelt() []*value.Error {
 	root := e.kinds.dataType()
-	c := &speller{program: e.Program, root: root, visited: map[typedVisit]bool{}, verdicts: map[parse.Node]*value.Error{}}
+	c := &speller{program: e.program, root: root, visited: map[typedVisit]bool{}, verdicts: map[parse.Node]*value.Error{}}
 	c.tree(mainName, root)
 	errs := slices.DeleteFunc(slices.Collect(maps.Values(c.verdicts)), func(e *value.Error) bool { return e == nil })
 	slices.SortFunc(errs, func(a, b *value.Error) int {

@@ -54,10 +54,10 @@ type tree struct {
 // A Program is a template with its helpers, or the shared helpers alone. The zero value has none. It never changes.
 type Program struct {
 	sites []*site
-	// Uses is where the template, and the helpers that it passes its data to, read that data.
-	Uses []Use
-	// Parses is where it gives fromYaml or fromJson a text that a pod's author may choose.
-	Parses      []Use
+	// uses is where the template, and the helpers that it passes its data to, read that data.
+	uses []Use
+	// parses is where it gives fromYaml or fromJson a text that a pod's author may choose.
+	parses      []Use
 	comparisons []comparison
 
 	trees   map[string]*tree

@@ -14,8 +14,8 @@ import (
 // It notes one place for each line that is not blank, since indent and trim
 // add and remove only blank ones.
 
-// A Trace is a render that knows the source of each of its lines.
-type Trace struct {
+// A tracedRender is a render that knows the source of each of its lines.
+type tracedRender struct {
 	program  *Program
 	skeleton string
 	parsed   *value.Node // once it is needed
@@ -23,9 +23,9 @@ type Trace struct {
 	places   []value.Place // by the number of the line; the first is the template's start
 }
 
-// Trace renders again. If that fails, all is traced to the template's start.
-func (e *Engine) Trace(ctx context.Context, in *Input) *Trace {
-	t := &Trace{program: e.Program, places: []value.Place{e.Program.Start()}}
+// trace renders again. If that fails, all is traced to the template's start.
+func (e *Engine) trace(ctx context.Context, in *Input) *tracedRender {
+	t := &tracedRender{program: e.program, places: []value.Place{e.program.Start()}}
 	r := e.renderer()
 	if r.render(ctx, e.dot(in, &r.tracker), mode{trial: in.Trial, trace: true, reserve: in.Reserve}) != nil {
 		return t
@@ -42,10 +42,10 @@ func (e *Engine) Trace(ctx context.Context, in *Input) *Trace {
 	return t
 }
 
-func (t *Trace) placeOf(line int) value.Place { return t.places[min(line, len(t.places)-1)] }
+func (t *tracedRender) placeOf(line int) value.Place { return t.places[min(line, len(t.places)-1)] }
 
 // find follows keys and list indexes as far as they lead, and returns that node and the line that names it.
-func (t *Trace) find(path []string) (n *value.Node, line int) {
+func (t *tracedRender) find(path []string) (n *value.Node, line int) {
 	n = t.root()
 	line = n.Line
 	for _, step := range path {
@@ -63,7 +63,7 @@ func (t *Trace) find(path []string) (n *value.Node, line int) {
 	return n, line
 }
 
-func (t *Trace) root() *value.Node {
+func (t *tracedRender) root() *value.Node {
 	if t.parsed == nil {
 		root, err := value.ParseSkeleton(t.skeleton)
 		if err != nil {
@@ -74,20 +74,20 @@ func (t *Trace) root() *value.Node {
 	return t.parsed
 }
 
-// Locate returns the source of a rendered field, or of the nearest field above it that was rendered.
-func (t *Trace) Locate(path []string) value.Place {
+// locate returns the source of a rendered field, or of the nearest field above it that was rendered.
+func (t *tracedRender) locate(path []string) value.Place {
 	_, line := t.find(path)
 	return t.placeOf(line)
 }
 
 // originAt says where the values that were printed within a field came from.
-func (t *Trace) originAt(path []string) value.Origin {
+func (t *tracedRender) originAt(path []string) value.Origin {
 	field, _ := t.find(path)
 	return originOf(field, t.slots)
 }
 
 // isSteered reports whether a pod's author may steer a branch that touches a field or the gap after it.
-func (t *Trace) isSteered(path []string) bool {
+func (t *tracedRender) isSteered(path []string) bool {
 	last, first := t.find(path)
 	for len(last.Items) > 0 {
 		last = last.Items[len(last.Items)-1]

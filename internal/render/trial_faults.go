@@ -18,7 +18,7 @@ import (
 
 // A rendering is a sample and what the template gave for it.
 type rendering struct {
-	*Sample
+	sample *Sample
 	Result
 }
 
@@ -26,7 +26,7 @@ func (t Trial) renderAll(ctx context.Context, samples []*Sample) []rendering {
 	var all []rendering
 	size := 0
 	for _, sample := range samples {
-		result := t.Render(ctx, &sample.Input)
+		result := t.Render(ctx, &sample.input)
 		all = append(all, rendering{sample, result})
 		// All the bodies are in memory at once, so a template with very large ones gets fewer samples.
 		size += result.size
@@ -56,43 +56,13 @@ func (t Trial) LoadErrors(ctx context.Context) []*value.Error {
 	return errs
 }
 
-// Doubts is what the samples show of a template that loads.
-type Doubts struct {
-	Failures []*value.Error
-	Invalid  []*value.Error // fields for which the API server would refuse a pod
-}
-
-// Doubts renders the samples. A fault is there once for each that has it.
-func (t Trial) Doubts(ctx context.Context) Doubts {
-	renderings := t.renderAll(ctx, append(t.trials(), t.job()))
-	doubts := Doubts{Failures: t.ownFaults(renderings)}
-	excused := t.excused()
-	if slices.ContainsFunc(t.Params, func(p TrialParam) bool { return p.MadeUp != nil }) {
-		excused |= value.FromParams
-	}
-	for _, r := range renderings {
-		for _, mistake := range r.Mistakes {
-			if t.isOwn(mistake, r.Sample) {
-				doubts.Failures = append(doubts.Failures, mistake)
-			}
-		}
-		for _, f := range r.invalid() {
-			trace := t.Trace(ctx, &r.Input)
-			if trace.originAt(fieldPath(f))&excused == 0 {
-				doubts.Invalid = append(doubts.Invalid, located(f, trace))
-			}
-		}
-	}
-	return doubts
-}
-
 // excused returns the origins of the data that a sample makes up or lacks.
 func (t Trial) excused() value.Origin {
 	hasNoDefault := func(p TrialParam) bool { return p.Default == nil }
 	isUndeclared := func(use Use) bool {
 		return len(use.Path) > 1 && use.Path[0] == "Params" && !slices.ContainsFunc(t.Params, func(p TrialParam) bool { return p.Name == use.Path[1] })
 	}
-	if slices.ContainsFunc(t.Params, hasNoDefault) || slices.ContainsFunc(t.Program.Uses, isUndeclared) {
+	if slices.ContainsFunc(t.Params, hasNoDefault) || slices.ContainsFunc(t.program.uses, isUndeclared) {
 		return value.FromAuthor
 	}
 	return value.FromObject
@@ -109,7 +79,7 @@ func (t Trial) ownFaults(renderings []rendering) []*value.Error {
 		var lacking []*value.Error
 		for _, e := range r.Errors {
 			switch {
-			case !t.isOwn(e, r.Sample):
+			case !t.isOwn(e, r.sample):
 			case !e.Absent:
 				errs = append(errs, e)
 			case !r.Vague:
@@ -145,7 +115,7 @@ func (t Trial) alwaysInvalid(ctx context.Context, renderings []rendering) []*val
 		if slices.ContainsFunc(renderings, lacksIt) || first.mayNotApply(path) {
 			continue
 		}
-		trace := t.Trace(ctx, &first.Input)
+		trace := t.trace(ctx, &first.sample.input)
 		if trace.originAt(around)&value.FromAuthor == 0 && !trace.isSteered(around) {
 			errs = append(errs, located(f, trace))
 		}
@@ -183,7 +153,7 @@ func fieldPath(f validity.Fault) []string {
 	return path
 }
 
-func located(f validity.Fault, trace *Trace) *value.Error {
+func located(f validity.Fault, trace *tracedRender) *value.Error {
 	e := &value.Error{Field: f.Field, Cause: f.Cause, Detail: f.Detail}
-	return e.At(trace.Locate(fieldPath(f)))
+	return e.At(trace.locate(fieldPath(f)))
 }

@@ -17,8 +17,6 @@ import (
 
 const (
 	maxTrials = 64
-	// freeText is valid in names, images, labels and annotations, and occurs in no real template.
-	freeText = "qzfreeqz"
 
 	plainPod = `{"apiVersion":"v1","kind":"Pod","metadata":{"generateName":"sample-"},
 		"spec":{"containers":[{"name":"app","image":"example.com/app:1"}],"restartPolicy":"Always","serviceAccountName":"default"}}`
@@ -35,7 +33,7 @@ const (
 			"restartPolicy":"Always","serviceAccountName":"default"}}`
 )
 
-// Trial is what a trial needs to know of one.
+// A Trial is a template with what it takes to make up pods for it. Its Engine is nil if the template did not load.
 type Trial struct {
 	*Engine
 	Params                      []TrialParam
@@ -58,33 +56,14 @@ type TrialParam struct {
 	Parse func(text string) (value any, cause string)
 }
 
-// A Sample is a made-up input.
-type Sample struct {
-	Input
-	// Free names what was given the free text, in the place of one that a pod's author chooses.
-	Free string
-	// probing means that the sample was made up to reach a branch, so only the
-	// structure that it renders is held against the template.
-	probing bool
-}
-
-// HasFreeText reports whether the free text of a sample was printed into a text.
-func HasFreeText(text string) bool { return strings.Contains(strings.ToLower(text), freeText) }
-
-// IsMadeUp reports whether a text that a sample rendered holds a value that a real object would replace.
-func IsMadeUp(text string) bool {
-	words := strings.FieldsFunc(text, func(r rune) bool { return r < 'a' || r > 'z' })
-	return text == "1" || HasFreeText(text) || slices.Contains(words, SampleText)
-}
-
 // trials returns a plain sample, a full one, one with every label, annotation
 // and parameter that the template reads, and one for each choice that it makes.
 func (t Trial) trials() []*Sample {
-	if len(t.Program.Uses) == 0 {
+	if len(t.program.uses) == 0 {
 		return []*Sample{t.sample(plainPod)}
 	}
 	trials := []*Sample{t.sample(plainPod), t.sample(fullPod), t.probe()}
-	for _, c := range t.Program.comparisons {
+	for _, c := range t.program.comparisons {
 		if len(trials) < maxTrials && len(c.Path) > 2 {
 			sample := t.probe()
 			sample.set(c.Path, c.Literal, true)
@@ -96,7 +75,7 @@ func (t Trial) trials() []*Sample {
 			value, cause := p.Parse(choice)
 			if cause == "" && len(trials) < maxTrials {
 				sample := t.probe()
-				sample.Params[p.Name] = value
+				sample.input.Params[p.Name] = value
 				trials = append(trials, sample)
 			}
 		}
@@ -106,7 +85,7 @@ func (t Trial) trials() []*Sample {
 
 func (t Trial) choices(p TrialParam) []string {
 	choices := slices.Clone(p.Choices)
-	for _, c := range t.Program.comparisons {
+	for _, c := range t.program.comparisons {
 		if slices.Equal(c.Path, []string{"Params", p.Name}) && !slices.Contains(choices, c.Literal) {
 			choices = append(choices, c.Literal)
 		}
@@ -114,25 +93,48 @@ func (t Trial) choices(p TrialParam) []string {
 	return choices
 }
 
-// EachSample renders the trials, a Job's pod, and samples with free text in one
-// place each. It passes over those on which the template fails.
-func (t Trial) EachSample(ctx context.Context, visit func(*Sample, *jsontree.Node)) {
+// Samples renders the trials, a Job's pod, and pods with free text in one place each.
+// It leaves out those on which the template fails.
+func (t Trial) Samples(ctx context.Context) []*Sample {
+	if t.Engine == nil {
+		return nil
+	}
 	samples := append(t.trials(), t.job(), t.withAllRead("1"))
 	// One free text at a time, since the others may have to be absent, or there, or numbers.
 	for _, others := range [...]string{"", SampleText, "1"} {
 		samples = append(samples, t.withFreeText(others)...)
 	}
-	for _, sample := range samples {
-		if result := t.Render(ctx, &sample.Input); len(result.Errors) == 0 {
-			visit(sample, result.Body)
+	var rendered []*Sample
+	for _, made := range samples {
+		if result := t.Render(ctx, &made.input); len(result.Errors) == 0 {
+			sample := t.SampleOf(made.input, result.Body)
+			sample.free = made.free
+			rendered = append(rendered, sample)
 		}
 	}
+	return rendered
+}
+
+// Uses lists where the template, and the helpers that it passes its data to, read that data.
+func (t Trial) Uses() []Use {
+	if t.Engine == nil {
+		return nil
+	}
+	return t.program.uses
+}
+
+// Parses lists where the template gives fromYaml or fromJson a text that may come from the object or a parameter.
+func (t Trial) Parses() []Use {
+	if t.Engine == nil {
+		return nil
+	}
+	return t.program.parses
 }
 
 func (t Trial) job() *Sample {
 	job := t.sample(plainPod)
-	job.Workload.Kind = "Job"
-	job.Object.Get("spec").Set("restartPolicy", jsontree.String("Never"))
+	job.input.Workload.Kind = "Job"
+	job.input.Object.Get("spec").Set("restartPolicy", jsontree.String("Never"))
 	return job
 }
 
@@ -140,16 +142,16 @@ func (t Trial) withFreeText(others string) []*Sample {
 	var samples []*Sample
 	add := func(free string) *Sample {
 		sample := t.withAllRead(others)
-		sample.Free = free
+		sample.free = free
 		samples = append(samples, sample)
 		return sample
 	}
 	for _, p := range t.Params {
 		if p.IsFree {
-			add("the parameter " + p.Name).Params[p.Name], _ = p.Parse(freeText)
+			add("the parameter " + p.Name).input.Params[p.Name], _ = p.Parse(freeText)
 		}
 	}
-	uses := t.Program.Uses
+	uses := t.program.uses
 	for _, use := range uses[:min(len(uses), maxTrials)] {
 		switch path := use.Path; {
 		case isOfObject(path):
@@ -167,7 +169,7 @@ func (t Trial) probe() *Sample {
 	sample.probing = true
 	for _, p := range t.Params {
 		if p.MadeUp != nil {
-			sample.Params[p.Name] = p.MadeUp
+			sample.input.Params[p.Name] = p.MadeUp
 		}
 	}
 	return sample
@@ -176,7 +178,7 @@ func (t Trial) probe() *Sample {
 // withAllRead gives each label and annotation that the template reads a value, unless that is empty.
 func (t Trial) withAllRead(value string) *Sample {
 	sample := t.sample(fullPod)
-	for _, use := range t.Program.Uses {
+	for _, use := range t.program.uses {
 		if value != "" {
 			sample.set(use.Path, value, false)
 		}
@@ -199,16 +201,16 @@ func (t Trial) sample(pod string) *Sample {
 		ServiceAccount: ServiceAccount{Labels: map[string]string{}, Annotations: map[string]string{}},
 		Workload:       Workload{Kind: "Deployment", Name: SampleText},
 	}
-	sample := &Sample{Input: Input{Data: data, Params: map[string]any{}, Trial: true}}
+	sample := &Sample{input: Input{Data: data, Params: map[string]any{}, Trial: true}}
 	wanted := selected(t.Selector)
 	for _, key := range slices.Sorted(maps.Keys(wanted)) {
 		sample.set([]string{"Object", "metadata", "labels", key}, wanted[key], true)
 	}
 	for _, p := range t.Params {
 		if p.Default != nil {
-			sample.Params[p.Name] = p.Default
+			sample.input.Params[p.Name] = p.Default
 		} else if p.Required {
-			sample.Params[p.Name] = p.MadeUp
+			sample.input.Params[p.Name] = p.MadeUp
 		}
 	}
 	return sample
@@ -240,7 +242,7 @@ func isOfObject(path []string) bool {
 // set gives the sample a label or an annotation, if that is where the path leads.
 func (s *Sample) set(path []string, value string, replace bool) {
 	if isOfObject(path) {
-		entries := s.Object.Get("metadata").Ensure(path[2], jsontree.KindObject)
+		entries := s.input.Object.Get("metadata").Ensure(path[2], jsontree.KindObject)
 		if replace || entries.Get(path[3]) == nil {
 			entries.Set(path[3], jsontree.String(value))
 		}
@@ -250,8 +252,8 @@ func (s *Sample) set(path []string, value string, replace bool) {
 		return
 	}
 	entries := map[string]map[string]string{
-		"Namespace.labels": s.Namespace.Labels, "Namespace.annotations": s.Namespace.Annotations,
-		"ServiceAccount.labels": s.ServiceAccount.Labels, "ServiceAccount.annotations": s.ServiceAccount.Annotations,
+		"Namespace.labels": s.input.Namespace.Labels, "Namespace.annotations": s.input.Namespace.Annotations,
+		"ServiceAccount.labels": s.input.ServiceAccount.Labels, "ServiceAccount.annotations": s.input.ServiceAccount.Annotations,
 	}[path[0]+"."+path[1]]
 	_, has := entries[path[2]]
 	if entries != nil && (replace || !has) {

@@ -132,7 +132,7 @@ func (a *analysis) parse(function string, at value.Place) {
 		return s.Name == function && s.Place == at && len(s.Args) > 0 && s.Args[0].Origin&value.FromAuthor != 0
 	}
 	if slices.ContainsFunc(a.program.sites, parsesAuthorsText) {
-		a.program.Parses = append(a.program.Parses, Use{File: at.File, Line: at.Line})
+		a.program.parses = append(a.program.parses, Use{File: at.File, Line: at.Line})
 	}
 }
 
@@ -184,5 +184,5 @@ func pathOf(n parse.Node, in rootScope) ([]string, bool) {
 
 func (a *analysis) use(n parse.Node, path []string, in rootScope) {
 	at := in.source.placeOf(n.Position())
-	a.program.Uses = append(a.program.Uses, Use{Path: path, File: at.File, Line: at.Line})
+	a.program.uses = append(a.program.uses, Use{Path: path, File: at.File, Line: at.Line})
 }

@@ -1,8 +1,6 @@
 package templates
 
 import (
-	"cmp"
-	"slices"
 	"strings"
 
 	"github.com/injector/injector/internal/render/value"
@@ -41,18 +39,9 @@ func errorOf(template string, e *Error) *Error {
 
 // errorsOf names the template, orders the errors by place and drops repeats.
 func errorsOf(template string, errs []*Error) Errors {
-	var distinct Errors
-	seen := map[Error]bool{}
-	for _, e := range errs {
-		// A loop makes the same mistake at every index.
-		key := value.Error{File: e.File, Line: e.Line, Field: e.Field[strings.LastIndexByte(e.Field, ']')+1:], Cause: e.Cause}
-		if !seen[key] {
-			seen[key] = true
-			distinct = append(distinct, errorOf(template, e))
-		}
+	var named Errors
+	for _, e := range value.Distinct(errs) {
+		named = append(named, errorOf(template, e))
 	}
-	slices.SortStableFunc(distinct, func(a, b *Error) int {
-		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line))
-	})
-	return distinct
+	return named
 }

@@ -34,7 +34,7 @@ type platformRules struct{}
 
 func (platformRules) checkHeader(*headerReader, *Template, map[string]any) {}
 func (platformRules) limits(File) render.Limits                            { return render.DefaultLimits() }
-func (platformRules) try(t *Template) []*Error                             { return t.onTrial().LoadErrors(context.Background()) }
+func (platformRules) try(t *Template) []*Error                             { return t.Trial().LoadErrors(context.Background()) }
 
 func (s *Set) reload(files []File, author rules) (*Set, error) {
 	byKey := group(files)

@@ -26,7 +26,7 @@ func LoadTeam(files []File) (*Set, error) { return loadTeam(files, teamRules{}) 
 
 // CheckTeam is LoadTeam with the made-up pods, for files that are being applied. If ctx ends, that is a fault.
 func CheckTeam(ctx context.Context, files []File) (*Set, error) {
-	return loadTeam(files, teamRules{trial: func(t *Template) []*Error { return t.onTrial().LoadErrors(ctx) }})
+	return loadTeam(files, teamRules{trial: func(t *Template) []*Error { return t.Trial().LoadErrors(ctx) }})
 }
 
 func loadTeam(files []File, author teamRules) (*Set, error) {

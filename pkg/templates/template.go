@@ -80,25 +80,6 @@ func (t *Template) Render(ctx context.Context, in Input) (Rendered, error) {
 	return Rendered{Body: result.Body, Hash: params.hash, Reads: t.engine.Digest(&input)}, nil
 }
 
-// Use is a place where a template reads its data: a Path such as Pod, metadata, name, with its File and Line.
-type Use = render.Use
-
-// Uses lists where the template, and the helpers that it passes its data to, read that data.
-func (t *Template) Uses() []Use {
-	if t.engine == nil {
-		return nil
-	}
-	return t.engine.Program.Uses
-}
-
-// Parses lists where the template gives fromYaml or fromJson a text that may come from the object or a parameter.
-func (t *Template) Parses() []Use {
-	if t.engine == nil {
-		return nil
-	}
-	return t.engine.Program.Parses
-}
-
 // ReadsObject reports whether the template may read the object.
 func (t *Template) ReadsObject() bool { return t.engine.Reads("Object") }
 

@@ -15,16 +15,13 @@ func TestZeroValues(t *testing.T) {
 	if template.Mismatch(pod) != "kinds" || template.ReadsObject() || template.Revision() != "" {
 		t.Error("a template with no text matches, reads or has a revision")
 	}
-	if len(template.Uses())+len(template.Samples(t.Context()))+len(template.Findings(t.Context())) > 0 {
+	if len(template.Trial().Uses())+len(template.Trial().Samples(t.Context()))+len(template.Trial().Findings(t.Context())) > 0 {
 		t.Error("a template with no text has uses, samples or findings")
 	}
 	for _, set := range []*Set{nil, {}} {
 		if set.Get("a") != nil || len(set.All()) > 0 || set.Covers("", "Pod", "CREATE") || set.ReadsServiceAccount() {
 			t.Errorf("%v is not empty", set)
 		}
-	}
-	if file, _ := new(Sample).Locate(t.Context(), "spec"); file != "" {
-		t.Errorf("a sample of nothing is in %s", file)
 	}
 	rendered, err := mustLoad(t, "", "metadata: {labels: {a: {{ .ServiceAccount.name }}{{ len .Pod.metadata.labels }} }}").Render(t.Context(), Input{})
 	if got := rendered.Body.Get("metadata", "labels", "a").Str(); got != "default0" {

@@ -1,8 +1,10 @@
 package value
 
 import (
+	"cmp"
 	"fmt"
 	"path"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -85,4 +87,21 @@ func (e *Error) Error() string {
 		}
 	}
 	return strings.Join(parts, ": ")
+}
+
+// Distinct returns errors in the order of their places, without the repeats that a loop makes at every index.
+func Distinct(errs []*Error) []*Error {
+	var distinct []*Error
+	seen := map[Error]bool{}
+	for _, e := range errs {
+		key := Error{File: e.File, Line: e.Line, Field: e.Field[strings.LastIndexByte(e.Field, ']')+1:], Cause: e.Cause}
+		if !seen[key] {
+			seen[key] = true
+			distinct = append(distinct, e)
+		}
+	}
+	slices.SortStableFunc(distinct, func(a, b *Error) int {
+		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line))
+	})
+	return distinct
 }

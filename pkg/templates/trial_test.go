@@ -11,7 +11,7 @@ import (
 func findingsOf(t *testing.T, header, body string) string {
 	t.Helper()
 	var lines []string
-	for _, f := range mustLoad(t, header, body).Findings(t.Context()) {
+	for _, f := range mustLoad(t, header, body).Trial().Findings(t.Context()) {
 		if f.File == "t.yaml" {
 			lines = append(lines, fmt.Sprintf("%d [%s] %s", f.Line, f.Rule, f.Message))
 		}
