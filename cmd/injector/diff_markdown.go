@@ -14,7 +14,7 @@ func printPreviewAsMarkdown(out *printer, preview *fleet.Preview) {
 	if len(preview.Denied) > 0 {
 		var lines []string
 		for _, denied := range preview.Denied {
-			lines = append(lines, denied.ID.String()+" "+verbOf(denied)+": "+denied.Reason)
+			lines = append(lines, denied.String()+" "+verbOf(denied)+": "+denied.Reason)
 		}
 		printSection(out, count(len(preview.Denied), "workload")+" denied", "text", lines)
 	}
