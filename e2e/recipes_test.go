@@ -12,26 +12,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/injector/injector/charts"
+	"github.com/injector/injector/internal/testbed/written"
 )
-
-const allRecipes = releasedRecipes + `  aws-iam-role: {values: {region: eu-west-1, regionalSTS: true}}
-  azure-workload-identity: {values: {tenantID: tenant}}
-  default-resources: true
-  graceful-shutdown: true
-  otel-nodejs: true
-  otel-python: true
-  registry-mirror:
-    values:
-      mirrors:
-      - {from: docker.io, to: mirror.example.com/hub}
-      - {from: gcr.io, to: mirror.example.com/gcr}
-      - {from: ghcr.io, to: mirror.example.com/ghcr}
-      - {from: quay.io, to: mirror.example.com/quay}
-      - {from: cr.fluentbit.io, to: mirror.example.com/fluent}
-      - {from: mcr.microsoft.com, to: mirror.example.com/mcr}
-  restricted-defaults: true
-allowedImages: [mirror.example.com]
-`
 
 // recipePod passes Pod Security restricted only with the recipe restricted-defaults.
 const recipePod = `{metadata: {generateName: job-, labels: {azure.workload.identity/use: "true"}}, spec: {
@@ -41,7 +23,7 @@ const recipePod = `{metadata: {generateName: job-, labels: {azure.workload.ident
 
 func TestRecipesOnAControlPlane(t *testing.T) {
 	t.Parallel()
-	values := tempFile(t, "values.yaml", allRecipes)
+	values := tempFile(t, "values.yaml", written.EveryRecipe+"allowedImages: [mirror.example.com]\n")
 	r := sharedCluster(t).installRelease(t, "--values="+values)
 	r.injector(t, "lint", "--strict", values)
 	restricted := r.newNamespace(t, map[string]string{r.label: "enabled", "pod-security.kubernetes.io/enforce": "restricted"})
