@@ -19,7 +19,8 @@ type files = map[string]string
 
 // A world is what decides a pod's injection.
 type world struct {
-	files files
+	// teamFiles are the namespace's own templates.
+	files, teamFiles files
 	// team is a label of the namespace, and role an annotation of the account.
 	team, role string
 	// before and after are other webhooks. With again, the injector is called a second time.
@@ -33,7 +34,11 @@ func (w world) chain(t written.T) Chain {
 	account := func(_ context.Context, _, name string) (templates.ServiceAccount, error) {
 		return templates.ServiceAccount{Name: name, Annotations: map[string]string{"role": w.role}}, nil
 	}
-	return Chain{Policy: policy.Policy{Injector: injector}, Accounts: account}
+	chain := Chain{Policy: policy.Policy{Injector: injector}, Accounts: account}
+	if w.teamFiles != nil {
+		chain.Teams = func(context.Context, string) (*templates.Set, error) { return written.Templates(t, w.teamFiles), nil }
+	}
+	return chain
 }
 
 // workload has more in its spec, and beside its spec.

@@ -321,3 +321,32 @@ func TestOnlyAStaleUnreadyPodOfAStatefulSetIsToBeDeleted(t *testing.T) {
 		t.Error(diff)
 	}
 }
+
+func TestADefaultBeneathEnvFromCounts(t *testing.T) {
+	zone := func(name string) world {
+		return world{files: files{"tz.yaml": "template: 'appContainers: [{env: [{name: TZ, value: " + name + "}]}]'"}}
+	}
+	of := zone("UTC").workload(t, "Deployment", "", "")
+	add(containerNamed(of.Template(), "app"), "envFrom", written.Object(t, "{configMapRef: {name: settings}}"))
+	got := zone("CET").assess(t, of, zone("UTC").create(t, of))
+	if diff := cmp.Diff([]string{`spec.containers[app].env[TZ].value: "UTC" -> "CET"`}, got.Changes); got.State != Outdated || diff != "" {
+		t.Errorf("%s\n%s", describe(got), diff)
+	}
+}
+
+func TestSiblingsAreJudgedOnceUnlessTheyDiffer(t *testing.T) {
+	w := usual()
+	of := w.workload(t, "Deployment", "", "")
+	first := w.create(t, of)
+	sibling := func(pairs ...string) *jsontree.Node {
+		return written.Object(t, strings.NewReplacer(pairs...).Replace(string(first.JSON())))
+	}
+	base := of.Origin().likenessOf(sibling())
+	if of.Origin().likenessOf(sibling("x7k2p", "b5c6d", "node-1", "node-2", "access-abcde", "access-fghjk", `"1234"`, `"5678"`)) != base {
+		t.Error("a sibling with another name, node and token is judged anew")
+	}
+	got := w.assess(t, of, first, sibling("shipper:1", "shipper:0"), first)
+	if got.StalePods != 1 || !slices.Equal(got.Images, []string{"shipper:0", "shipper:1"}) {
+		t.Errorf("got %s", describe(got))
+	}
+}

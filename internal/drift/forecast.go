@@ -34,7 +34,7 @@ func (j *Judge) Forecast(ctx context.Context, pod *jsontree.Node) (Forecast, err
 		injector.Undo(req.Object)
 	}
 	own := req.Object.Copy()
-	again, err := j.chain.Admit(ctx, req)
+	again, err := j.chainFor(pod).Admit(ctx, req)
 	if err != nil {
 		return Forecast{}, err
 	}

@@ -13,16 +13,19 @@ import (
 	"github.com/injector/injector/internal/jsontree"
 	"github.com/injector/injector/internal/merge/annotation"
 	"github.com/injector/injector/internal/podspec"
+	"github.com/injector/injector/pkg/inject"
 )
 
 // An addedContainer is one that a template has added to a pod.
 type addedContainer struct{ name, image, template string }
 
-// addedContainers returns the containers of a pod that its status annotation lists.
+// addedContainers returns the containers of a pod that its status annotations list: the platform's, and a team's.
 func addedContainers(pod *jsontree.Node, statusKey string) []addedContainer {
-	record, _ := annotation.Read(pod, statusKey) // One that is unreadable lists nothing.
+	// One that is unreadable lists nothing.
+	platform, _ := annotation.Read(pod, statusKey)
+	team, _ := annotation.Read(pod, inject.TeamStatusKey(statusKey))
 	var added []addedContainer
-	for _, entry := range record.All() {
+	for _, entry := range slices.Concat(platform.All(), team.All()) {
 		for _, item := range entry.Own.Items {
 			if item.Field.Strategy != podspec.Containers || !item.IsAdded() {
 				continue

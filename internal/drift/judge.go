@@ -25,6 +25,8 @@ type Judge struct {
 	// offline means that the pod template was injected before it was applied.
 	offline bool
 	tally   tally
+	// last is the latest pod that was judged. Its siblings are mostly the same, and come next in a list.
+	last judged
 }
 
 // NewJudge begins with a workload's next pod.
@@ -67,29 +69,45 @@ func Assess(ctx context.Context, chain Chain, w Workload, pods []*jsontree.Node)
 	return j.Report(), nil
 }
 
+// judged is what the judge has found of a pod. It holds for every pod with the same likeness.
+type judged struct {
+	likeness likeness
+	recorded []inject.Recorded
+	report   PodReport
+}
+
 // Add judges a live pod of the workload, and counts it in the report.
 func (j *Judge) Add(ctx context.Context, pod *jsontree.Node) (PodReport, error) {
 	injector := j.chain.Policy.Injector
-	recorded := injector.Status(pod)
-	report, err := j.judge(ctx, pod, recorded)
-	if err != nil {
-		return report, err
+	if likeness := j.origin.likenessOf(pod); likeness != j.last.likeness {
+		recorded := injector.Status(pod)
+		report, err := j.judge(ctx, pod, recorded)
+		if err != nil {
+			return report, err
+		}
+		report.Images = j.injectedImages(pod)
+		if len(recorded) > 0 {
+			report.Problems = j.lostPolicies(pod)
+		}
+		j.last = judged{likeness: likeness, recorded: recorded, report: report}
 	}
-	added := addedContainers(pod, injector.StatusKey())
+	report := j.last.report
 	if !report.State.IsFinding() && isBeingPatched(injector, pod) {
 		report.State, report.Reason = Outdated, "a patch in place has not finished; run injector rollout --in-place again"
 	}
-	if len(recorded) > 0 {
-		report.Problems = j.lostPolicies(pod)
-	}
-	// The next pod's containers count too, since anyone can strip a pod's annotation.
-	for _, c := range slices.Concat(added, j.added) {
+	j.tally.add(pod, j.last.recorded, report)
+	return report, nil
+}
+
+// injectedImages counts the containers of the next pod too, since anyone can strip a pod's annotation.
+func (j *Judge) injectedImages(pod *jsontree.Node) []string {
+	var images []string
+	for _, c := range slices.Concat(addedContainers(pod, j.chain.Policy.Injector.StatusKey()), j.added) {
 		if container := containerNamed(pod, c.name); container != nil {
-			report.Images = union(report.Images, imageOf(container))
+			images = union(images, imageOf(container))
 		}
 	}
-	j.tally.add(pod, recorded, report)
-	return report, nil
+	return images
 }
 
 func (j *Judge) judge(ctx context.Context, pod *jsontree.Node, recorded []inject.Recorded) (PodReport, error) {
@@ -155,9 +173,17 @@ func (j *Judge) remake(ctx context.Context, stored *jsontree.Node) (remade, erro
 	again := remade{own: req.Object.Copy(), pod: req.Object, unrestored: undone.Unrestored}
 	var err error
 	if j.offline || j.chain.Sends(req.Namespace, req.Object) {
-		again.Result, err = j.chain.Inject(ctx, req)
+		again.Result, err = j.chainFor(stored).Inject(ctx, req)
 	}
 	return again, err
+}
+
+// chainFor returns the chain that makes a stored pod again. Where it has not read the pod's
+// images, it takes them to hold what the pod has copied from them, so that this is no difference.
+func (j *Judge) chainFor(stored *jsontree.Node) Chain {
+	chain := j.chain
+	chain.Policy.Injector = chain.Policy.Injector.WithImagesOf(stored)
+	return chain
 }
 
 func namesOf(denial *inject.Problem) []string {

@@ -44,14 +44,24 @@ type PodPatch struct {
 	ByHand bool `json:"-"`
 
 	uid, statusKey, noteKey   string
-	statusBefore, statusAfter string
+	statusBefore, statusAfter statuses
+}
+
+// statuses are the texts of a pod's status annotations. Team is empty unless its namespace's own templates have added something.
+type statuses struct {
+	Platform string `json:"status,omitempty"`
+	Team     string `json:"teamStatus,omitempty"`
+}
+
+func statusesOf(pod *jsontree.Node, statusKey string) statuses {
+	return statuses{Platform: annotationOf(pod, statusKey), Team: annotationOf(pod, inject.TeamStatusKey(statusKey))}
 }
 
 // A patchNote is the content of the annotation.
 type patchNote struct {
 	Images []ImageChange `json:"images"`
-	// Status is the status annotation from before the patch.
-	Status string `json:"status"`
+	// These are from before the patch.
+	statuses
 }
 
 func noteKey(injector inject.Injector) string {
@@ -65,7 +75,7 @@ func annotationOf(pod *jsontree.Node, key string) string {
 func newPodPatch(injector inject.Injector, pod *jsontree.Node) PodPatch {
 	return PodPatch{
 		Pod: IDOf("", pod).Name, uid: strings.Clone(pod.Get("metadata", "uid").Str()),
-		statusKey: injector.StatusKey(), noteKey: noteKey(injector), statusBefore: annotationOf(pod, injector.StatusKey()),
+		statusKey: injector.StatusKey(), noteKey: noteKey(injector), statusBefore: statusesOf(pod, injector.StatusKey()),
 	}
 }
 
@@ -84,7 +94,7 @@ func begunPatch(injector inject.Injector, pod *jsontree.Node) (PodPatch, bool) {
 	}
 	patch := newPodPatch(injector, pod)
 	patch.Images, patch.Begun = note.Images, true
-	patch.statusBefore, patch.statusAfter = note.Status, patch.statusBefore
+	patch.statusBefore, patch.statusAfter = note.statuses, patch.statusBefore
 	return patch, true
 }
 
@@ -114,7 +124,7 @@ func (p PodPatch) Begin(pod *jsontree.Node) ([]byte, PodPatch, error) {
 	for i, change := range p.Images {
 		p.Images[i].ContainerID = containerStatus(pod, change.Container).Get("containerID").Str()
 	}
-	note, err := json.Marshal(patchNote{Images: p.Images, Status: p.statusBefore})
+	note, err := json.Marshal(patchNote{Images: p.Images, statuses: p.statusBefore})
 	if err != nil {
 		return nil, p, err
 	}
@@ -152,10 +162,15 @@ func (p PodPatch) TakeBack(pod *jsontree.Node) ([]byte, PodPatch, error) {
 // swap returns a JSON patch from the old images and status to the new, if the pod still has the old images.
 // An image may have changed its registry since, because other webhooks see updates too.
 func (p PodPatch) swap(pod *jsontree.Node, note operation) ([]byte, error) {
-	if !p.IsFor(pod) || annotationOf(pod, p.statusKey) != p.statusBefore {
+	if !p.IsFor(pod) || statusesOf(pod, p.statusKey) != p.statusBefore {
 		return nil, ErrPodChanged
 	}
-	operations := []operation{setAnnotation(p.statusKey, p.statusAfter), note}
+	operations := []operation{note}
+	for key, text := range map[string]string{p.statusKey: p.statusAfter.Platform, inject.TeamStatusKey(p.statusKey): p.statusAfter.Team} {
+		if text != "" {
+			operations = append(operations, setAnnotation(key, text))
+		}
+	}
 	for _, change := range p.Images {
 		container := containerNamed(pod, change.Container)
 		if !sameVersion(change.From, imageOf(container)) {

@@ -48,7 +48,10 @@ func (j *Judge) PlanPatch(ctx context.Context, pod *jsontree.Node, report PodRep
 			patch.Obstacle = whyNotReplaceable(pod, change.Container)
 		}
 	}
-	patch.statusAfter = withDigests(patch.statusBefore, again.Decisions)
+	patch.statusAfter = statuses{
+		Platform: withDigests(patch.statusBefore.Platform, again.Decisions),
+		Team:     withDigests(patch.statusBefore.Team, again.Decisions),
+	}
 	return patch, nil
 }
 
@@ -126,7 +129,7 @@ func IsNativeSidecar(pod *jsontree.Node, name string) bool {
 func withDigests(status string, decisions []inject.Decision) string {
 	record, err := jsontree.ParseAll(status)
 	if err != nil {
-		return status
+		return status // The pod has none, or one that lists nothing.
 	}
 	for _, entry := range record.Get("templates").Items() {
 		d := decisionOf(decisions, entry.Get("name").Str())

@@ -208,3 +208,19 @@ func TestANoteThatThePodsAuthorHasWritten(t *testing.T) {
 		}
 	}
 }
+
+func TestATeamsSidecarIsPatchedLikeThePlatforms(t *testing.T) {
+	const annotation = "sidecar.injector/team-status"
+	w := world{teamFiles: files{"t.yaml": native("image: side:1")}}
+	of := w.workload(t, "Deployment", "", "")
+	original := w.create(t, of)
+	original.Get("metadata").Set("resourceVersion", jsontree.String("1"))
+
+	w.teamFiles["t.yaml"] = native("image: side:2")
+	_, patch := w.planFor(t, original, noDryRun)
+	request, _, err := patch.Begin(original)
+	got, want := annotationOf(applied(t, original, request, err), annotation), annotationOf(w.create(t, of), annotation)
+	if fmt.Sprint(patch.Images) != "[side: side:1 -> side:2]" || got != want || want == "" {
+		t.Errorf("%+v gives %s, want %s", patch, got, want)
+	}
+}

@@ -1,6 +1,8 @@
 package drift
 
 import (
+	"bytes"
+	"crypto/sha256"
 	"slices"
 	"strings"
 
@@ -51,22 +53,54 @@ func (o Origin) Remake(injector inject.Injector, stored *jsontree.Node) (inject.
 func (o Origin) AsAdmitted(stored *jsontree.Node) *jsontree.Node {
 	pod := stored.Copy()
 	pod.Delete("status")
-	if metadata := pod.Get("metadata"); metadata != nil {
-		for _, key := range []string{"uid", "resourceVersion", "generation", "creationTimestamp", "managedFields"} {
-			metadata.Delete(key)
-		}
-		if !o.named && hasGeneratedName(metadata) {
-			metadata.Delete("name")
-		}
-	}
-	if spec := pod.Get("spec"); spec != nil {
-		spec.Delete("ephemeralContainers")
-		if o.scheduled {
-			spec.Delete("nodeName")
+	for _, section := range []string{"metadata", "spec"} {
+		if part := pod.Get(section); part != nil {
+			gained := o.gained(pod, section)
+			part.RemoveFunc(func(member *jsontree.Node) bool { return slices.Contains(gained, member.Key()) })
 		}
 	}
 	return pod
 }
+
+// gained returns the keys of a stored pod's metadata or spec that it did not have at admission.
+func (o Origin) gained(pod *jsontree.Node, section string) []string {
+	if section == "spec" && o.scheduled {
+		return []string{"ephemeralContainers", "nodeName"}
+	}
+	if section == "spec" {
+		return []string{"ephemeralContainers"}
+	}
+	keys := []string{"uid", "resourceVersion", "generation", "creationTimestamp", "managedFields"}
+	if !o.named && hasGeneratedName(pod.Get("metadata")) {
+		keys = append(keys, "name")
+	}
+	return keys
+}
+
+// A likeness is a digest of a pod as it was admitted, but for the random name of its token's volume. The pods
+// of a ReplicaSet mostly have the same one, so that a workload is judged once and not once for each of its pods.
+type likeness [sha256.Size]byte
+
+func (o Origin) likenessOf(stored *jsontree.Node) likeness {
+	var text []byte
+	for _, section := range []string{"metadata", "spec"} {
+		gained := o.gained(stored, section)
+		for _, member := range stored.Get(section).Items() {
+			if !slices.Contains(gained, member.Key()) {
+				text = member.AppendJSON(jsontree.AppendString(text, member.Key()))
+			}
+		}
+	}
+	for _, volume := range stored.Get("spec", "volumes").Items() {
+		if name := volume.Get("name").Str(); strings.HasPrefix(name, tokenVolume) {
+			text = bytes.ReplaceAll(text, []byte(`"name":"`+name+`"`), []byte(`"name":"`+tokenVolume+`"`))
+		}
+	}
+	return sha256.Sum256(text)
+}
+
+// tokenVolume starts the name of the volume in which the API server gives a pod its service account's token.
+const tokenVolume = "kube-api-access-"
 
 // hasGeneratedName reports whether the API server has made the name of generateName, which it does after admission.
 func hasGeneratedName(metadata *jsontree.Node) bool {

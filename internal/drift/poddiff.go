@@ -5,8 +5,8 @@ package drift
 
 import (
 	"bytes"
-	"cmp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/injector/injector/internal/jsontree"
@@ -40,7 +40,7 @@ func (d *differ) value(path string, typ *podspec.Type, before, after *jsontree.N
 	switch {
 	case slices.Contains(d.ignored, path) || bytes.Equal(before.JSON(), after.JSON()):
 	case kind == jsontree.KindObject && !isWholeItem && before.Len()+after.Len() > 0:
-		for _, key := range distinct(slices.Concat(before.Items(), after.Items()), (*jsontree.Node).Key) {
+		for _, key := range distinct(slices.Concat(keysOf(before), keysOf(after))) {
 			d.value(strings.TrimPrefix(path+"."+key, "."), typ.At(key), before.Get(key), after.Get(key))
 		}
 	case kind == jsontree.KindArray && !isCommandLine(path):
@@ -55,50 +55,76 @@ func isCommandLine(path string) bool { return fieldOf(path) == "args" || fieldOf
 
 func fieldOf(path string) string { return path[strings.LastIndexByte(path, '.')+1:] }
 
-// list pairs items by their keys. An item with no key is known by its whole value, and its path ends in [].
+// list pairs items by their keys, such as a container's name.
 func (d *differ) list(path string, typ *podspec.Type, before, after *jsontree.Node) {
 	field := fieldOf(path)
-	nameOf := func(item *jsontree.Node) string {
-		if item == nil || !podspec.IsKeyed(field) {
-			return ""
-		}
-		return podspec.ItemKey(field, item)
-	}
-	keyOf := func(item *jsontree.Node) string { return cmp.Or(nameOf(item), string(typ.Canonical(item))) }
-	was, is := index(before, keyOf), index(after, keyOf)
-	for _, key := range distinct(slices.Concat(before.Items(), after.Items()), keyOf) {
-		name := cmp.Or(nameOf(was[key]), nameOf(is[key]))
-		d.value(path+"["+name+"]", typ, was[key], is[key])
+	wasKeys, was := index(field, typ, before)
+	isKeys, is := index(field, typ, after)
+	for _, key := range distinct(slices.Concat(wasKeys, isKeys)) {
+		d.value(path+key.String(), typ, was[key], is[key])
 	}
 	if field != "containers" && field != "initContainers" {
 		return
 	}
-	shared := func(list *jsontree.Node) []string {
-		return slices.DeleteFunc(distinct(list.Items(), keyOf), func(key string) bool { return was[key] == nil || is[key] == nil })
-	}
-	if !slices.Equal(shared(before), shared(after)) {
+	isInOne := func(key itemKey) bool { return was[key] == nil || is[key] == nil }
+	if !slices.Equal(slices.DeleteFunc(wasKeys, isInOne), slices.DeleteFunc(isKeys, isInOne)) {
 		d.found = append(d.found, Difference{Path: path})
 	}
 }
 
-func index(list *jsontree.Node, keyOf func(*jsontree.Node) string) map[string]*jsontree.Node {
-	items := make(map[string]*jsontree.Node, list.Len())
-	for _, item := range list.Items() {
-		items[keyOf(item)] = item
-	}
-	return items
+// An itemKey is what an item of one list is paired by with an item of the other.
+type itemKey struct {
+	// An item that has no name is known by its whole value, and its path ends in [].
+	name, value string
+	// repeat counts the earlier items of this name. A variable that gives way to envFrom is there twice: env[TZ] and env[TZ][2].
+	repeat int
 }
 
-// distinct returns the keys of items, each once and in order.
-func distinct(items []*jsontree.Node, keyOf func(*jsontree.Node) string) []string {
-	var keys []string
-	seen := map[string]bool{}
-	for _, item := range items {
-		key := keyOf(item)
-		if !seen[key] {
-			seen[key] = true
-			keys = append(keys, key)
+func (k itemKey) String() string {
+	if k.repeat == 0 {
+		return "[" + k.name + "]"
+	}
+	return "[" + k.name + "][" + strconv.Itoa(k.repeat+1) + "]"
+}
+
+// index returns the keys of a list's items in their order, and the items by key.
+func index(field string, typ *podspec.Type, list *jsontree.Node) ([]itemKey, map[itemKey]*jsontree.Node) {
+	keys := make([]itemKey, 0, list.Len())
+	items := make(map[itemKey]*jsontree.Node, list.Len())
+	repeats := map[string]int{}
+	for _, item := range list.Items() {
+		var key itemKey
+		if podspec.IsKeyed(field) {
+			key.name = podspec.ItemKey(field, item)
 		}
+		if key.name == "" {
+			key.value = string(typ.Canonical(item))
+		} else {
+			key.repeat = repeats[key.name]
+			repeats[key.name]++
+		}
+		keys, items[key] = append(keys, key), item
+	}
+	return keys, items
+}
+
+// distinct returns keys, each once and in order.
+func distinct[K comparable](keys []K) []K {
+	seen := make(map[K]bool, len(keys))
+	var first []K
+	for _, key := range keys {
+		if !seen[key] {
+			first = append(first, key)
+		}
+		seen[key] = true
+	}
+	return first
+}
+
+func keysOf(object *jsontree.Node) []string {
+	keys := make([]string, 0, object.Len())
+	for _, member := range object.Items() {
+		keys = append(keys, member.Key())
 	}
 	return keys
 }

@@ -56,11 +56,11 @@ func TestDifferences(t *testing.T) {
 			none, "template: 'spec: {containers: [{name: side, image: s}]}'",
 			[]string{`+ spec.containers[side]: {"name":"side","image":"s"}`},
 		},
-		"a variable may hide one from envFrom": {none, "template: 'appContainers: [{env: [{name: TZ, value: UTC}]}]'", []string{
+		"a variable gives way to envFrom": {none, "template: 'appContainers: [{env: [{name: TZ, value: UTC}]}]'", []string{
 			`+ spec.containers[*].env[TZ]: {"name":"TZ","value":"UTC"}`,
-			"  note: env[TZ]: it hides a variable of that name in the container's envFrom, if there is one",
+			`+ spec.containers[*].env[TZ][2]: {"name":"TZ","valueFrom":{"configMapKeyRef":{"name":"own","key":"TZ","optional":true}}}`,
 		}},
-		"a note is not given twice": {
+		"the default beneath envFrom changes": {
 			"template: 'appContainers: [{env: [{name: TZ, value: UTC}]}]'", "template: 'appContainers: [{env: [{name: TZ, value: CET}]}]'",
 			[]string{`- spec.containers[*].env[TZ].value: "UTC"`, `+ spec.containers[*].env[TZ].value: "CET"`},
 		},
