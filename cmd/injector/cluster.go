@@ -81,7 +81,7 @@ func (o *clusterOptions) connect(cmd *cobra.Command) (*connection, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &connection{client: client, namespace: namespace, progress: newProgress(cmd.ErrOrStderr())}
+	c := &connection{client: client, namespace: namespace, progress: newProgress(unescaped(cmd.ErrOrStderr()))}
 	c.Client = client.Interface
 	c.Surveying = func(controllers, pods int) { c.progress.showf("Read %d controllers and %d pods...", controllers, pods) }
 	c.Installation, err = fleet.Find(cmd.Context(), c.Client, o.hints)

@@ -60,7 +60,7 @@ func (o *manifestOptions) rewrite(cmd *cobra.Command, edit func([]*manifest.Obje
 	default:
 		out = string(inputs[0].Data)
 	}
-	_, err = io.WriteString(cmd.OutOrStdout(), out)
+	_, err = io.WriteString(forData(cmd.OutOrStdout()), out)
 	return err
 }
 

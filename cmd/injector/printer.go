@@ -11,8 +11,9 @@ import (
 	"text/tabwriter"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 	"sigs.k8s.io/yaml"
+
+	"github.com/injector/injector/internal/message"
 )
 
 // A style is a terminal's code for a colour or weight.
@@ -38,21 +39,15 @@ func newPrinter(cmd *cobra.Command) *printer {
 	return &printer{out: out, coloured: isTerminal(out) && os.Getenv("NO_COLOR") == ""}
 }
 
-// isTerminal reports whether out is a terminal that knows the codes for colours and for erasing a line.
-func isTerminal(out io.Writer) bool {
-	file, isFile := out.(*os.File)
-	return isFile && term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb"
-}
-
 func (p *printer) paint(s style, text string) string {
 	if !p.coloured {
 		return text
 	}
-	return "\x1b[" + string(s) + "m" + text + "\x1b[0m"
+	return startOfCode + string(s) + "m" + text + startOfCode + "0m"
 }
 
 func (p *printer) linef(format string, args ...any) {
-	_, err := fmt.Fprintf(p.out, format+"\n", args...)
+	_, err := fmt.Fprintf(escaping{p.out}, format+"\n", args...)
 	p.err = cmp.Or(p.err, err)
 }
 
@@ -70,7 +65,7 @@ func (p *printer) table(rows [][]string) {
 	var text strings.Builder
 	w := tabwriter.NewWriter(&text, 0, 0, 3, ' ', 0)
 	for _, row := range rows {
-		fmt.Fprintln(w, strings.Join(row, "\t"))
+		fmt.Fprintln(w, message.Escape(strings.Join(row, "\t")))
 	}
 	p.err = cmp.Or(p.err, w.Flush())
 	for line := range strings.Lines(text.String()) {
@@ -90,10 +85,11 @@ func (p *printer) encode(format string, value any) {
 	if format == "yaml" {
 		text, err := yaml.Marshal(value)
 		p.err = cmp.Or(p.err, err)
-		p.linef("%s", strings.TrimSuffix(string(text), "\n"))
+		_, err = forData(p.out).Write(text)
+		p.err = cmp.Or(p.err, err)
 		return
 	}
-	encoder := json.NewEncoder(p.out)
+	encoder := json.NewEncoder(forData(p.out))
 	encoder.SetIndent("", "  ")
 	encoder.SetEscapeHTML(false)
 	p.err = cmp.Or(p.err, encoder.Encode(value))

@@ -59,6 +59,7 @@ func newRootCommand() *cobra.Command {
 // execute runs the command that argv names and returns the exit status.
 func execute(root *cobra.Command, argv []string) int {
 	root.SetArgs(asPlugin(root, argv))
+	root.SetErr(escaping{root.ErrOrStderr()})
 	refuseUnknownTopics(root)
 
 	// Whatever goes wrong before a command's own code starts is wrong usage.

@@ -40,7 +40,7 @@ func (o *serveOptions) run(cmd *cobra.Command) error {
 	if err := level.UnmarshalText([]byte(o.logLevel)); err != nil {
 		return usageError{err}
 	}
-	log := server.StartLogging(cmd.ErrOrStderr(), level, o.logFormat)
+	log := server.StartLogging(unescaped(cmd.ErrOrStderr()), level, o.logFormat)
 	server.TuneGarbageCollector(config.MaxInflightBytes)
 
 	signals := make(chan os.Signal, 2)

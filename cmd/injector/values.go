@@ -34,7 +34,7 @@ Lay an environment's own values over them with a second file, under templateValu
 			if err != nil {
 				return err
 			}
-			_, err = cmd.OutOrStdout().Write(text)
+			_, err = forData(cmd.OutOrStdout()).Write(text)
 			return err
 		},
 	}
