@@ -11,6 +11,7 @@ type diffOptions struct {
 	proposal fleet.Proposal
 	dryRun   bool
 	upgrade  bool
+	team     bool
 	offline  offlineDiffOptions
 	output   string
 }
@@ -28,6 +29,7 @@ pods with what this version of the injector would make of them, with its own
 recipes. This changes nothing. The exit status is 1 if any workload would be denied.`,
 		Example: `  injector diff -A --templates values.yaml --server-dry-run
   injector diff -n shop --overlay logs.yaml
+  injector diff -n shop --team --templates ./sidecars
   injector diff -A --upgrade
   injector diff --base main/values.yaml --templates values.yaml -f apps/ -o markdown`,
 		Args: cobra.NoArgs,
@@ -38,10 +40,12 @@ recipes. This changes nothing. The exit status is 1 if any workload would be den
 	bindTemplates(cmd, &o.proposal.Paths)
 	cmd.Flags().StringSliceVar(&o.proposal.Overlays, "overlay", nil, "template `file` to lay over the installed ones; may be repeated")
 	cmd.Flags().BoolVar(&o.upgrade, "upgrade", false, "preview an upgrade of the installation to the version of this binary")
+	cmd.Flags().BoolVar(&o.team, "team", false, "the templates are the namespace's own, and the platform's stay as they are")
 	cmd.Flags().BoolVar(&o.dryRun, "server-dry-run", false, "also try each changed pod on the API server, for Pod Security and quota")
 	o.offline.bind(cmd)
 	cmd.MarkFlagsOneRequired("templates", "overlay", "upgrade")
-	cmd.MarkFlagsMutuallyExclusive("upgrade", "base")
+	cmd.MarkFlagsMutuallyExclusive("upgrade", "base", "team")
+	cmd.MarkFlagsMutuallyExclusive("team", "all-namespaces")
 	cmd.MarkFlagsMutuallyExclusive("upgrade", "server-dry-run")
 	bindChoice(cmd, &o.output, "output", "o", "output `format`", "wide", "markdown", "json", "yaml")
 	return cmd
@@ -69,6 +73,9 @@ func (o *diffOptions) run(cmd *cobra.Command) error {
 	if err := c.Known(); err != nil {
 		cmd.PrintErrf("warning: the change is shown from the templates that could be loaded, as %v\n", err)
 	}
+	if o.team {
+		return o.runForTeam(cmd, c, scope, edit)
+	}
 	files, diff := c.Files(), c.Diff
 	if o.upgrade {
 		diff = c.DiffUpgrade
@@ -90,6 +97,19 @@ func (o *diffOptions) run(cmd *cobra.Command) error {
 	}
 	options := fleet.DiffOptions{Scope: scope, Proposed: proposed, Images: images, ServerDryRun: o.dryRun}
 	preview, err := diff(cmd.Context(), options)
+	c.progress.clear()
+	if err != nil {
+		return err
+	}
+	return o.print(cmd, preview)
+}
+
+func (o *diffOptions) runForTeam(cmd *cobra.Command, c *connection, scope fleet.Scope, edit fleet.Edit) error {
+	own, err := c.LoadTeam(cmd.Context(), scope.Namespace, edit)
+	if err != nil {
+		return err
+	}
+	preview, err := c.Diff(cmd.Context(), fleet.DiffOptions{Scope: scope, Team: own, ServerDryRun: o.dryRun})
 	c.progress.clear()
 	if err != nil {
 		return err

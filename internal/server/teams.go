@@ -77,10 +77,8 @@ func (t teamTemplates) Check(ctx context.Context, proposed, old *corev1.ConfigMa
 	if err != nil {
 		return nil, err
 	}
-	for _, own := range edited {
-		if t.platform.Templates().Get(own.Name) != nil {
-			return nil, &templates.Error{File: own.File, Cause: "the platform has a template of this name; rename the file"}
-		}
+	if err := t.platform.Templates().RefuseNames(edited); err != nil {
+		return nil, err
 	}
 	return lintFindings(ctx, templates.NewSet(edited...), proposed.Name, t.readsImages), nil
 }

@@ -50,6 +50,8 @@ type DiffOptions struct {
 	Scope Scope
 	// Proposed take the place of all installed templates.
 	Proposed *templates.Set
+	// Team, if set, takes the place of the own templates of the scope's namespace. The platform's then stay, and Proposed is not used.
+	Team *templates.Set
 	// ServerDryRun also asks the API server about each pod that would change.
 	ServerDryRun bool
 	// Images, if set, takes the place of the installed allow-list.
@@ -64,7 +66,10 @@ func (f Fleet) Diff(ctx context.Context, o DiffOptions) (*Preview, error) {
 	}
 	p := o.previewer(installed)
 	var meanwhile *drift.Chain
-	if f.Staging != nil {
+	if o.Team != nil {
+		p.proposed = installed
+		p.proposed.Teams = func(context.Context, string) (*templates.Set, error) { return o.Team, nil }
+	} else if f.Staging != nil {
 		meanwhile = p.stage(f.Staging.Served.Stable)
 	}
 	visit := func(w drift.Workload) error {

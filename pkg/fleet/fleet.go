@@ -48,7 +48,7 @@ var (
 	errNoInstallation = errors.New("the Fleet has no Installation; call Find")
 )
 
-// connect returns what a call works with. Each call reads service accounts afresh, since a Fleet may be kept for long.
+// connect returns what a call works with. Each call reads service accounts and team templates afresh, since a Fleet may be kept for long.
 func (f Fleet) connect() (cluster.Client, drift.Chain, error) {
 	if f.Client == nil {
 		return cluster.Client{}, drift.Chain{}, errNoClient
@@ -59,5 +59,6 @@ func (f Fleet) connect() (cluster.Client, drift.Chain, error) {
 	client := cluster.Client{Interface: f.Client}
 	chain := f.Chain
 	chain.Accounts = (&cluster.Accounts{Client: client}).Get
+	chain.Teams = f.teams(client)
 	return client, chain, nil
 }

@@ -1,9 +1,12 @@
 package fleet
 
 import (
+	"cmp"
 	"context"
+	"errors"
 
 	"github.com/injector/injector/internal/cluster"
+	"github.com/injector/injector/internal/lint"
 	"github.com/injector/injector/pkg/templates"
 )
 
@@ -13,4 +16,28 @@ func (in *Installation) teams(client cluster.Client) func(ctx context.Context, n
 		return nil
 	}
 	return (&cluster.Teams{Client: client, Prefix: in.Settings.Prefix}).Get
+}
+
+// LoadTeam returns the templates that an edit makes of a namespace's own. It fails where applying them would.
+func (f Fleet) LoadTeam(ctx context.Context, namespace string, edit Edit) (*templates.Set, error) {
+	client, installed, err := f.connect()
+	if err != nil {
+		return nil, err
+	}
+	if installed.Teams == nil {
+		return nil, errors.New("team templates are off; ask the platform to set the Helm value teamTemplates.enabled")
+	}
+	files := edit.files
+	if edit.keepsInstalled {
+		stored, err := (&cluster.Teams{Client: client, Prefix: f.Settings.Prefix}).Files(ctx, namespace)
+		if err != nil {
+			return nil, err
+		}
+		files = lay(stored, files)
+	}
+	set, err := templates.CheckTeam(ctx, files)
+	if err != nil {
+		return nil, err
+	}
+	return set, cmp.Or(installed.Policy.Injector.Templates.RefuseNames(set.All()), lint.Refusal(ctx, set, edit.files))
 }

@@ -63,6 +63,16 @@ func checkTeamLimits(files []File, templates int) error {
 	return nil
 }
 
+// RefuseNames returns an error for the first of a team's templates that has the name of one in the platform's set, or nil.
+func (s *Set) RefuseNames(team []*Template) error {
+	for _, t := range team {
+		if s.Get(t.Name) != nil {
+			return &Error{File: t.File, Cause: "the platform has a template of this name; rename the file"}
+		}
+	}
+	return nil
+}
+
 // SizeOf returns the bytes of text in some files.
 func SizeOf(files []File) int {
 	size := 0
