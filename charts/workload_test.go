@@ -164,10 +164,7 @@ func TestNotes(t *testing.T) {
 		_, notes, _ := strings.Cut(out, "NOTES:")
 		return notes
 	}
-	const warning = "required, but allowedImages is empty"
 	equal(t, "the next command", strings.Contains(notes("label: acme"), "kubectl label namespace NAMESPACE acme=enabled"), true)
-	equal(t, "warned without an allow-list", strings.Contains(notes(requiredTemplate), warning), true)
-	equal(t, "warned with one", strings.Contains(notes(requiredTemplate+"allowedImages: [a.com]"), warning), false)
 }
 
 func TestTheLongestNameGivesValidServices(t *testing.T) {

@@ -46,6 +46,7 @@ func checks() []check {
 		{"permissions", (*doctor).checkPermissions},
 		{"selectors", (*doctor).checkSelectors},
 		{"templates", (*doctor).checkTemplates},
+		{"images", (*doctor).checkImages},
 		{"controller", (*doctor).checkController},
 		{"revisions", (*doctor).checkRevisions},
 		{"configmaps", (*doctor).checkConfigMaps},

@@ -26,6 +26,7 @@ const (
 )
 
 // probePod passes Pod Security restricted, a quota on resources, and the allow-list.
+// Its image is made up, so it has a command and a PATH of its own for templates to build on.
 func (d *doctor) probePod() *jsontree.Node {
 	registry := "example.com"
 	if len(d.Settings.AllowedImages) > 0 {
@@ -34,6 +35,7 @@ func (d *doctor) probePod() *jsontree.Node {
 	pod, _ := jsontree.ParseAll(fmt.Sprintf(`{
 		"metadata": {"generateName": "injector-doctor-", "labels": {%q: "enabled"}},
 		"spec": {"containers": [{"name": "app", "image": %q, "resources": {"limits": {"cpu": "10m", "memory": "16Mi"}},
+			"command": ["probe"], "env": [{"name": "PATH", "value": "/bin"}],
 			"securityContext": {"runAsNonRoot": true, "allowPrivilegeEscalation": false,
 				"capabilities": {"drop": ["ALL"]}, "seccompProfile": {"type": "RuntimeDefault"}}}]}}`,
 		d.Settings.Label, registry+"/injector-doctor:1")) // The texts are ASCII names.

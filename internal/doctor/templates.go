@@ -88,9 +88,6 @@ func (d *doctor) checkEnforcement() error {
 	if slices.ContainsFunc(d.Chain.Mutating, drift.Webhook.LetsPodsOptOut) || (!validated && d.Unread.Validating == nil) {
 		d.report(Error, "set the Helm value webhook.externalRequiredTemplates to true", "a template is required, but a pod can avoid the webhooks")
 	}
-	if len(d.Settings.AllowedImages) == 0 {
-		d.report(Warning, "set the Helm value allowedImages", "a template is required, but its images may come from any registry")
-	}
 	return d.Unread.Validating
 }
 

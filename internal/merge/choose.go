@@ -120,7 +120,7 @@ func (ch *chooser) entriesFor(c *scope, templates []*Template) []*appEntry {
 		isInjected := ch.isInjected(c, t)
 		for _, entry := range t.apps {
 			ed.budget.spend(t, 1+entry.names.steps(name)+entry.exclude.steps(name))
-			if !entry.isNamed(name) || !entry.includes(c, isInjected) {
+			if !entry.isNamed(name) || !entry.includes(c, isInjected, t.Required) {
 				continue
 			}
 			ed.budget.spend(t, len(entry.edits)+entry.stepsOfUnless(c))
@@ -142,11 +142,12 @@ func (e choice) isNamed(name string) bool {
 }
 
 // includes reaches another template's sidecar with include: [injected], in whichever list that template put it.
-func (e choice) includes(c *scope, isInjected bool) bool {
+// A required edit also reaches the author's native sidecars, where an application could run just as well.
+func (e choice) includes(c *scope, isInjected, isRequired bool) bool {
 	if isInjected {
 		return e.injected && (e.init || !c.runsToCompletion())
 	}
-	return e.init || !c.isInit()
+	return e.init || !c.isInit() || (isRequired && !c.runsToCompletion())
 }
 
 // stepsOfUnless returns the most work that excuses does.

@@ -2,7 +2,11 @@
 
 package merge
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/injector/injector/internal/podspec"
+)
 
 // FindOwners tells which containers have a template's name, for a merge that is not to Apply.
 func FindOwners(m *Merge) {
@@ -27,6 +31,29 @@ func Enforce(m *Merge) {
 	}
 }
 
+// EnforceRegistries fails each required template with a container that comes from another registry than an injection
+// would give it, unless isMirror admits that image. isMirror may be nil. This is for the final pod: a webhook
+// may move an image to a mirror between two calls, and only validation knows which mirrors are allowed.
+func EnforceRegistries(isMirror func(image string) bool) Stage {
+	return func(m *Merge) {
+		ch := m.chooser()
+		for _, c := range m.doc.containers {
+			if requiredContainer(c) == nil {
+				continue
+			}
+			have, want := c.node.StrAt("image"), ch.sidecar(c).expected.StrAt("image")
+			if have == want || (isMirror != nil && isMirror(have)) {
+				continue
+			}
+			haveName, _ := podspec.Repository(have)
+			if wantName, _ := podspec.Repository(want); haveName != wantName {
+				m.fail(c.owner, Problemf(ReasonRequired, "%s is required, but its image comes from another registry than the template's; if that is a mirror, list it in allowedImages",
+					m.doc.root.nameOf(c.list, c.id)))
+			}
+		}
+	}
+}
+
 // EnforceOnApps is Enforce for some containers alone, each as the application's whatever it was before.
 func EnforceOnApps(names []string) Stage {
 	return func(m *Merge) {
@@ -47,6 +74,8 @@ type enforcer struct {
 	required []*Template
 	// own has the required edits to the pod itself.
 	own plan
+	// private has the volumes that a required template keeps for its own containers.
+	private map[string]*Template
 }
 
 func newEnforcer(m *Merge) *enforcer {
@@ -56,6 +85,7 @@ func newEnforcer(m *Merge) *enforcer {
 		chooser:  m.chooser(),
 		required: required,
 		own:      ownPlan(required, m.budget),
+		private:  privateVolumes(required),
 	}
 }
 
@@ -86,7 +116,11 @@ func (en *enforcer) compareContainer(e *Edit, c *scope) {
 // checkContainers checks the edits under appContainers, and then reports all that the pod lacks.
 func (en *enforcer) checkContainers(containers []*scope) {
 	for _, c := range containers {
-		en.checkPlan(c, en.chooser.planFor(c, en.required))
+		p := en.chooser.planFor(c, en.required)
+		en.checkPlan(c, p)
+		en.checkCapabilities(c, p)
+		en.checkMountsBelow(c, p)
+		en.checkPrivateVolumes(c, p)
 		en.checkPodSecurity(c)
 	}
 	for _, t := range en.required {

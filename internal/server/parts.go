@@ -86,9 +86,7 @@ func newParts(config Config, log *slog.Logger, metrics prometheus.Registerer) (*
 	if config.NoCluster {
 		build = partsWithoutCluster
 	}
-	built, err := build(config, loadObservers{Log: log, Metrics: metrics, Loaded: func(set *templates.Set) {
-		warnOfRequired(log, set, config.AllowedImages)
-	}})
+	built, err := build(config, loadObservers{Log: log, Metrics: metrics})
 	if err != nil {
 		return nil, err
 	}
@@ -157,11 +155,7 @@ func partsInCluster(config Config, observers loadObservers) (*parts, error) {
 		close:   broadcaster.Shutdown,
 	}
 
-	loaded := observers.Loaded
-	observers.Loaded = func(set *templates.Set) {
-		loaded(set)
-		lookup.Accounts.Follow(set.ReadsServiceAccount())
-	}
+	observers.Loaded = func(set *templates.Set) { lookup.Accounts.Follow(set.ReadsServiceAccount()) }
 	if config.Templates != "" {
 		built.templates = newPathTemplates(config.Templates, observers)
 		built.filesWith = ownFiles
@@ -172,7 +166,7 @@ func partsInCluster(config Config, observers loadObservers) (*parts, error) {
 		// Any revision may read the accounts, and not only the text.
 		staged = newRecordFollower(client.CoreV1().ConfigMaps(namespace), staging.ConfigMapName(config.Configuration), observers.Log,
 			func(served *staging.Served) { lookup.Accounts.Follow(served.ReadsServiceAccount()) })
-		observers.Loaded, observers.Read = loaded, staged.Read
+		observers.Loaded, observers.Read = nil, staged.Read
 	}
 	configMaps := newConfigMapTemplates(client, config, namespace, built.events, observers)
 	built.templates = configMaps
@@ -229,12 +223,4 @@ func exportExpiry(metrics prometheus.Registerer, certificate certificateSource) 
 		}
 		return float64(served.Leaf.NotAfter.Unix())
 	})
-}
-
-func warnOfRequired(log *slog.Logger, set *templates.Set, allowedImages []string) {
-	for _, template := range set.All() {
-		if template.Required && len(allowedImages) == 0 {
-			log.Warn("a template is required without --allowed-images, so a pod may take its images from any registry", "template", template.Name)
-		}
-	}
 }

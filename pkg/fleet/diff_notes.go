@@ -21,12 +21,15 @@ func warningsOf(next drift.Next) []string {
 	return warnings
 }
 
-// notesOf leaves out the container's name, which would put each workload in a group of its own.
+// notesOf leaves out the container's name, which would put each workload in a group of its own. A guess needs it, to be put right.
 func notesOf(next drift.Next) []string {
 	var notes []string
 	for _, decision := range next.Decisions {
 		for _, change := range decision.Changes {
-			if change.Note != "" {
+			switch {
+			case change.Guess:
+				notes = append(notes, change.Item+": "+change.Note)
+			case change.Note != "":
 				notes = append(notes, withinContainer(change.Item)+": "+change.Note)
 			}
 		}

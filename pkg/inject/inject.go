@@ -33,6 +33,8 @@ type Injector struct {
 	ExcludeNamespaces []string
 	// Images is asked for a variable that a template extends, and an entrypoint that it wraps. Without it, no image is known.
 	Images podspec.Images
+	// IsMirror, if set, says whether a required container may have an image that differs from its template's in the registry. Without it, none may.
+	IsMirror func(image string) bool
 }
 
 // Inject applies the templates to a request's object. A denial leaves the object as it came. It does not panic.

@@ -27,7 +27,10 @@ func (i Injector) Requirements(ctx context.Context, req Request) (Requirements, 
 
 // Unmet returns a problem for each required template with an edit that does not hold in the pod.
 func (r Requirements) Unmet(ctx context.Context) []Problem {
-	return r.check(ctx, merge.FindOwners, merge.Enforce)
+	if r.call == nil {
+		return nil
+	}
+	return r.check(ctx, merge.FindOwners, merge.Enforce, merge.EnforceRegistries(r.call.IsMirror))
 }
 
 // UnmetAsApps is Unmet for some of the pod's containers alone, each taken for the application's whoever added it.

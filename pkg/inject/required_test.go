@@ -81,7 +81,7 @@ func TestUnmet(t *testing.T) {
 	for patch, want := range map[string]string{
 		stripStatus:                                "",
 		"{op: remove, path: /spec/containers/1}":   "",
-		side("image", "mirror.example.org/side:1"): "",
+		side("image", "mirror.example.org/side:1"): "comes from another registry",
 		side("resources", "{limits: {cpu: '1'}}"):  "",
 		side("imagePullPolicy", "IfNotPresent"):    "",
 		side("terminationMessagePolicy", "File") + "," + side("readinessProbe/periodSeconds", "10"):                                  "",

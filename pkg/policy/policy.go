@@ -54,6 +54,7 @@ func (p Policy) Validate(ctx context.Context, req inject.Request, old *jsontree.
 		v.Denials = append(v.Denials, *problem)
 	}
 	if req.Operation == "CREATE" {
+		p.Injector.IsMirror = p.Images.lists
 		v.Denials = append(v.Denials, p.Injector.Unmet(ctx, req)...)
 	} else {
 		v.Denials = append(v.Denials, p.checkImages(ctx, req, old, changed)...)

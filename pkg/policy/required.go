@@ -67,7 +67,7 @@ func undecided(cause *inject.Problem) []inject.Problem {
 //	b.com/audit:1, b.com/audit:2  from anybody, if there is an allow-list and it has b.com
 //	a.com/audit:0                 from whoever may write the templates, who can so take a patch back
 func (p Policy) refusesRequiredImage(ctx context.Context, u use, templateImage string) string {
-	isListed := len(p.Images.prefixes) > 0 && p.Images.Allows(u.image)
+	isListed := p.Images.lists(u.image)
 	// A required imageRewrite gives a container another name than its template has, so the old name counts too.
 	keepsName := sameName(u.image, u.was)
 	isTemplates := templateImage != "" && versionOf(u.image) == versionOf(templateImage)
