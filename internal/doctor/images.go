@@ -49,7 +49,7 @@ func extendsVariables(ctx context.Context, t *templates.Template) bool {
 	if t.LoadError() != nil {
 		return false
 	}
-	for _, sample := range t.Samples(ctx) {
+	for _, sample := range t.Trial().Samples(ctx) {
 		for _, entry := range sample.Body.Get("appContainers").Items() {
 			if slices.ContainsFunc(entry.Get("env").Items(), func(variable *jsontree.Node) bool { return podspec.ModeOf(variable).Extends() }) {
 				return true

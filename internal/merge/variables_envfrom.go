@@ -44,7 +44,8 @@ func keysFor(container *jsontree.Node, name string) []sourceKey {
 			continue
 		}
 		for _, kind := range sourceKinds {
-			if object := source.Get(kind.inEnvFrom).StrAt("name"); object != "" {
+			// envFrom lets a name end in "-". No object has such a name, and a variable may not refer to one.
+			if object := source.Get(kind.inEnvFrom).StrAt("name"); object != "" && !strings.HasSuffix(object, "-") {
 				keys = append(keys, sourceKey{kind, object, key})
 			}
 		}

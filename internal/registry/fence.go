@@ -71,7 +71,8 @@ func (f fence) check(to *url.URL) error {
 		return failure(fmt.Sprintf("its registry sends us on to %q, which is not listed under that registry's via", message.Clip(host, 100)))
 	}
 	// The library falls back to HTTP for any private address, and would send the login in the clear.
-	if to.Scheme != "https" && !strings.HasPrefix(f.from.Endpoint, "http://") && !(f.from.Endpoint == "" && isLoopback(to.Hostname())) {
+	mayBePlain := strings.HasPrefix(f.from.Endpoint, "http://") || (f.from.Endpoint == "" && isLoopback(to.Hostname()))
+	if to.Scheme != "https" && !mayBePlain {
 		return fmt.Errorf("%s is not asked over plain HTTP without an http:// endpoint", host)
 	}
 	return nil
