@@ -4,6 +4,7 @@ import (
 	"archive/tar"
 	"bytes"
 	"context"
+	"encoding/pem"
 	"errors"
 	"fmt"
 	"io"
@@ -19,6 +20,7 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/remote"
 	"github.com/google/go-containerregistry/pkg/v1/tarball"
 	"github.com/google/go-containerregistry/pkg/v1/types"
+	"golang.org/x/crypto/x509roots/fallback/bundle"
 )
 
 // imageUser is a number because the kubelet cannot check runAsNonRoot against a name.
@@ -78,7 +80,7 @@ func (r release) index(ctx context.Context) (v1.ImageIndex, error) {
 	return mutate.AppendManifests(empty.Index, images...), nil
 }
 
-// platformImage has no base: the server calls only the API server, whose CA the pod is given.
+// platformImage has no base: the server needs no file but the public CAs, for the registries that it reads.
 func (r release) platformImage(p platform, binary string) (v1.Image, error) {
 	layer, err := layerOf(binary)
 	if err != nil {
@@ -105,11 +107,11 @@ func (r release) platformImage(p platform, binary string) (v1.Image, error) {
 	return mutate.AppendLayers(base, layer)
 }
 
-// layerOf packs the binary and the licence with no time or owner, so that the same source gives the same digest.
+// layerOf packs the binary, the licence and the CAs with no time or owner, so that the same source gives the same digest.
 func layerOf(binary string) (v1.Layer, error) {
 	var archive bytes.Buffer
 	w := tar.NewWriter(&archive)
-	if err := errors.Join(addFile(w, binary, "injector", 0o555), addFile(w, "LICENSE", "LICENSE", 0o444), w.Close()); err != nil {
+	if err := errors.Join(addFile(w, binary, "injector", 0o555), addFile(w, "LICENSE", "LICENSE", 0o444), addCAs(w), w.Close()); err != nil {
 		return nil, err
 	}
 	open := func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(archive.Bytes())), nil }
@@ -121,11 +123,31 @@ func addFile(w *tar.Writer, source, target string, mode int64) error {
 	if err != nil {
 		return err
 	}
+	return addData(w, data, target, mode)
+}
+
+func addData(w *tar.Writer, data []byte, target string, mode int64) error {
 	if err := w.WriteHeader(&tar.Header{Name: target, Mode: mode, Size: int64(len(data))}); err != nil {
 		return err
 	}
-	_, err = w.Write(data)
+	_, err := w.Write(data)
 	return err
+}
+
+// addCAs puts Mozilla's roots where Go looks for them. One that is trusted only in part cannot be told in PEM, and is left out.
+func addCAs(w *tar.Writer) error {
+	var text []byte
+	for root := range bundle.Roots() {
+		if root.Constraint == nil {
+			text = append(text, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: root.Certificate})...)
+		}
+	}
+	for _, folder := range []string{"etc/", "etc/ssl/", "etc/ssl/certs/"} {
+		if err := w.WriteHeader(&tar.Header{Name: folder, Typeflag: tar.TypeDir, Mode: 0o755}); err != nil {
+			return err
+		}
+	}
+	return addData(w, text, "etc/ssl/certs/ca-certificates.crt", 0o444)
 }
 
 // writeArchive names the image as the chart's defaults do, so that a node that imports it needs no values.

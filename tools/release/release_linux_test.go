@@ -3,6 +3,7 @@ package main
 import (
 	"archive/tar"
 	"crypto/sha256"
+	"crypto/x509"
 	"debug/elf"
 	"errors"
 	"fmt"
@@ -63,6 +64,9 @@ func TestImage(t *testing.T) {
 	config := got(image.ConfigFile())(t).Config
 	root := unpack(t, mutate.Extract(image))
 
+	if !x509.NewCertPool().AppendCertsFromPEM(got(os.ReadFile(filepath.Join(root, "etc/ssl/certs/ca-certificates.crt")))(t)) {
+		t.Error("the image has no CA to check a registry with")
+	}
 	binary := got(elf.Open(filepath.Join(root, config.Entrypoint[0])))(t)
 	defer binary.Close()
 	if binary.Section(".interp") != nil {
