@@ -12,22 +12,14 @@ import (
 )
 
 func TestPages(t *testing.T) {
-	for _, page := range []string{"annotations.md", "authoring.md", "cli.md", "explain.md", "merging.md", "migrating.md", "recipes.md", "staged-changes.md", "templates.md", "variables.md"} {
+	for _, page := range []string{"annotations.md", "authoring.md", "cli.md", "concepts.md", "explain.md", "merging.md", "migrating.md", "recipes.md", "staged-changes.md", "templates.md", "variables.md"} {
 		t.Run(page, func(t *testing.T) { runExamples(t, page) })
 	}
 }
 
-func TestTheREADMEsTemplateInjects(t *testing.T) {
-	text, err := os.ReadFile("../../README.md")
-	if err != nil {
-		t.Fatal(err)
-	}
-	path := filepath.Join(t.TempDir(), "logs.yaml")
-	writeTestFile(t, path, fencedBlock.FindStringSubmatch(string(text))[3])
-	got := runOnText(t, "apiVersion: v1\nkind: Pod\nmetadata: {name: web}\nspec: {containers: [{name: app}]}\n", "inject", "--templates", path, "-f-")
-	if !strings.Contains(got, "--source=web") || !strings.Contains(got, "JAVA_TOOL_OPTIONS") {
-		t.Errorf("got:\n%s", got)
-	}
+func TestTheREADME(t *testing.T) {
+	t.Chdir(runExamples(t, "../README.md"))
+	runOnText(t, "", "lint", "--strict", "templates")
 }
 
 var fencedBlock = regexp.MustCompile("(?ms)^```(\\w+)(?: title=\"([^\"]+)\")?\n(.*?)^```$")
@@ -35,7 +27,7 @@ var fencedBlock = regexp.MustCompile("(?ms)^```(\\w+)(?: title=\"([^\"]+)\")?\n(
 // runExamples follows a page of the docs in an empty folder. A block with
 // title="NAME" is a file. In a console block each "$ " line goes to the shell,
 // and must print the lines below it.
-func runExamples(t *testing.T, page string) {
+func runExamples(t *testing.T, page string) (folder string) {
 	t.Helper()
 	text, err := os.ReadFile(filepath.Join("../../docs", page))
 	if err != nil {
@@ -67,4 +59,5 @@ func runExamples(t *testing.T, page string) {
 	if commands == 0 {
 		t.Errorf("%s has no example", page)
 	}
+	return dir
 }
