@@ -29,17 +29,27 @@ func TestRecipesOfOpenTelemetry(t *testing.T) {
 			t.Parallel()
 			runtime := build(t)
 			push(t, "example.com/"+recipe+"-agent:1", runtime.agent)
-			push(t, "example.com/"+recipe+"-app:1", runtime.app)
+			push(t, "example.com/"+recipe+"-app:plain", runtime.app)
+			runtime.app.Env = append(runtime.app.Env, runtime.variable)
+			push(t, "example.com/"+recipe+"-app:with-variable", runtime.app)
 			collector := startCollector(t)
-			r := install(t, fmt.Sprintf(`recipes: {%s: {values: {image: "example.com/%[1]s-agent:1", endpoint: %q}}}`, recipe, collector.url))
+			r := install(t, fmt.Sprintf(`
+imageConfig: {registries: [{host: example.com, endpoint: "http://%s"}]}
+recipes: {%s: {values: {image: "example.com/%[2]s-agent:1", endpoint: %q}}}`, node.Registry, recipe, collector.url))
 
 			name, value, _ := strings.Cut(runtime.variable, "=")
-			printed := r.apps.run(t, fmt.Sprintf(`{apiVersion: v1, kind: Pod, metadata: {name: pod-one, annotations: {
-				sidecar.injector/templates: %s, sidecar.injector/%[1]s.serviceName: checkout}}, spec: {restartPolicy: Never, containers: [{
-				name: app, image: "example.com/%[1]s-app:1", securityContext: {runAsUser: 1000},
-				env: [{name: %s, value: %q}, {name: OTEL_RESOURCE_ATTRIBUTES, value: team=payments}]}]}}`, recipe, name, value))
-			must(t, contains(printed, "own option: kept\n"))
-			must(t, contains(collector.received(), "service.name", "checkout", "payments", "k8s.pod.name", "pod-one", "k8s.namespace.name", string(r.apps)))
+			r.apps.create(t, fmt.Sprintf(`{apiVersion: v1, kind: ConfigMap, metadata: {name: options}, data: {%s: %q}}`, name, value))
+			for _, own := range []struct{ pod, tag, container string }{
+				{"from-env", "plain", fmt.Sprintf(`env: [{name: %s, value: %q}]`, name, value)},
+				{"from-source", "plain", `envFrom: [{configMapRef: {name: options}}]`},
+				{"from-image", "with-variable", ""},
+			} {
+				printed := r.apps.run(t, fmt.Sprintf(`{apiVersion: v1, kind: Pod, metadata: {name: %s, annotations: {
+					sidecar.injector/templates: %s, sidecar.injector/%[2]s.serviceName: checkout}}, spec: {restartPolicy: Never, containers: [{
+					name: app, image: "example.com/%[2]s-app:%s", securityContext: {runAsUser: 1000}, %s}]}}`, own.pod, recipe, own.tag, own.container))
+				must(t, contains(printed, "own option: kept\n"))
+				must(t, contains(collector.take(), "service.name", "checkout", "k8s.pod.name", own.pod, "k8s.namespace.name", string(r.apps)))
+			}
 		})
 	}
 }
@@ -105,8 +115,10 @@ func startCollector(t *testing.T) *collector {
 	return c
 }
 
-func (c *collector) received() string {
+// take returns what has come since the last call.
+func (c *collector) take() string {
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	defer c.bodies.Reset()
 	return c.bodies.String()
 }

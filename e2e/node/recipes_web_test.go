@@ -76,8 +76,9 @@ func TestRecipesCABundleAndHTTPProxy(t *testing.T) {
 		// Node.js reads no proxy variable by default.
 		{"nodejs", "nodejs", "", `node -e "require('https').get('` + server.URL + `', r => r.pipe(process.stdout))"`, "welcome\n"},
 		{"no-bundle", "curl", "", `env -u SSL_CERT_FILE -u CURL_CA_BUNDLE curl --silent ` + byName + ` || echo refused`, "refused\n"},
-		// curl reads the lower-case spelling first, which the recipe adds.
-		{"own-exception", "curl", "{name: NO_PROXY, value: " + node.IP + "}", curl + `-o /dev/null -w %{remote_ip} ` + server.URL, node.IP},
+		// curl reads the lower-case spelling first, which the recipe adds. Its status 6 says that it looked the name up itself.
+		{"own-exception", "curl", "{name: NO_PROXY, value: " + intranet + "}", `curl --silent ` + byName + `; echo $?`, "6\n"},
+		{"own-node", "curl", "", curl + `-o /dev/null -w %{remote_ip} ` + server.URL, node.IP},
 		{"api-server", "curl", "", curl + `--cacert /var/run/secrets/kubernetes.io/serviceaccount/ca.crt -o /dev/null -w %{remote_port} https://$KUBERNETES_SERVICE_HOST/livez`, "443"},
 	}
 	var containers []string
