@@ -30,6 +30,7 @@ test: ## Run all tests with the race detector, those on a real control plane too
 
 # These tests mostly wait for the kubelet, so more of them run at once than there are cores.
 test-node: ## Run the tests that start pods on a real node; needs root
+	@test "$$(id -u)" = 0 || { echo "make test-node needs root, to give the node namespaces of its own" >&2; exit 1; }
 	go test -tags node -count=1 -p 1 -parallel 8 -timeout 30m ./internal/testbed/node ./e2e/node ./tools/demo
 
 lint: ## Run go vet and golangci-lint

@@ -37,15 +37,16 @@ type release struct {
 func install(t *testing.T, values string, flags ...string) *release {
 	t.Helper()
 	r := newRelease(t)
-	r.flags = []string{"--values=" + tempFile(t, `{replicas: 1, resources: {requests: {cpu: 10m}}, controller: {resources: {requests: {cpu: 10m}}}}`)}
+	r.flags = append(r.flags, "--values="+tempFile(t, `{replicas: 1, resources: {requests: {cpu: 10m}}, controller: {resources: {requests: {cpu: 10m}}}}`))
 	r.upgrade(t, values, flags...)
 	return r
 }
 
-// newRelease makes a release's namespaces. The first upgrade installs it, with the chart's own defaults.
+// newRelease makes a release's namespaces. The first upgrade installs it, with the chart's own replicas and resources.
 func newRelease(t *testing.T) *release {
 	t.Helper()
-	r := &release{name: uniqueName("injector")}
+	// The servers share a few cores with every other test's pods, and no test here is about speed.
+	r := &release{name: uniqueName("injector"), flags: []string{"--values=" + tempFile(t, `webhook: {timeoutSeconds: 15}`)}}
 	home := newNamespace(t, r.name, nil)
 	t.Cleanup(func() {
 		home.describeOnFailure(t)

@@ -59,7 +59,7 @@ func TestNoPodIsRefusedWhileTheReleaseChanges(t *testing.T) {
 
 	findings, err := r.injector(t, "doctor")
 	must(t, err)
-	t.Log(findings)
+	must(t, contains(findings, "2 replicas are ready"))
 }
 
 func TestNoPodIsRefusedWhileAMountedSecretIsRenewed(t *testing.T) {

@@ -5,6 +5,8 @@ package node_test
 import (
 	"crypto/tls"
 	"fmt"
+	"io"
+	"log"
 	"net"
 	"net/http"
 	"net/http/httptest"
@@ -100,6 +102,7 @@ func startTLSServer(t *testing.T, handler http.Handler) (server *httptest.Server
 	must(t, err)
 	server = newServer(t, handler)
 	server.TLS = &tls.Config{Certificates: []tls.Certificate{pair}, MinVersion: tls.VersionTLS12}
+	server.Config.ErrorLog = log.New(io.Discard, "", 0) // One client is meant to refuse the certificate.
 	server.StartTLS()
 	return server, string(chain)
 }
