@@ -14,6 +14,7 @@ const agent = `apply: onRequest
 optIn: [example.com/agent=java]
 params: {heap: {default: small, annotations: [example.com/agent-heap]}}
 override: [metadata.labels.app]
+lint: {accept: [replaced-label]}
 template: 'metadata: {labels: {app: "{{ .Params.heap }}"}}'
 `
 

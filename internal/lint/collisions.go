@@ -73,7 +73,7 @@ func demandsOnPod(s *sample) []demand {
 		demands = append(demands, demand{what: "the volume " + podspec.ItemKey("volumes", volume), path: at, value: spell(pod.At(at...), volume)})
 	}
 	for at, value := range wholeValues(s.Body, nil, podspec.PodFields().Root) {
-		if field := strings.Join(at, "."); !slices.Contains(s.template.Combine, field) {
+		if field := strings.Join(at, "."); !slices.Contains(s.template.Combine, strings.Join(at[:len(at)-1], ".")) {
 			demands = append(demands, demand{what: field, path: at, value: spell(pod.At(at...), value)})
 		}
 	}

@@ -95,7 +95,6 @@ func TestRules(t *testing.T) {
 
 		{"dropped-affinity", []string{onA}},
 		{"", []string{"combine: [spec.affinity] --- " + onA, "combine: [spec.affinity] --- " + onB}},
-		{"late-automount", []string{"spec: {automountServiceAccountToken: false}"}},
 		{"replaced-label", []string{"override: [metadata.labels.app] --- metadata: {labels: {app: a, app.example.com/b: b}}"}},
 		{"priority-class", []string{"spec: {priorityClassName: batch}"}},
 		{"", []string{"override: [spec.priorityClassName] --- spec: {priorityClassName: batch}"}},

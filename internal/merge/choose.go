@@ -21,7 +21,7 @@ import (
 type choice struct {
 	all                             bool
 	names, exclude                  globs
-	init, injected                  bool
+	init, injected, debug           bool
 	unlessEnv                       []string
 	unlessEnvFrom, unlessPrivileged bool
 }
@@ -34,6 +34,7 @@ func readChoice(entry *jsontree.Node) choice {
 		exclude:          readGlobs(entry.Get("exclude").Texts()),
 		init:             slices.Contains(include, "init"),
 		injected:         slices.Contains(include, "injected"),
+		debug:            slices.Contains(include, "debug"),
 		unlessEnv:        entry.Get("unless", "env").Texts(),
 		unlessEnvFrom:    entry.Get("unless", "envFrom").Bool(),
 		unlessPrivileged: entry.Get("unless", "privileged").Bool(),
@@ -93,7 +94,7 @@ type chooser struct {
 
 // planFor returns some templates' edits to a container. It must come before any of them is made.
 func (ch *chooser) planFor(c *scope, templates []*Template) plan {
-	entries, completes := ch.entriesFor(c, templates), c.runsToCompletion()
+	entries, completes := ch.entriesFor(c, templates, ch.isInjected), c.runsToCompletion()
 	if completes == ch.lastCompletes && slices.Equal(entries, ch.lastEntries) {
 		return ch.lastPlan
 	}
@@ -110,14 +111,15 @@ func (ch *chooser) planFor(c *scope, templates []*Template) plan {
 	return p
 }
 
-func (ch *chooser) entriesFor(c *scope, templates []*Template) []*appEntry {
+// entriesFor returns the entries of appContainers that choose a container.
+func (ch *chooser) entriesFor(c *scope, templates []*Template, takesForInjected func(*scope, *Template) bool) []*appEntry {
 	var entries []*appEntry
 	ed, name := ch.editor, c.node.StrAt("name")
 	for _, t := range templates {
 		if len(t.apps) == 0 || c.owner == t || ed.ledger.hasFailed(t) {
 			continue
 		}
-		isInjected := ch.isInjected(c, t)
+		isInjected := takesForInjected(c, t)
 		for _, entry := range t.apps {
 			ed.budget.spend(t, 1+entry.names.steps(name)+entry.exclude.steps(name))
 			if !entry.isNamed(name) || !entry.includes(c, isInjected, t.Required) {
@@ -143,7 +145,11 @@ func (e choice) isNamed(name string) bool {
 
 // includes reaches another template's sidecar with include: [injected], in whichever list that template put it.
 // A required edit also reaches the author's native sidecars, where an application could run just as well.
+// An entry with no names is for debug containers too, though without include: [debug] only its imageRewrite is.
 func (e choice) includes(c *scope, isInjected, isRequired bool) bool {
+	if c.isDebug() {
+		return e.debug || e.all
+	}
 	if isInjected {
 		return e.injected && (e.init || !c.runsToCompletion())
 	}

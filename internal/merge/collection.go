@@ -83,6 +83,17 @@ func (c *collection) removeFunc(matches func(*jsontree.Node) bool) {
 	c.index = nil
 }
 
+// takeOut is removeFunc that also deletes a list which that leaves empty.
+func (c *collection) takeOut(matches func(*jsontree.Node) bool) {
+	if !slices.ContainsFunc(c.node().Items(), matches) {
+		return
+	}
+	c.removeFunc(matches)
+	if path := c.field.Path; c.node().Len() == 0 {
+		c.scope.node.Get(path[:len(path)-1]...).Delete(path[len(path)-1])
+	}
+}
+
 // dropDerived takes out what the API server has worked out from a member, so that it does that again: priority for priorityClassName.
 func (c *collection) dropDerived(key string) {
 	if derived := c.field.ItemRow(key).Derives; len(derived) > 0 {

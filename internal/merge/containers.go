@@ -1,15 +1,9 @@
 // A container is the same container if it has the same name, in either list. If a template adds shipper and the
-// pod has a shipper already, the pod's is left as it is, and is no app container. New containers go
-// first or last in their list, in the order of their templates.
+// pod has a shipper already, the pod's is left as it is, and is no app container.
 
 package merge
 
-import (
-	"slices"
-
-	"github.com/injector/injector/internal/jsontree"
-	"github.com/injector/injector/internal/podspec"
-)
+import "github.com/injector/injector/internal/jsontree"
 
 type containers struct{ keyed }
 
@@ -19,6 +13,9 @@ func (containers) apply(ed *editor, _ *collection, items []itemEdits) {
 		for _, e := range ed.ledger.pending(edits) {
 			decideContainer(ed, e)
 		}
+	}
+	if !ed.earlier.IsEmpty() {
+		followLateContainers(ed, ed.doc.root.in(initList()))
 	}
 	if len(ed.doc.containers) == before {
 		return
@@ -65,85 +62,6 @@ func restoreRestartPolicy(ed *editor, c *scope, e *Edit) {
 	}
 	restore := &Edit{By: e.By, Field: containerField(""), Key: policy.Key(), Want: policy}
 	ed.write(c.in(restore.Field), Entry{Edit: restore, Action: Added}, c.node.Member(restore.Key), policy.Copy(), last)
-}
-
-// placeContainers puts the new containers in a list. It goes by priority alone, so that a required template can follow an optional one.
-func placeContainers(ed *editor, in *collection) {
-	front := 0
-	ahead := map[*jsontree.Node]bool{} // the containers of the templates so far that go first
-	for _, report := range ed.ledger.Reports {
-		t := report.Template
-		goesFirst, at := t.goesFirst(in.field), front
-		if goesFirst && len(t.Position.After) > 0 && in.field == initList() {
-			ed.budget.spend(t, len(t.Position.After)*in.node().Size()/bytesPerStep)
-			at = max(at, indexAfter(ed, t.Position.After, in.node().Items(), ahead))
-		}
-		isAtFront := at == front
-		for _, e := range ed.ledger.pending(t.own) {
-			c := ed.doc.byID[e.Key]
-			switch {
-			case e.Field != in.field || c == nil || c.owner != t || c.list != in.field:
-			case c.isNew && !goesFirst:
-				ed.add(in, e, c.node, last)
-			case c.isNew:
-				ed.add(in, e, c.node, at)
-				ahead[c.node] = true
-				at++
-			case goesFirst && ed.isListed(c):
-				ed.budget.spendBytes(t, in.node().Len())
-				ahead[c.node] = true
-				at = max(at, slices.Index(in.node().Items(), c.node)+1)
-			}
-		}
-		if isAtFront {
-			front = at
-		}
-	}
-}
-
-// indexAfter returns the index behind the last of the pod's init containers that position.after
-// names, and behind those that earlier templates have put there. It is 0 if the pod has none.
-func indexAfter(ed *editor, after []string, list []*jsontree.Node, ahead map[*jsontree.Node]bool) int {
-	at := 0
-	for i, node := range list {
-		name := node.StrAt("name")
-		c := ed.doc.byID[name]
-		isPods := c != nil && !c.isNew && !ed.isListed(c)
-		if (isPods && matchesAny(after, name)) || (at > 0 && at == i && ahead[node]) {
-			at = i + 1
-		}
-	}
-	return at
-}
-
-func (t *Template) goesFirst(list *podspec.Field) bool {
-	if list == initList() {
-		return !t.InitContainersLast()
-	}
-	return t.ContainersFirst()
-}
-
-const defaultContainerKey = "kubectl.kubernetes.io/default-container"
-
-// keepDefaultContainer tells kubectl which container was first, if one of ours now is.
-func keepDefaultContainer(ed *editor) {
-	all := ed.doc.root.node.Get("spec", "containers").Items()
-	if len(all) == 0 {
-		return
-	}
-	first := ed.doc.byID[all[0].StrAt("name")]
-	annotations := ed.doc.root.in(podField("metadata.annotations"))
-	if first == nil || !first.isNew || annotations.find(defaultContainerKey) != nil {
-		return
-	}
-	for _, c := range ed.doc.containers {
-		name := c.node.StrAt("name")
-		if c.list == mainList() && c.owner == nil && name != "" && !ed.isListed(c) {
-			e := &Edit{By: first.owner, Field: annotations.field, Key: defaultContainerKey, Want: jsontree.String(name)}
-			ed.add(annotations, e, e.Want, last)
-			return
-		}
-	}
 }
 
 // check leaves containers to the enforcer, since what one must be depends on the other templates' edits to it.

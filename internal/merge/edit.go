@@ -21,6 +21,8 @@ type Edit struct {
 	extension *extension
 	// move is set if Want is a rule of imageRewrite.
 	move move
+	// madeNative means that Want is a native sidecar that the template has as a plain container.
+	madeNative bool
 
 	// These take a hash each, and many containers may share an edit, so they are worked out once.
 	added *annotation.Item

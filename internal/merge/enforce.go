@@ -25,6 +25,7 @@ func Enforce(m *Merge) {
 		en := newEnforcer(m)
 		en.checkOwnContainers()
 		en.checkPlan(m.doc.root, en.own)
+		checkImageVolumes(en.checker, en.required)
 		en.checkContainers(m.doc.containers)
 	default:
 		warnOfOtherValues(m.Ledger)
@@ -84,7 +85,7 @@ func newEnforcer(m *Merge) *enforcer {
 		checker:  &checker{doc: m.doc, ledger: m.Ledger, budget: m.budget, lacking: map[*Template][]string{}},
 		chooser:  m.chooser(),
 		required: required,
-		own:      ownPlan(required, m.budget),
+		own:      ownPlan(required),
 		private:  privateVolumes(required),
 	}
 }
@@ -116,16 +117,20 @@ func (en *enforcer) compareContainer(e *Edit, c *scope) {
 // checkContainers checks the edits under appContainers, and then reports all that the pod lacks.
 func (en *enforcer) checkContainers(containers []*scope) {
 	for _, c := range containers {
-		p := en.chooser.planFor(c, en.required)
-		en.checkPlan(c, p)
-		en.checkCapabilities(c, p)
-		en.checkMountsBelow(c, p)
-		en.checkPrivateVolumes(c, p)
+		en.checkContainer(c, en.chooser.planFor(c, en.required))
 		en.checkPodSecurity(c)
 	}
 	for _, t := range en.required {
 		en.failIfLacking(t)
 	}
+}
+
+// checkContainer holds a container against its plan of required edits.
+func (en *enforcer) checkContainer(c *scope, p plan) {
+	en.checkPlan(c, p)
+	en.checkCapabilities(c, p)
+	en.checkMountsBelow(c, p)
+	en.checkPrivateVolumes(c, p)
 }
 
 // checkPodSecurity reports a container that undoes a required key of the pod's securityContext,

@@ -24,6 +24,13 @@ func (l *Ledger) fail(t *Template, problem *Problem) {
 	l.Failures = append(l.Failures, failure)
 }
 
+// failUnlessAccepted is fail for harm that a template may take on, by naming the problem's rule under lint.accept.
+func (l *Ledger) failUnlessAccepted(t *Template, problem *Problem) {
+	if !t.Accepts(problem.Rule) {
+		l.fail(t, problem)
+	}
+}
+
 func (l *Ledger) hasFailed(t *Template) bool { return l.reportOf(t).failed }
 
 // leaveOut is for an edit that cannot be made. That is a warning, or the end of a required template.
@@ -35,7 +42,7 @@ func (l *Ledger) leaveOut(e *Edit, why *Problem) {
 	}
 }
 
-// failBlocked is fail for a template that another one is in the way of.
+// failBlocked is fail for a template that another one is in the way of, or the object if blockedBy is nil.
 func (l *Ledger) failBlocked(t, blockedBy *Template, problem *Problem) {
 	if !l.hasFailed(t) && blockedBy != t {
 		l.reportOf(t).blockedBy = blockedBy

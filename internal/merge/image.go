@@ -35,6 +35,15 @@ func (imageRewrite) read(r *reader, f *podspec.Field, wanted *jsontree.Node) {
 // stepsOfMove returns the work that firstMove does, most of which is the regular expression that parses an image.
 func stepsOfMove(image string, rules itemEdits) int { return 500 + len(image) + len(rules) }
 
+// pulledImage returns a container's image, or "" if no registry is ever asked for it. Istio replaces the image "auto" with its proxy's.
+func pulledImage(container *jsontree.Node) string {
+	image := container.Get(imageKey).Str()
+	if image == "auto" || container.StrAt("imagePullPolicy") == "Never" {
+		return ""
+	}
+	return image
+}
+
 // firstMove returns the rule that moves an image, or nil.
 func firstMove(image string, rules itemEdits) *Edit {
 	repository, err := podspec.Repository(image)
@@ -71,7 +80,7 @@ func withoutLastSegment(name string) string {
 
 func (imageRewrite) apply(ed *editor, in *collection, items []itemEdits) {
 	c, rules := in.scope, items[0]
-	have := c.node.Get(imageKey).Str()
+	have := pulledImage(c.node)
 	ed.budget.spend(rules[0].By, stepsOfMove(have, rules))
 	switch e := firstMove(have, rules); {
 	case e == nil:
@@ -107,7 +116,7 @@ func imageBefore(span annotation.Span, image string) string {
 }
 
 func (imageRewrite) check(ck *checker, in *collection, items []itemEdits) {
-	image, rules := in.scope.node.Get(imageKey).Str(), items[0]
+	image, rules := pulledImage(in.scope.node), items[0]
 	ck.budget.spend(rules[0].By, stepsOfMove(image, rules))
 	if e := firstMove(image, rules); e != nil {
 		ck.ledger.fail(e.By, Problemf(ReasonRequired, "%s must be moved to %s", in.scope.nameOf(e.Field, e.Key), Quote(e.Want.StrAt("to"))))
@@ -119,20 +128,22 @@ func (imageRewrite) has(in *collection, _ *annotation.Status, listed *annotation
 }
 
 func (imageRewrite) undo(u *undoer, in *collection, items []listedItem) {
-	container := in.scope.node
-	u.undoInAnyOrder(items, func(listed listedItem) bool {
-		image := container.Get(imageKey).Str()
-		u.status.Spend(len(image))
-		before := imageBefore(listed.Text, image)
-		if before == "" {
-			return false
-		}
-		mayUndo := u.confirm(listed, imageKey, 0, func(e *Edit) bool { return e.move.gives(before, image) })
-		if mayUndo {
-			container.Set(imageKey, jsontree.String(before))
-		}
-		return mayUndo
-	})
+	u.undoInAnyOrder(items, func(listed listedItem) bool { return undoMove(u, listed, in.scope.node, imageKey) })
+}
+
+// undoMove moves the image under a key of parent back, and reports whether it could.
+func undoMove(u *undoer, listed listedItem, parent *jsontree.Node, key string) bool {
+	image := parent.Get(key).Str()
+	u.status.Spend(len(image))
+	before := imageBefore(listed.Text, image)
+	if before == "" {
+		return false
+	}
+	mayUndo := u.confirm(listed, imageKey, 0, func(e *Edit) bool { return e.move.gives(before, image) })
+	if mayUndo {
+		parent.Set(key, jsontree.String(before))
+	}
+	return mayUndo
 }
 
 func (move move) gives(before, after string) bool {

@@ -14,6 +14,8 @@ type Job struct {
 	// Written is the object as its author wrote it, if it has been given defaults since.
 	Written *jsontree.Node
 	IsPod   bool
+	// FromWorkload means that the pod is made of a manifest's pod template. It will have a controller, though it names none yet.
+	FromWorkload bool
 	// Templates are in the order of their priority.
 	Templates []*Template
 
@@ -62,7 +64,12 @@ func Run(ctx context.Context, job *Job, stages ...Stage) (m *Merge) {
 		m.dropUnblocked()
 	}()
 	m.doc = newDocument(job.Object, job.Written, job.IsPod)
-	m.doc.plan = ownPlan(m.order, m.budget)
+	finishes := job.willFinish()
+	for _, t := range m.order {
+		m.budget.spend(t, 1)
+		t.read(finishes)
+	}
+	m.doc.plan = ownPlan(m.order)
 	for _, stage := range stages {
 		stage(m)
 		if len(m.Failures) > 0 {
@@ -73,11 +80,9 @@ func Run(ctx context.Context, job *Job, stages ...Stage) (m *Merge) {
 }
 
 // ownPlan returns the templates' edits to the object itself.
-func ownPlan(templates []*Template, b *budget) plan {
+func ownPlan(templates []*Template) plan {
 	var p plan
 	for _, t := range templates {
-		b.spend(t, 1)
-		t.read()
 		for _, e := range t.own {
 			p.add(e)
 		}
@@ -105,6 +110,8 @@ func Apply(m *Merge) {
 	ed := ch.editor
 	ed.applyPlan(m.doc.root, m.doc.plan)
 	keepDefaultContainer(ed)
+	unmountToken(m.doc, m.Ledger)
+	moveImageVolumes(ed, m.order)
 	m.budget.checkDeadline()
 	for _, c := range m.doc.containers {
 		failForMissingVolumes(m.Ledger, m.doc, c)

@@ -1,5 +1,6 @@
 // A mount is the same mount if its cleaned path is the same: /logs/ is /logs. The container's own stays,
 // and so does its block device at that path or of that volume. A mount of a volume that is not there fails the template.
+// So does one at /data/cache, if the container has a volume at /data: the application would lose sight of its files there.
 
 package merge
 
@@ -33,13 +34,9 @@ func (mounts) apply(ed *editor, in *collection, items []itemEdits) {
 			action = Kept
 			ed.ledger.leaveOut(e, Problemf(ReasonConflict, "container %s has the volume %s as a block device at %s, so %s is not mounted at %s; choose another volume or path, or exclude that container",
 				Quote(container), Quote(device.StrAt("name")), Quote(device.StrAt("devicePath")), Quote(volume), Quote(e.Key)).under("block-device"))
-		case action == Added && own > 0:
+		case action == Added && own > 0 && !e.By.Accepts("hidden-mount"):
 			ed.budget.spend(e.By, in.node().Size()) // Each path is decoded and cleaned, at about a step a byte.
-			for _, mount := range in.node().Items()[:own] {
-				if problem := overlap(e, container, mount); problem != nil {
-					ed.ledger.warn(e.By, problem.under("hidden-mount"))
-				}
-			}
+			failForHiddenMounts(ed, in, e, in.node().Items()[:own])
 		}
 		it.carryOut(ed, e, action, last)
 	})
@@ -54,11 +51,23 @@ func deviceInTheWay(e *Edit, devices *jsontree.Node) *jsontree.Node {
 	return nil
 }
 
+// failForHiddenMounts holds a new mount against those that the container had. One that an earlier call added
+// does not count, since it would not have if both were added together.
+func failForHiddenMounts(ed *editor, in *collection, e *Edit, before []*jsontree.Node) {
+	for _, mount := range before {
+		problem := overlap(e, in.scope.id, mount)
+		if problem != nil && !ed.earlier.Created(in.scope.id, in.field, in.field.KeyOf(mount)) {
+			ed.ledger.fail(e.By, problem.under("hidden-mount"))
+			return
+		}
+	}
+}
+
 // overlap returns the harm that a new mount does to one of the container's own, or nil.
 func overlap(e *Edit, container string, mount *jsontree.Node) *Problem {
 	switch other := e.Field.KeyOf(mount); {
 	case isBelow(e.Key, other):
-		return Problemf(ReasonConflict, "the mount at %s hides that part of the volume %s, which container %s has at %s; choose another path, or exclude that container",
+		return Problemf(ReasonConflict, "the mount at %s would hide that part of the volume %s, which container %s has at %s; choose another path, or exclude that container",
 			Quote(e.Key), Quote(mount.StrAt("name")), Quote(container), Quote(other))
 	case isBelow(other, e.Key) && e.Want.Get("readOnly").Bool():
 		return Problemf(ReasonConflict, "the read-only mount at %s is above the mount of container %s at %s, which cannot start unless that folder exists; choose another path, or drop readOnly",

@@ -35,18 +35,17 @@ type Reason string
 
 // The reasons that a merge gives. Package inject has those of selecting and rendering too.
 const (
-	ReasonMalformed    Reason = "malformed"
-	ReasonRender       Reason = "render"
-	ReasonConflict     Reason = "conflict"
-	ReasonRequired     Reason = "required"
-	ReasonInvalid      Reason = "invalid"
-	ReasonEnv          Reason = "env"
-	ReasonResources    Reason = "resources"
-	ReasonPlainSidecar Reason = "plain-sidecar"
-	ReasonLimit        Reason = "limit"
-	ReasonDeadline     Reason = "deadline"
-	ReasonOverloaded   Reason = "overloaded"
-	ReasonInternal     Reason = "internal"
+	ReasonMalformed  Reason = "malformed"
+	ReasonRender     Reason = "render"
+	ReasonConflict   Reason = "conflict"
+	ReasonRequired   Reason = "required"
+	ReasonInvalid    Reason = "invalid"
+	ReasonEnv        Reason = "env"
+	ReasonResources  Reason = "resources"
+	ReasonLimit      Reason = "limit"
+	ReasonDeadline   Reason = "deadline"
+	ReasonOverloaded Reason = "overloaded"
+	ReasonInternal   Reason = "internal"
 )
 
 // Problemf returns a problem that names no template yet.

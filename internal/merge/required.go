@@ -21,6 +21,17 @@ func requiredFirst(templates []*Template) []*Template {
 	return ordered
 }
 
+// compareOrder orders two templates as requiredFirst does.
+func compareOrder(a, b *Template) int {
+	switch {
+	case outranks(a, b):
+		return -1
+	case outranks(b, a):
+		return 1
+	}
+	return a.index - b.index
+}
+
 // outranks reports whether a is required and b is not.
 func outranks(a, b *Template) bool { return a != nil && a.Required && !b.Required }
 

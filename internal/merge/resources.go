@@ -62,6 +62,9 @@ func (a *amounts) applyPair(ed *editor, pair itemEdits) (left itemEdits) {
 		it := a.itemOf(e)
 		ed.budget.spendComparison(e, it.have)
 		action := it.decide(e)
+		if action == Added && it == &a.request && limitIsRequest(it.in.scope, e) {
+			action = Kept
+		}
 		switch {
 		case action == Present || action == Kept:
 			it.carryOut(ed, e, action, last)
@@ -86,6 +89,12 @@ func (a *amounts) applyPair(ed *editor, pair itemEdits) (left itemEdits) {
 		it.carryOut(ed, e, it.decide(e), last)
 	}
 	return nil
+}
+
+// limitIsRequest reports whether a template's container has a limit and no request. The API server will make a request
+// of that limit, as it has for the pod's own containers, and an edit gives way to it as it does to theirs.
+func limitIsRequest(c *scope, e *Edit) bool {
+	return c.owner != nil && !e.replaces && !e.By.Required && c.wanted.Get("resources", "limits", e.Key) != nil
 }
 
 // followsLimit reports whether the container's own request is to go down with an edit to its limit.

@@ -155,14 +155,14 @@ func (w *statusWriter) fill(entry, old *annotation.Entry, done []Entry) {
 func byScope(entries []Entry) (runs [][]Entry) {
 	start := -1
 	for at, entry := range entries {
-		if entry.listed == nil {
-			continue
-		}
-		if start < 0 || entry.scope != entries[start].scope {
+		switch {
+		case entry.listed == nil:
+		case start < 0 || entry.scope != entries[start].scope:
 			start = at
-			runs = append(runs, nil)
+			runs = append(runs, entries[at:at+1])
+		default:
+			runs[len(runs)-1] = entries[start : at+1]
 		}
-		runs[len(runs)-1] = entries[start : at+1]
 	}
 	return runs
 }
@@ -210,6 +210,7 @@ func (r *Report) Digest() string {
 	for _, entry := range r.Entries {
 		switch {
 		case !entry.isOurs || entry.FromImage:
+		case entry.Field.Strategy == podspec.PodRequests: // A manifest has no derived requests to raise.
 		case entry.Field.Strategy == podspec.Containers:
 			containers = jsontree.Mix(containers, entry.digest())
 			if r.goesFirst(entry.Field) {

@@ -32,6 +32,7 @@ var strategies = [...]strategy{
 	podspec.Sources:      sources{},
 	podspec.Mounts:       mounts{},
 	podspec.Resources:    resources{},
+	podspec.PodRequests:  podRequests{},
 	podspec.Security:     security{},
 	podspec.ImageRewrite: imageRewrite{},
 	podspec.WrapCommand:  wrapCommand{},

@@ -25,38 +25,54 @@ type Template struct {
 	index int // among the job's templates
 	// The edits are read from Body once.
 	isRead bool
-	own    []*Edit // to the object itself
-	apps   []*appEntry
+	// own are the edits to the object itself, and ownAsWritten the same before any sidecar was made a native one.
+	own, ownAsWritten []*Edit
+	apps              []*appEntry
 }
 
 // An appEntry is one entry of a body's appContainers.
 type appEntry struct {
 	choice
 	edits []*Edit
+	// imageRules are those of the edits that are rules of imageRewrite.
+	imageRules []*Edit
 }
 
-func (t *Template) read() {
-	if t.isRead {
-		return
+// read makes the template's edits for a pod that runs to completion, or for any other object.
+func (t *Template) read(finishes bool) {
+	if !t.isRead {
+		t.readBody()
 	}
+	t.own = t.ownAsWritten
+	if finishes {
+		t.own = withNativeSidecars(t.own)
+	}
+}
+
+func (t *Template) readBody() {
 	t.isRead = true
 	r := reader{by: t}
 	r.members(podspec.PodFields().Root, t.Body, "appContainers")
-	t.own = r.edits
+	t.ownAsWritten = r.edits
 	for _, entry := range t.Body.Get("appContainers").Items() {
 		r := reader{by: t, inContainer: true}
 		r.members(podspec.ContainerFields().Root, entry, "names", "exclude", "include", "unless")
-		t.apps = append(t.apps, &appEntry{choice: readChoice(entry), edits: r.edits})
+		app := &appEntry{choice: readChoice(entry), edits: r.edits}
+		for _, e := range r.edits {
+			if e.Field.Strategy == podspec.ImageRewrite {
+				app.imageRules = append(app.imageRules, e)
+			}
+		}
+		t.apps = append(t.apps, app)
 	}
 }
 
 // Containers lists the names of a template's containers.
 func (t *Template) Containers() []string {
-	t.read()
 	var names []string
-	for _, e := range t.own {
-		if e.Field.Strategy == podspec.Containers {
-			names = append(names, e.Key)
+	for _, list := range containerLists() {
+		for _, container := range t.Body.Get(list.Path...).Items() {
+			names = append(names, container.StrAt("name"))
 		}
 	}
 	return names
@@ -77,7 +93,7 @@ func (r *reader) members(f *podspec.Field, wanted *jsontree.Node, except ...stri
 		case slices.Contains(except, want.Key()):
 		case row != nil && row.Strategy != podspec.Whole:
 			strategies[row.Strategy].read(r, row, want)
-		case row != nil && slices.Contains(r.by.Combine, row.Name):
+		case row != nil && slices.Contains(r.by.Combine, f.Name) && !podspec.IsOverridden(r.by.Override, false, f, want.Key()):
 			for _, inner := range row.Inner() {
 				strategies[inner.Strategy].read(r, inner, r.by.Body.Get(inner.Path...))
 			}

@@ -35,6 +35,36 @@ func MountToken(m *Merge) {
 	}
 }
 
+// unmountToken takes the token's mounts and volume out if a template has just turned automountServiceAccountToken
+// off. The API server has added them before it called us, and would leave them.
+func unmountToken(doc *document, l *Ledger) {
+	isTurnedOff := false
+	for entry := range l.entriesOf(podField("spec")) {
+		isTurnedOff = isTurnedOff || (entry.Key == "automountServiceAccountToken" && entry.Changed() && !entry.Want.Bool())
+	}
+	if !isTurnedOff {
+		return
+	}
+	volumes := doc.root.in(podField("spec.volumes"))
+	unused := map[string]bool{}
+	for _, volume := range volumes.node().Items() {
+		if name := volume.StrAt("name"); strings.HasPrefix(name, tokenVolumePrefix) && volume.Get("projected").MayHold("serviceAccountToken") {
+			unused[name] = true
+		}
+	}
+	for _, c := range doc.containers {
+		c.in(containerField("volumeMounts")).takeOut(func(mount *jsontree.Node) bool {
+			return unused[mount.StrAt("name")] && mount.StrAt("mountPath") == tokenPath
+		})
+	}
+	for _, c := range doc.containers {
+		for _, mount := range c.node.Get("volumeMounts").Items() {
+			delete(unused, mount.StrAt("name")) // The author mounts it elsewhere.
+		}
+	}
+	volumes.takeOut(func(volume *jsontree.Node) bool { return unused[volume.StrAt("name")] })
+}
+
 // mayChangeToken reports whether the API server may decide otherwise for our containers than it did for the pod's.
 func mayChangeToken(pod *jsontree.Node, l *Ledger) bool {
 	automount := pod.Get("spec", "automountServiceAccountToken")

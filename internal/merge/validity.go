@@ -1,6 +1,7 @@
 package merge
 
 import (
+	"github.com/injector/injector/internal/jsontree"
 	"github.com/injector/injector/internal/podspec"
 	"github.com/injector/injector/internal/validity"
 )
@@ -23,7 +24,8 @@ func CheckValidity(m *Merge) {
 	if len(made.list) == 0 {
 		return
 	}
-	fault := validity.Check(m.doc.root.node, made.list, m.doc.root.node.Original)
+	pod := m.doc.root.node
+	fault := validity.Check(withDebugAsPlain(pod), made.list, func() *jsontree.Node { return withDebugAsPlain(pod.Original()) })
 	if fault != nil {
 		m.fail(made.by[fault.Change], &Problem{Reason: ReasonInvalid, Message: fault.Field + ": " + fault.Cause, Detail: fault.Detail})
 	}
@@ -43,8 +45,8 @@ func (c *changes) add(doc *document, report *Report, isWanted func(*scope) bool)
 		if !isWanted(entry.scope) || !entry.Changed() {
 			continue
 		}
-		if entry.extension != nil || entry.Field.Type == nil {
-			continue // Text, words and a registry make nothing invalid.
+		if entry.extension != nil || entry.Field.Type == nil || entry.move != (move{}) || entry.Field.Strategy == podspec.PodRequests {
+			continue // Text, words, a registry and a request within its limit make nothing invalid.
 		}
 		change := validity.Change{Container: entry.scope.id, Place: entry.Field.Name, Key: entry.Key, Value: entry.Want, Replaces: entry.Action == Replaced}
 		if entry.Field.Within != "" {

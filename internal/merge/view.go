@@ -30,7 +30,9 @@ func (j *Job) View() *View {
 func (j *Job) CheckedView() *View {
 	v := j.View()
 	v.templates = map[string]templateEdits{}
+	finishes := j.willFinish()
 	for _, t := range j.Templates {
+		t.read(finishes)
 		v.templates[t.Name] = editsOf(t)
 	}
 	return v
@@ -85,7 +87,6 @@ func editable(part *jsontree.Node) *jsontree.Node {
 type templateEdits struct{ own, apps plan }
 
 func editsOf(t *Template) templateEdits {
-	t.read()
 	var all templateEdits
 	for _, e := range t.own {
 		all.own.add(e)
@@ -110,13 +111,16 @@ func (u *undoer) confirm(listed listedItem, key string, size int, explains func(
 	case listed.Field == podField("metadata.annotations") && key == defaultContainerKey:
 		return true
 	}
-	edits := all.own.edits(listed.Field, key)
-	if listed.container != "" {
-		edits = all.apps.edits(listed.Field, key)
+	field, p := listed.Field, all.own
+	switch {
+	case listed.container != "":
+		p = all.apps
+	case field == podField("spec.volumes") && !listed.IsWhole():
+		field, p = containerField("imageRewrite"), all.apps
 	}
-	for _, e := range edits {
+	for _, e := range p.edits(field, key) {
 		u.status.Spend(size + e.Want.Size())
-		if !u.status.IsSpent() && e.Field == listed.Field && explains(e) {
+		if !u.status.IsSpent() && e.Field == field && explains(e) {
 			return true
 		}
 	}

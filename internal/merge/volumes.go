@@ -22,6 +22,7 @@ func (volumes) apply(ed *editor, in *collection, items []itemEdits) {
 		have, want := withSource(it.have), withSource(e.Want)
 		const shortestItem = 32 // Covers compares each item of a list with each of the other.
 		ed.budget.spend(e.By, it.have.Size()/shortestItem*(len(want.JSON())/shortestItem))
+		ed.budget.spend(e.By, stepsPerEdit*len(ed.earlier.All()))
 		// A template that shared a volume of ours on an earlier call still does, though another webhook has edited it since.
 		wasShared := e.By.Recorded != nil && ed.earlier.Created("", e.Field, e.Key) && (it.owner == nil || it.putBy != nil)
 		switch {
@@ -29,7 +30,7 @@ func (volumes) apply(ed *editor, in *collection, items []itemEdits) {
 			it.carryOut(ed, e, Present, last)
 		case action == Replaced:
 			it.carryOut(ed, e, Replaced, last)
-		case wasShared || e.Field.Type.At("").Covers(have, want):
+		case wasShared || wasMoved(ed.earlier, e.Key) || e.Field.Type.At("").Covers(have, want):
 			it.carryOut(ed, e, Present, last)
 		case it.owner != nil:
 			ed.ledger.failBlocked(e.By, it.owner, Problemf(ReasonConflict, "template %s has a different volume named %s", Quote(it.owner.Name), Quote(e.Key)))

@@ -69,7 +69,7 @@ func TestCheckOverride(t *testing.T) {
 		"metadata.name":                                  "unknown field",
 		"appContainers.name":                             "unknown field",
 		"spec.containers":                                "cannot be overridden",
-		"spec.affinity.nodeAffinity":                     "spec.affinity is kept or overridden as a whole",
+		"spec.affinity.nodeAffinity.x":                   "spec.affinity.nodeAffinity is kept or overridden as a whole",
 		"appContainers.env.A":                            "appContainers.env is kept or overridden as a whole",
 	} {
 		if got := podspec.CheckOverride(path); (got == "") != (want == "") || !strings.Contains(got, want) {

@@ -7,12 +7,11 @@ import (
 // podRows are the fields of an object, by their path in it. A row comes after its parent's.
 func podRows() []Field {
 	const (
-		nodes   = "spec.affinity.nodeAffinity."
-		near    = "spec.affinity.podAffinity."
-		apart   = "spec.affinity.podAntiAffinity."
-		must    = "requiredDuringSchedulingIgnoredDuringExecution"
-		prefer  = "preferredDuringSchedulingIgnoredDuringExecution"
-		combine = "spec.affinity"
+		nodes  = "spec.affinity.nodeAffinity"
+		near   = "spec.affinity.podAffinity"
+		apart  = "spec.affinity.podAntiAffinity"
+		must   = ".requiredDuringSchedulingIgnoredDuringExecution"
+		prefer = ".preferredDuringSchedulingIgnoredDuringExecution"
 	)
 	return []Field{
 		{Name: "metadata", Strategy: Members},
@@ -39,6 +38,8 @@ func podRows() []Field {
 		{Name: "spec.dnsConfig.options", Strategy: Items, Key: byField("name"), Repeats: ByMistake},
 
 		{Name: "spec.resources", Afterwards: withoutDerivedResources},
+		{Name: "spec.resources.requests", Strategy: PodRequests},
+		{Name: "spec.ephemeralContainers"},
 		{Name: "spec.priorityClassName", Derives: []string{"priority", "preemptionPolicy"}},
 		{Name: "spec.dnsPolicy", Default: constant(`"ClusterFirst"`)},
 		{Name: "spec.enableServiceLinks", Default: constant("true")},
@@ -48,13 +49,16 @@ func podRows() []Field {
 		{Name: "spec.serviceAccountName", Default: constant(`"default"`)},
 		{Name: "spec.terminationGracePeriodSeconds", Default: constant("30")},
 
-		{Name: "spec.affinity", Afterwards: withoutLabelKeys},
-		{Name: nodes + must + ".nodeSelectorTerms", Strategy: NodeTerms, Repeats: Freely, Within: combine},
-		{Name: nodes + prefer, Strategy: Items, Within: combine},
-		{Name: near + must, Strategy: Items, Within: combine, Afterwards: withoutLabelKeys},
-		{Name: near + prefer, Strategy: Items, Within: combine, Afterwards: withoutLabelKeys},
-		{Name: apart + must, Strategy: Items, Within: combine, Afterwards: withoutLabelKeys},
-		{Name: apart + prefer, Strategy: Items, Within: combine, Afterwards: withoutLabelKeys},
+		{Name: "spec.affinity", Strategy: Members},
+		{Name: nodes},
+		{Name: near, Afterwards: withoutLabelKeys},
+		{Name: apart, Afterwards: withoutLabelKeys},
+		{Name: nodes + must + ".nodeSelectorTerms", Strategy: NodeTerms, Repeats: Freely, Within: nodes},
+		{Name: nodes + prefer, Strategy: Items, Within: nodes},
+		{Name: near + must, Strategy: Items, Within: near, Afterwards: withoutLabelKeys},
+		{Name: near + prefer, Strategy: Items, Within: near, Afterwards: withoutLabelKeys},
+		{Name: apart + must, Strategy: Items, Within: apart, Afterwards: withoutLabelKeys},
+		{Name: apart + prefer, Strategy: Items, Within: apart, Afterwards: withoutLabelKeys},
 	}
 }
 
@@ -88,7 +92,7 @@ func containerRows() []Field {
 	}
 }
 
-// Strategy names the way in which a field merges. Each has a file in package edit.
+// Strategy names the way in which a field merges. Each has a file in package merge.
 type Strategy uint8
 
 // The strategies.
@@ -105,6 +109,7 @@ const (
 	Sources                      // as Items, but first, so that the pod's own win
 	Mounts                       // by cleaned path
 	Resources                    // by resource, with no request above its limit
+	PodRequests                  // raised with the containers' total, where the API server has derived them
 	Security                     // as Members, where a key of the pod's counts as the container's
 	ImageRewrite                 // moves an image to another registry
 	WrapCommand                  // goes before the command

@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/validate/content"
 
 	"github.com/injector/injector/internal/jsontree"
+	"github.com/injector/injector/internal/podspec"
 )
 
 var (
@@ -64,7 +65,7 @@ func onePodOnly(modes *jsontree.Node) *flaw {
 }
 
 func requestsStorage(spec *jsontree.Node) *flaw {
-	storage := amount(spec.Get("resources", "requests", "storage"))
+	storage := podspec.Amount(spec.Get("resources", "requests", "storage"))
 	if storage.Sign() <= 0 {
 		return at("resources.requests.storage", "is required, and must be above zero")
 	}

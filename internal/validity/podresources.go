@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 
 	"github.com/injector/injector/internal/jsontree"
+	"github.com/injector/injector/internal/podspec"
 )
 
 var podResources = object(members{
@@ -34,13 +35,13 @@ func podLevelResources(p pod) *conflict {
 	if found != nil {
 		return found
 	}
-	// A request that the pod leaves out becomes the containers' total, so the limit must cover that too.
-	total := totalRequests(p)
-	for _, side := range []string{"requests", "limits"} {
+	// A request that the pod leaves out becomes the containers' total, so the limit must cover that too. It comes first, as the author has surely written it.
+	total := podspec.TotalRequests(p.spec)
+	for _, side := range []string{"limits", "requests"} {
 		for _, have := range resources.Get(side).Items() {
 			name := have.Key()
 			wanted := total[name]
-			if wanted.Cmp(amount(have)) > 0 {
+			if wanted.Cmp(podspec.Amount(have)) > 0 {
 				parties := append(largestAddedRequest(p, name), owner.below(side, name))
 				found := clash("the containers together would request more than the pod has in spec.resources."+side, parties...)
 				return found.because(fmt.Sprintf("they request %s of %s, and it has %s", wanted.String(), name, have.Text()))
@@ -61,8 +62,8 @@ func podLevelResources(p pod) *conflict {
 func limitsFitPod(p pod, podLimits map[string]*jsontree.Node) *conflict {
 	for _, node := range p.spec.Get("containers").Items() {
 		for _, limit := range node.Get("resources", "limits").Items() {
-			name, own := limit.Key(), amount(limit)
-			if podLimits[name] != nil && own.Cmp(amount(podLimits[name])) > 0 {
+			name, own := limit.Key(), podspec.Amount(limit)
+			if podLimits[name] != nil && own.Cmp(podspec.Amount(podLimits[name])) > 0 {
 				found := clash("a container's limit would be above the pod's in spec.resources.limits",
 					container{Node: node}.party("resources.limits").below(name), podField("spec.resources.limits").below(name))
 				return found.because(fmt.Sprintf("they are %s and %s", limit.Text(), podLimits[name].Text()))
@@ -70,34 +71,6 @@ func limitsFitPod(p pod, podLimits map[string]*jsontree.Node) *conflict {
 		}
 	}
 	return nil
-}
-
-// totalRequests returns the most that the pod needs at any time: either all
-// the containers that keep running, or one init container with the sidecars before it.
-func totalRequests(p pod) map[string]resource.Quantity {
-	running, most := map[string]resource.Quantity{}, map[string]resource.Quantity{}
-	for c := range p.containers() {
-		for name, request := range requestsOf(c) {
-			sum := amount(request)
-			sum.Add(running[name])
-			if !c.runsToCompletion() {
-				running[name] = sum
-			}
-			if sum.Cmp(most[name]) >= 0 {
-				most[name] = sum
-			}
-		}
-	}
-	return most
-}
-
-// requestsOf takes a limit for a request that is left out, as the API server will.
-func requestsOf(c container) map[string]*jsontree.Node {
-	requests := byKey(c.Get("resources", "limits"))
-	for _, request := range c.Get("resources", "requests").Items() {
-		requests[request.Key()] = request
-	}
-	return requests
 }
 
 // largestAddedRequest chooses whom to blame for a total, so that a small sidecar does not fail for a large one.
@@ -114,7 +87,7 @@ func largestAddedRequest(p pod, name string) []party {
 	var parties []party
 	var largest resource.Quantity
 	for c := range p.containers() {
-		request := amount(requestsOf(c)[name])
+		request := podspec.Amount(podspec.RequestsOf(c.Node)[name])
 		if changed[c.name()] && request.Cmp(largest) > 0 {
 			largest = request
 			parties = []party{c.party("resources.requests").below(name), c.party("resources.limits").below(name)}

@@ -8,8 +8,6 @@ import (
 	"fmt"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/api/resource"
-
 	"github.com/injector/injector/internal/jsontree"
 	"github.com/injector/injector/internal/podspec"
 )
@@ -45,18 +43,11 @@ func isExtended(name string) bool {
 	return strings.Contains(name, "/") && !strings.Contains(name, "kubernetes.io/")
 }
 
-// amount is zero for a quantity that is absent. One that is malformed would not have come this far.
-func amount(value *jsontree.Node) resource.Quantity {
-	quantity, _ := podspec.ParseQuantity(value.Text())
-	quantity.RoundUp(resource.Milli) // as the API server does
-	return quantity
-}
-
 func notNegativeAmount(value *jsontree.Node) *flaw {
 	if !strings.HasPrefix(value.Text(), "-") {
 		return nil
 	}
-	quantity := amount(value)
+	quantity := podspec.Amount(value)
 	if quantity.IsZero() {
 		return nil
 	}
@@ -64,7 +55,7 @@ func notNegativeAmount(value *jsontree.Node) *flaw {
 }
 
 func wholeUnits(value *jsontree.Node) *flaw {
-	quantity := amount(value)
+	quantity := podspec.Amount(value)
 	if quantity.MilliValue()%1000 != 0 {
 		return wrong(value, "must be a whole number")
 	}
@@ -77,7 +68,7 @@ func wholePages(name string) rule {
 		if err != nil || page.Value() <= 0 || page.MilliValue()%1000 != 0 {
 			return &flaw{cause: "must end in the size of a page, as hugepages-2Mi does"}
 		}
-		quantity := amount(value)
+		quantity := podspec.Amount(value)
 		if quantity.Value()%page.Value() != 0 {
 			return wrong(value, "must be a whole number of pages")
 		}
@@ -107,9 +98,9 @@ func requestsFitLimits(resources *jsontree.Node, owner party) *conflict {
 		if limit == nil && !isExact {
 			continue
 		}
-		wanted := amount(request)
+		wanted := podspec.Amount(request)
 		var cause string
-		switch order := wanted.Cmp(amount(limit)); {
+		switch order := wanted.Cmp(podspec.Amount(limit)); {
 		case limit == nil:
 			return clash("a request for this resource needs a limit that equals it", owner.below("requests", name))
 		case isExact && order != 0:

@@ -91,8 +91,8 @@ func (h *Handler) readConfigMaps(r *review) (proposed, old *corev1.ConfigMap, er
 	proposed.Namespace = r.Namespace.Name
 	if h.templatesLabel(r.Object) == labelCheck {
 		proposed.Name = strings.TrimSuffix(proposed.Name, checkSuffix)
-	} else if h.templatesLabel(r.old) == labelServed {
-		err = json.Unmarshal(r.old.JSON(), &old)
+	} else if h.templatesLabel(r.Old) == labelServed {
+		err = json.Unmarshal(r.Old.JSON(), &old)
 	}
 	return proposed, old, err
 }

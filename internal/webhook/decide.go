@@ -53,7 +53,7 @@ func (h *Handler) validate(ctx context.Context, r *review) (answer, *refusal) {
 	if h.isTeamConfigMap(r) {
 		return h.checkTeamTemplates(ctx, r)
 	}
-	if r.is("ConfigMap") && (h.holdsTemplates(r.Object) || h.holdsTemplates(r.old)) {
+	if r.is("ConfigMap") && (h.holdsTemplates(r.Object) || h.holdsTemplates(r.Old)) {
 		return h.checkTemplates(ctx, r)
 	}
 	current, refused := h.policy()
@@ -85,7 +85,7 @@ func (h *Handler) judge(ctx context.Context, r *review, current policy.Policy) (
 	if refused := h.lookUpAccount(ctx, r, current.Injector); refused != nil {
 		return answer{}, refused
 	}
-	found := current.Validate(ctx, r.Request, r.old)
+	found := current.Validate(ctx, r.Request, r.Old)
 	return answer{denials: found.Denials, warnings: found.Warnings}, nil
 }
 

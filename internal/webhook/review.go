@@ -16,7 +16,6 @@ const reviewVersion = "admission.k8s.io/v1"
 type review struct {
 	inject.Request
 	uid    string
-	old    *jsontree.Node
 	user   *jsontree.Node
 	dryRun bool
 }
@@ -39,6 +38,7 @@ func readReview(arena *jsontree.Arena, body []byte, shape jsontree.Shape) (*revi
 	r := &review{
 		Request: inject.Request{
 			Object:      request.Get("object"),
+			Old:         request.Get("oldObject"),
 			Group:       request.Get("kind", "group").Str(),
 			Kind:        request.Get("kind", "kind").Str(),
 			Operation:   request.Get("operation").Str(),
@@ -46,7 +46,6 @@ func readReview(arena *jsontree.Arena, body []byte, shape jsontree.Shape) (*revi
 			FromNode:    isNode(request.Get("userInfo")),
 		},
 		uid:    request.Get("uid").Str(),
-		old:    request.Get("oldObject"),
 		user:   request.Get("userInfo"),
 		dryRun: request.Get("dryRun").Bool(),
 	}

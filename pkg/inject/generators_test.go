@@ -86,6 +86,7 @@ func topics() map[string]topic {
 		"affinity":   {spec: drawAffinity},
 		"scheduling": {spec: drawScheduling},
 		"network":    {spec: drawHosts, container: drawPorts},
+		"finishing":  {spec: drawRestartPolicy},
 		"lifecycle":  {container: drawLifecycle},
 	}
 }
@@ -200,11 +201,22 @@ func drawLifecycle(t *rapid.T, _ *style) string {
 		maybe(t, "readinessProbe", "{tcpSocket: {port: 80}}", "{httpGet: {port: 80}}")
 }
 
+// drawRestartPolicy is for the pod's author alone.
+func drawRestartPolicy(t *rapid.T, s *style) string {
+	if s != nil {
+		return ""
+	}
+	return maybe(t, "restartPolicy", "Never", "OnFailure")
+}
+
 func drawLabels(t *rapid.T) string {
 	return field("labels", "{}", some(t, "a x/y", like(t, "%: ?", "p", "q", "''")))
 }
 
-const sharedVolume = "volumes: [{name: shared, emptyDir: {}}], "
+const (
+	sharedVolume    = "volumes: [{name: shared, emptyDir: {}}], "
+	withImageVolume = "volumes: [{name: shared, emptyDir: {}}, {name: site, image: {reference: example.com/team/site}}], "
+)
 
 func (f focus) drawPod(t *rapid.T) []byte {
 	container := func(name string) string {
@@ -212,7 +224,7 @@ func (f focus) drawPod(t *rapid.T) []byte {
 			", " + maybe(t, "command", "[run]", "[/w, run]", "[run, /w, --]", "[/w, --, run]") + f.container(t, nil) + "}"
 	}
 	initContainer := func(name string) string { return pick(t, "{", "{restartPolicy: Always, ") + container(name)[1:] }
-	return toJSON(t, "metadata: {name: web, "+drawLabels(t)+"}\nspec: {newerField: 9007199254740993, "+sharedVolume+f.spec(t, nil)+
+	return toJSON(t, "metadata: {name: web, "+drawLabels(t)+"}\nspec: {newerField: 9007199254740993, "+pick(t, sharedVolume, withImageVolume)+f.spec(t, nil)+
 		field("initContainers", "[]", some(t, "migrate i1", initContainer))+
 		"containers: ["+container("app")+", "+some(t, "worker c1", container)+"]}")
 }
@@ -223,14 +235,17 @@ type style struct {
 	modes   []string
 	// unless needs the status annotation to choose alike on a second call.
 	unless bool
+	// accepts is the line of the header that lets templates do harm, or is empty.
+	accepts string
 }
 
 // adding is for templates that replace nothing.
 func adding() style {
 	return style{
-		headers: []string{"", "priority: -1", "position: {containers: first, initContainers: last}"},
+		headers: []string{"", "priority: -1", "position: {containers: first, initContainers: last}", "position: {after: [migrate]}"},
 		modes:   []string{"", "append", "prepend", "union", "pairs"},
 		unless:  true,
+		accepts: "\nlint: {accept: [port-conflict]}",
 	}
 }
 
@@ -253,13 +268,13 @@ func (f focus) drawTemplates(t *rapid.T, s *style) set {
 	for i := range rapid.IntRange(1, 4).Draw(t, "templates") {
 		header := pick(t, s.headers...)
 		edit := func(string) string {
-			text := "{include: [" + pick(t, "", "init", "injected", "init, injected") + "], " + f.container(t, s)
+			text := "{include: [" + pick(t, "", "init", "injected", "init, injected", "debug") + "], " + f.container(t, s)
 			if s.unless && header != requiredHeader {
-				text += maybe(t, "unless", "{env: [A]}", "{envFrom: true}", "{env: [B, A_ORIGINAL]}")
+				text += maybe(t, "unless", "{env: [A]}", "{envFrom: true}", "{env: [B, A_ORIGINAL]}", "{privileged: true}")
 			}
 			return text + "}"
 		}
-		drawn[fmt.Sprint("t", i)] = header + pick(t, "", "\ncombine: [spec.affinity]") + "\n---\nmetadata: {" + drawLabels(t) + "}\n" +
+		drawn[fmt.Sprint("t", i)] = header + pick(t, "", "\ncombine: [spec.affinity]") + s.accepts + "\n---\nmetadata: {" + drawLabels(t) + "}\n" +
 			"spec: {" + sharedVolume + f.spec(t, s) +
 			field("initContainers", "[]", some(t, "i1 i2", container)) +
 			field("containers", "[]", some(t, "c1 c2", container)) + "}\n" +

@@ -51,12 +51,16 @@ func (i Injector) injectPass(ctx context.Context, req Request, which pass) Resul
 		if denial := c.prepare(ctx); denial != nil {
 			return denial
 		}
+		if c.isPodUpdate() {
+			return c.merge(ctx, merge.ApplyToUpdated(c.updatedContainers()), merge.CheckValidity, merge.EnforceOnDebug, merge.WritePatch)
+		}
 		return c.merge(ctx,
-			merge.Apply,         // Decide each edit, make it, and enter it in the ledger.
-			merge.CheckValidity, // Would the API server take the result?
-			merge.Enforce,       // Do the required edits hold?
-			merge.Advise,        // Warn of what is allowed and does harm.
-			merge.MountToken,    // Save the API server a second call.
+			merge.Apply,            // Decide each edit, make it, and enter it in the ledger.
+			merge.RaisePodRequests, // Make room for new containers in what the API server has derived.
+			merge.CheckValidity,    // Would the API server take the result?
+			merge.Enforce,          // Do the required edits hold?
+			merge.Advise,           // Is it allowed, and yet harmful?
+			merge.MountToken,       // Save the API server a second call.
 			merge.WriteStatus,
 			merge.WritePatch,
 		)
@@ -84,6 +88,8 @@ type plan struct {
 	*templates.Template
 	settings []templates.Setting
 	decision int // its index in the result
+	// mistake, if set, is what the object asks of the template that cannot be. It fails the template.
+	mistake  *Problem
 	rendered templates.Rendered
 	// edits is nil until the template is rendered, and once it has failed.
 	edits *merge.Template
@@ -101,7 +107,8 @@ func (c *call) prepare(ctx context.Context) *Problem {
 	c.Object.Settle()
 	c.job = merge.Job{
 		Object: c.Object, Written: c.written, IsPod: c.IsPod(), StatusKey: c.StatusKey(),
-		Explain: c.Explain, AtAdmission: c.AtAdmission, Reserve: c.Reserve,
+		FromWorkload: !slices.Contains([]string{"", "Pod", "PodTemplate"}, c.Workload.Kind),
+		Explain:      c.Explain, AtAdmission: c.AtAdmission, Reserve: c.Reserve,
 		Outside: merge.Outside{Images: c.Images, Manifest: c.manifest},
 	}
 	if c.pass.isTeams {
@@ -157,7 +164,7 @@ func (c *call) skipFailed(m *merge.Merge) *Problem {
 
 func (c *call) maySkip(p *plan, problem *Problem) bool {
 	isTemplates := problem.Reason != ReasonMalformed && problem.Reason != ReasonOverloaded
-	return isTemplates && (p.SkipOnError() || (c.auditing && !p.Required))
+	return isTemplates && (p.SkipOnError() || (!p.Required && (c.auditing || c.isPodUpdate())))
 }
 
 // fail notes a template's failure. It returns the denial, or nil if the object goes on without the template.

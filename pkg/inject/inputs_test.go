@@ -22,7 +22,7 @@ func TestOptIn(t *testing.T) {
 		"the namespace's":          {templates: asked, edit: namespace},
 		"the pod's key beats that": {templates: asked, pod: annotations("old/agent: 'false'"), edit: namespace, unchanged: true},
 		"skip beats it":            {templates: asked, pod: annotations("old/agent: 'true', sidecar.injector/skip: a"), unchanged: true},
-		"it does not match":        {templates: asked, pod: annotations("old/agent: 'true'") + ", spec: {hostNetwork: true}", unchanged: true, warning: "it is requested, but"},
+		"it does not match":        {templates: asked, pod: annotations("old/agent: 'true'") + ", spec: {hostNetwork: true}", denial: "it is requested, but"},
 	})
 }
 

@@ -161,10 +161,10 @@ func TestManifestRoundTrip(t *testing.T) {
 		},
 		"the whole container": {
 			header: "override: [appContainers.imagePullPolicy]",
-			body: "spec: {priorityClassName: batch}\nappContainers: [{imagePullPolicy: Never, wrapCommand: [/tini], ports: [{containerPort: 3}], " +
+			body: "spec: {priorityClassName: batch}\nappContainers: [{imagePullPolicy: IfNotPresent, wrapCommand: [/tini], ports: [{containerPort: 3}], " +
 				"resources: {requests: {cpu: 1m, memory: 1Mi}}, imageRewrite: [{from: docker.io, to: mirror.test}]}]",
 			object: deploymentYAML + "        command: [serve]\n        ports: [{containerPort: 1}, {containerPort: 2}]\n        resources: {limits: {cpu: 1}}\n",
-			has:    []string{"image: mirror.test/library/app", "imagePullPolicy: Never", "[/tini, serve]", "containerPort: 3", "memory: 1Mi", "priorityClassName: batch"},
+			has:    []string{"image: mirror.test/library/app", "imagePullPolicy: IfNotPresent", "[/tini, serve]", "containerPort: 3", "memory: 1Mi", "priorityClassName: batch"},
 			lacks:  []string{"protocol", "cpu: 1m", "preemptionPolicy:"},
 		},
 		"the made-up label cannot be copied": {
@@ -267,7 +267,7 @@ func TestManifestNotes(t *testing.T) {
 			note: "manifest:1: Deployment web: warning: a Deployment's pod template cannot have this spec.restartPolicy, so the API server would refuse this manifest once injected; leave the template that sets it to the webhook",
 		},
 		"a selector that no longer matches": {
-			header: "override: [metadata.labels]", body: "metadata: {labels: {app: other}}", manifest: selected,
+			header: "override: [metadata.labels]\nlint: {accept: [replaced-label]}", body: "metadata: {labels: {app: other}}", manifest: selected,
 			failure: "manifest:1: Deployment web: the Deployment's selector needs app=web",
 		},
 	} {

@@ -75,15 +75,14 @@ func TestContainers(t *testing.T) {
 			want:      paths{"spec containers * image": "['app:1', 'example.com/side:1']"},
 			warning:   `template "b": spec.containers[side] is left out, as template "a"`,
 		},
-		"edits reach app containers":         {templates: reach("[]"), pod: mixed, want: reached("[null, null, null, null]", "[a, null, null]")},
-		"edits reach init containers":        {templates: reach("[init]"), pod: mixed, want: reached("[null, null, a, a]", "[a, null, null]")},
-		"edits reach other sidecars":         {templates: reach("[injected]"), pod: mixed, want: reached("[null, a, null, null]", "[a, null, a]")},
-		"edits reach all but their own":      {templates: reach("[init, injected]"), pod: mixed, want: reached("[a, a, a, a]", "[a, null, a]")},
-		"edits choose no container":          {templates: set{"a": "appContainers: [{names: [db-*], env: [{name: A, value: a}]}]"}, unchanged: true},
-		"a loop finds no name":               {templates: set{"a": "appContainers:\n- names:\n  {{- range .Pod.spec.volumes }}\n  - x\n  {{- end }}\n  env: [{name: A}]"}, unchanged: true},
-		"edits exclude a container":          {templates: set{"a": "appContainers: [{exclude: [a*], env: [{name: A, value: a}]}]"}, unchanged: true},
-		"a sidecar mounts a missing volume":  {templates: set{"a": "spec: {containers: [{name: s, image: s, volumeMounts: [{name: v, mountPath: /v}]}]}"}, denial: `needs the volume "v"`},
-		"a plain sidecar in a finishing pod": {templates: set{"a": sidecar}, pod: "spec: {restartPolicy: OnFailure}", warning: `cannot finish while container "side"`},
+		"edits reach app containers":        {templates: reach("[]"), pod: mixed, want: reached("[null, null, null, null]", "[a, null, null]")},
+		"edits reach init containers":       {templates: reach("[init]"), pod: mixed, want: reached("[null, null, a, a]", "[a, null, null]")},
+		"edits reach other sidecars":        {templates: reach("[injected]"), pod: mixed, want: reached("[null, a, null, null]", "[a, null, a]")},
+		"edits reach all but their own":     {templates: reach("[init, injected]"), pod: mixed, want: reached("[a, a, a, a]", "[a, null, a]")},
+		"edits choose no container":         {templates: set{"a": "appContainers: [{names: [db-*], env: [{name: A, value: a}]}]"}, unchanged: true},
+		"a loop finds no name":              {templates: set{"a": "appContainers:\n- names:\n  {{- range .Pod.spec.volumes }}\n  - x\n  {{- end }}\n  env: [{name: A}]"}, unchanged: true},
+		"edits exclude a container":         {templates: set{"a": "appContainers: [{exclude: [a*], env: [{name: A, value: a}]}]"}, unchanged: true},
+		"a sidecar mounts a missing volume": {templates: set{"a": "spec: {containers: [{name: s, image: s, volumeMounts: [{name: v, mountPath: /v}]}]}"}, denial: `needs the volume "v"`},
 	})
 }
 

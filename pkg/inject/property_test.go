@@ -1,6 +1,7 @@
 package inject_test
 
 import (
+	"cmp"
 	"path"
 	"slices"
 	"strings"
@@ -33,7 +34,7 @@ func holds(after, before *jsontree.Node) bool {
 		return true
 	case before.Key() == "value":
 		return after != nil && strings.Contains(after.Str(), before.Str())
-	case before.Key() == "image":
+	case before.Key() == "image" || before.Key() == "reference":
 		return path.Base(after.Str()) == path.Base(before.Str())
 	}
 	return after != nil && after.Text() == before.Text()
@@ -151,6 +152,60 @@ func TestAStrippedStatusDoublesNothing(t *testing.T) {
 	s := adding()
 	s.modes, s.unless = []string{"", "append", "prepend"}, false
 	forAdmitted(t, s, func(t trial) { t.isSettled(stripped(t, t.got)) })
+}
+
+func TestAdmittedPodsAreNotHarmed(t *testing.T) {
+	s := adding()
+	s.accepts = ""
+	seeded.Check(t, func(t *rapid.T) {
+		all := topics()
+		f := focus{all["network"], all["finishing"]}
+		sent := f.drawPod(t)
+		got, _ := admit(t, f.drawTemplates(t, &s).injector(t), request(t, sent))
+		before, after := parse(t, sent).Get("spec"), parse(t, got).Get("spec")
+		if before.Get("restartPolicy") != nil && after.Get("containers").Len() != before.Get("containers").Len() {
+			t.Fatalf("a pod that finishes has got a plain container: %s", got)
+		}
+		own := portUsers(before)
+		for port, count := range portUsers(after) {
+			if count > max(1, own[port]) {
+				t.Fatalf("%d containers have the port %s: %s", count, port, got)
+			}
+		}
+	})
+}
+
+// portUsers counts, for each port, the containers that have it and keep running.
+func portUsers(spec *jsontree.Node) map[string]int {
+	sidecars := spec.Get("initContainers").Filter(func(c *jsontree.Node) bool { return c.Get("restartPolicy") != nil })
+	users := map[string]int{}
+	for _, c := range slices.Concat(sidecars.Items(), spec.Get("containers").Items()) {
+		ports := map[string]bool{}
+		for _, port := range c.Get("ports").Items() {
+			ports[port.Get("containerPort").Text()+"/"+cmp.Or(port.StrAt("protocol"), "TCP")] = true
+		}
+		for port := range ports {
+			users[port]++
+		}
+	}
+	return users
+}
+
+// Whatever templates do to a debug container, the update must change nothing else, and only fields that it may have.
+func TestADebugContainerGetsOnlyWhatItMayHave(t *testing.T) {
+	forAdmitted(t, replacing(), func(t trial) {
+		sent := patched(t, t.got, toJSON(t, addDebug("command: [sh]")))
+		req := request(t, sent)
+		req.Operation, req.Subresource, req.Old = "UPDATE", "ephemeralcontainers", parse(t, t.got)
+		got, _ := admit(t, t.injector, req)
+		allowed := []string{"name", "image", "command", "args", "env", "envFrom", "volumeMounts", "securityContext", "imagePullPolicy"}
+		root := parse(t, got)
+		if rest := root.Get("spec", "ephemeralContainers").Items()[0].Without(allowed...); rest.Len() > 0 {
+			t.Fatalf("the debug container has %s", rest.JSON())
+		}
+		root.Get("spec").Delete("ephemeralContainers")
+		sameJSON(t, "the rest of the pod", t.got, root.JSON())
+	})
 }
 
 func FuzzStatus(f *testing.F) {

@@ -43,6 +43,9 @@ func (c *call) renderEach(ctx context.Context, plans []*plan, view *merge.View) 
 }
 
 func (c *call) renderPlan(ctx context.Context, p *plan, view *merge.View) *Problem {
+	if p.mistake != nil {
+		return p.mistake
+	}
 	if p.ReadsWorkload() {
 		c.Workload = c.workload()
 	}

@@ -12,7 +12,9 @@ import (
 // Request is an object on its way into a cluster.
 type Request struct {
 	// Object is edited in place. Parse makes one.
-	Object                              *jsontree.Node
+	Object *jsontree.Node
+	// Old is the stored pod, for an update. Without it, an update of a pod passes unchanged.
+	Old                                 *jsontree.Node
 	Group, Kind, Operation, Subresource string
 	Namespace                           templates.Namespace
 	// Workload is worked out from the object's owner if it is not given.
@@ -43,10 +45,11 @@ func (r *Request) IsPod() bool { return r.Kind == "Pod" && r.Group == "" }
 // Passes returns why a request passes unchanged whatever its namespace's labels
 // and annotations are, or "" if Inject must decide.
 func (i Injector) Passes(req Request) Reason {
+	isUpdate := len(req.updatedContainers()) > 0
 	switch {
-	case req.Subresource != "":
+	case req.Subresource != "" && !isUpdate:
 		return ReasonSubresource
-	case req.IsPod() && req.Operation != "CREATE":
+	case req.IsPod() && req.Operation != "CREATE" && !isUpdate:
 		return ReasonOperation
 	case slices.Contains(i.ExcludeNamespaces, req.Namespace.Name):
 		return ReasonExcludedNamespace
@@ -59,6 +62,17 @@ func (i Injector) Passes(req Request) Reason {
 	}
 	return ""
 }
+
+// updatedContainers names the containers to which an update of a pod gives a new image, or that it adds for debugging.
+func (r *Request) updatedContainers() map[string]bool {
+	if r.Old == nil || !r.IsPod() || r.Operation != "UPDATE" || (r.Subresource != "" && r.Subresource != "ephemeralcontainers") {
+		return nil
+	}
+	return merge.Updated(r.Object, r.Old)
+}
+
+// isPodUpdate reports whether the request is about a pod that exists. Templates are then chosen as if it were being created.
+func (r *Request) isPodUpdate() bool { return r.IsPod() && r.Operation == "UPDATE" }
 
 func (r *Request) isMirrorPod() bool {
 	return r.IsPod() && r.Object.Get("metadata", "annotations", "kubernetes.io/config.mirror") != nil

@@ -73,6 +73,21 @@ func (i Injector) Unmet(ctx context.Context, req Request) []Problem {
 	if i.Passes(req) != "" {
 		return nil
 	}
+	unmet := i.unmetAsItIs(ctx, req)
+	if len(unmet) == 0 {
+		return nil
+	}
+	// The API server may have completed spec.resources since the templates saw the pod.
+	for _, before := range podspec.BeforeDerivedResources(req.Object) {
+		req.Object = before
+		if len(i.unmetAsItIs(ctx, req)) == 0 {
+			return nil
+		}
+	}
+	return unmet
+}
+
+func (i Injector) unmetAsItIs(ctx context.Context, req Request) []Problem {
 	required, problem := i.Requirements(ctx, req)
 	if problem != nil {
 		return []Problem{*problem}

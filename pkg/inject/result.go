@@ -104,7 +104,6 @@ const (
 	ReasonRequired        Reason = merge.ReasonRequired
 	ReasonEnv             Reason = merge.ReasonEnv
 	ReasonResources       Reason = merge.ReasonResources
-	ReasonPlainSidecar    Reason = merge.ReasonPlainSidecar
 	ReasonLimit           Reason = merge.ReasonLimit
 	ReasonDeadline        Reason = merge.ReasonDeadline
 	ReasonInvalid         Reason = merge.ReasonInvalid

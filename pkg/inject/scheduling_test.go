@@ -1,6 +1,9 @@
 package inject_test
 
-import "testing"
+import (
+	"strings"
+	"testing"
+)
 
 func TestCombinedAffinity(t *testing.T) {
 	const terms = "spec affinity nodeAffinity requiredDuringSchedulingIgnoredDuringExecution nodeSelectorTerms"
@@ -13,9 +16,15 @@ func TestCombinedAffinity(t *testing.T) {
 	}
 	const combine = "combine: [spec.affinity]\n---\n"
 	runScenarios(t, map[string]scenario{
-		"without combine it is dropped": {templates: set{"a": nodes(term("a"))}, pod: nodes(term("own")), unchanged: true, warning: "list it under combine"},
-		"an empty one is absent":        {templates: set{"a": nodes(term("a"))}, pod: "spec: {affinity: {nodeAffinity: {}}}", want: paths{terms: "[" + term("a") + "]"}},
-		"the pod has none":              {templates: set{"a": combine + nodes(term("a"))}, want: paths{terms: "[" + term("a") + "]"}},
+		"without combine it is dropped": {templates: set{"a": nodes(term("a"))}, pod: nodes(term("own")), unchanged: true, warning: "list spec.affinity under combine"},
+		"another kind holds beside it":  {templates: set{"a": nodes(term("a"))}, pod: apart("{topologyKey: b}"), want: paths{terms: "[" + term("a") + "]"}},
+		"a required one too":            {templates: set{"r": required + nodes(term("a"))}, pod: apart("{topologyKey: b}"), want: paths{terms: "[" + term("a") + "]"}},
+		"override replaces one kind": {
+			templates: set{"a": overriding("spec.affinity", nodes(term("a")))}, pod: strings.Replace(nodes(term("own")), "{nodeAffinity", "{podAffinity: {requiredDuringSchedulingIgnoredDuringExecution: [{topologyKey: b}]}, nodeAffinity", 1),
+			want: paths{terms: "[" + term("a") + "]", "spec affinity podAffinity requiredDuringSchedulingIgnoredDuringExecution * topologyKey": "[b]"}, replaces: true,
+		},
+		"an empty one is absent": {templates: set{"a": nodes(term("a"))}, pod: "spec: {affinity: {nodeAffinity: {}}}", want: paths{terms: "[" + term("a") + "]"}},
+		"the pod has none":       {templates: set{"a": combine + nodes(term("a"))}, want: paths{terms: "[" + term("a") + "]"}},
 		"it joins each term that is not empty": {
 			templates: set{"a": combine + nodes(term("a")), "b": combine + nodes(term("b"))}, pod: nodes(term("x") + ", {}, " + term("a")),
 			want: paths{terms + " * matchExpressions * key": "[[x, a, b], null, [a, b]]"},

@@ -27,11 +27,13 @@ type selection struct {
 type skip struct {
 	reason Reason
 	note   func() string
+	// fails means that the pod itself asks for the template, and must not start without it unnoticed.
+	fails bool
 }
 
 // skipFor returns a skip whose note is made of some parts.
 func skipFor(reason Reason, parts ...string) skip {
-	return skip{reason, func() string { return strings.Join(parts, "") }}
+	return skip{reason: reason, note: func() string { return strings.Join(parts, "") }}
 }
 
 // selectTemplates makes a plan for each template that applies, given the
@@ -54,7 +56,7 @@ func (c *call) selectTemplates(metadata *jsontree.Node) *Problem {
 		s.excused = skipFor(ReasonOptedOut, "the label ", c.Label, " is disabled")
 	case s.wishes.optedOut:
 		s.excused = skipFor(ReasonOptedOut, "the annotation ", c.Prefix, "/inject opts out")
-	default:
+	case !c.isPodUpdate(): // Its author was warned when the pod was created, and cannot mend much now.
 		c.warnings = s.wishes.warnings
 	}
 	requested, denial := s.requested()
@@ -68,6 +70,7 @@ func (c *call) selectTemplates(metadata *jsontree.Node) *Problem {
 	for _, t := range candidates {
 		s.consider(t)
 	}
+	s.warnOfNearMisses()
 	if len(c.plans) == 0 {
 		c.result.Skipped = s.excused.reason
 	}
@@ -80,6 +83,7 @@ func (c *call) subject(metadata *jsontree.Node, injected *annotation.Status) tem
 	if !c.IsPod() {
 		return subject
 	}
+	subject.Operation = "CREATE"
 	own := func(field, key string) *jsontree.Node {
 		f := podspec.PodFields().Named(field)
 		value := c.Object.Get(f.Path...).Get(key)
@@ -110,7 +114,7 @@ func (s *selection) requested() ([]*templates.Template, *Problem) {
 		switch {
 		case t != nil:
 			requested = append(requested, t)
-		case isSkipped || s.auditing || s.pass.leaves(w.name):
+		case isSkipped || s.auditing || s.isPodUpdate() || s.pass.leaves(w.name):
 		case s.IsPod():
 			return nil, s.unknown("templates", w)
 		default:
@@ -143,14 +147,18 @@ func (s *selection) unknown(annotation string, w wish) *Problem {
 
 func (s *selection) consider(t *templates.Template) {
 	why := s.skips(t)
-	if !s.Explain && (why.reason == ReasonNoMatch || why.reason == ReasonNotRequested) {
+	if !s.Explain && !why.fails && (why.reason == ReasonNoMatch || why.reason == ReasonNotRequested) {
 		return
 	}
 	decision := Decision{Template: t.Name, Outcome: OutcomeSkipped, Reason: why.reason}
 	switch {
+	case why.fails:
+		mistake := problemf(t.Name, ReasonNoMatch, "it is requested, but %s", why.note())
+		s.plans = append(s.plans, &plan{Template: t, decision: len(s.result.Decisions), mistake: mistake})
 	case why.reason == "":
 		decision.Outcome = OutcomeUnchanged
 		p := &plan{Template: t, settings: s.settings(t), decision: len(s.result.Decisions)}
+		p.mistake = s.misspeltSetting(p)
 		s.plans = append(s.plans, p)
 		if s.Explain {
 			decision.Params = t.Settings(p.settings)
@@ -163,10 +171,13 @@ func (s *selection) consider(t *templates.Template) {
 
 // skips returns why a template does not apply, or nothing.
 func (s *selection) skips(t *templates.Template) skip {
-	if t.Required {
-		return s.mismatch(t, &s.stated)
-	}
 	request, isRequested := s.wishes.requested.byName[t.Name]
+	if t.Required {
+		mismatch := s.mismatch(t, &s.stated)
+		mismatch.fails = mismatch.reason != "" && isRequested && s.mustApply(request) && !s.auditing
+		return mismatch
+	}
+	isByName := isRequested
 	var mistake *Problem
 	if !isRequested {
 		request, isRequested, mistake = s.optIn(t)
@@ -176,7 +187,11 @@ func (s *selection) skips(t *templates.Template) skip {
 	mismatch := s.mismatch(t, &s.subject)
 	switch {
 	case mismatch.reason != "":
-		if isRequested && isWanted && s.isMeantFor(t, request) {
+		switch {
+		case !isRequested || !isWanted || s.isPodUpdate() || s.optsOutOf(t) != "":
+		case s.mustApply(request) && (isByName || s.isOnlyAnswer(t)):
+			mismatch.fails = true
+		case s.isMeantFor(t, request):
 			s.warnings.Add(problemf(t.Name, ReasonNoMatch, "it is requested, but %s", mismatch.note()))
 		}
 		return mismatch
@@ -191,12 +206,29 @@ func (s *selection) skips(t *templates.Template) skip {
 		return skipFor(ReasonSkipAnnotation, s.annotation("skip", skipping.from), " names it")
 	}
 	for _, key := range t.OptOut {
-		value := s.annotations.Get(key)
-		if value != nil && optsOut(&s.warnings, t.Name, key, value.Str()) {
-			return skipFor(ReasonOptedOut, "the annotation ", key, " opts out")
+		if value := s.annotations.Get(key); value != nil {
+			warnOfNoSwitch(&s.warnings, t.Name, key, value.Str())
 		}
 	}
+	if key := s.optsOutOf(t); key != "" {
+		return skipFor(ReasonOptedOut, "the annotation ", key, " opts out")
+	}
 	return skip{}
+}
+
+// optsOutOf returns the first of a template's optOut annotations that turns it off, or "".
+func (s *selection) optsOutOf(t *templates.Template) string {
+	for _, key := range t.OptOut {
+		if value := s.annotations.Get(key); value != nil && optsOut(value.Str()) {
+			return key
+		}
+	}
+	return ""
+}
+
+// mustApply reports whether a request is that of a new pod itself. A namespace's is for whichever of its pods the template fits.
+func (s *selection) mustApply(request wish) bool {
+	return s.IsPod() && !s.isPodUpdate() && request.from == templates.FromPod && s.excused.reason == ""
 }
 
 // isMeantFor reports whether a request is for this object. A namespace may ask for a template that is for another kind.
@@ -206,7 +238,7 @@ func (s *selection) isMeantFor(t *templates.Template, request wish) bool {
 
 func (s *selection) notRequested(t *templates.Template) skip {
 	prefix := s.Prefix
-	return skip{ReasonNotRequested, func() string {
+	return skip{reason: ReasonNotRequested, note: func() string {
 		note := "it is onRequest, and no annotation " + prefix + "/templates names it"
 		if len(t.OptIn) > 0 {
 			note += ", nor does " + strings.Join(t.OptIn, " or ") + " ask for it"
@@ -220,5 +252,5 @@ func (s *selection) mismatch(t *templates.Template, subject *templates.Subject) 
 	if condition == "" {
 		return skip{}
 	}
-	return skip{ReasonNoMatch, func() string { return t.Describe(condition, subject) }}
+	return skip{reason: ReasonNoMatch, note: func() string { return t.Describe(condition, subject) }}
 }

@@ -19,6 +19,7 @@ type wishes struct {
 	requested, skipped wishList
 	skipContainers     map[string]bool
 	settings           map[string][]templates.Setting // by template
+	nearMisses         []nearMiss
 	warnings           merge.Warnings
 }
 
@@ -90,7 +91,8 @@ func (c *call) readWish(w *wishes, name, value string, from templates.Source) {
 	case isParam:
 		c.readSetting(w, template, templates.Setting{Name: param, Value: value, From: from})
 	case name == "inject" && isOwn:
-		w.optedOut = optsOut(&w.warnings, "", c.Prefix+"/inject", value)
+		w.optedOut = optsOut(value)
+		warnOfNoSwitch(&w.warnings, "", c.Prefix+"/inject", value)
 	case name == "inject":
 		if on, _ := templates.ParseSwitch(value); !on {
 			misplaced("label the namespace " + c.Label + "=disabled")
@@ -114,36 +116,6 @@ func (c *call) readWish(w *wishes, name, value string, from templates.Source) {
 	}
 }
 
-func (c *call) readSetting(w *wishes, name string, setting templates.Setting) {
-	t := c.Templates.Get(name)
-	isDeclared := t != nil && slices.ContainsFunc(t.Params, func(p templates.Param) bool { return p.Name == setting.Name })
-	switch {
-	case t == nil && c.pass.leaves(name):
-	case isDeclared && (!t.Required || setting.From != templates.FromPod):
-		if w.settings == nil {
-			w.settings = map[string][]templates.Setting{}
-		}
-		w.settings[name] = append(w.settings[name], setting)
-	case !w.warnings.IsFull():
-		w.warnings.Add(c.uselessSetting(t, name, setting, isDeclared))
-	}
-}
-
-func (c *call) uselessSetting(t *templates.Template, name string, setting templates.Setting, isDeclared bool) *Problem {
-	annotation := c.annotation(name+"."+setting.Name, setting.From)
-	if t == nil {
-		return problemf("", ReasonParameter, "%s names no template%s", annotation, message.DidYouMean(merge.Clip(name), c.names()))
-	}
-	if isDeclared {
-		return problemf(name, ReasonRequired, "%s is ignored, as the template is required", annotation)
-	}
-	var declared []string
-	for _, p := range t.Params {
-		declared = append(declared, p.Name)
-	}
-	return problemf(name, ReasonParameter, "%s names no parameter%s", annotation, message.DidYouMean(merge.Clip(setting.Name), declared))
-}
-
 // annotation names one of our annotations for a message.
 func (c *call) annotation(name string, from templates.Source) string {
 	return annotationName(c.Prefix+"/"+name, from)
@@ -165,13 +137,17 @@ func (c *call) names() []string {
 	return names
 }
 
-// optsOut reads an opt-out annotation, and warns of a word that it does not know.
-func optsOut(w *merge.Warnings, template, key, value string) bool {
+// optsOut reads the value of an opt-out annotation.
+func optsOut(value string) bool {
 	on, known := templates.ParseSwitch(value)
-	if !known {
+	return known && !on
+}
+
+// warnOfNoSwitch warns of an opt-out annotation with a word that is neither true nor false.
+func warnOfNoSwitch(w *merge.Warnings, template, key, value string) {
+	if _, known := templates.ParseSwitch(value); !known {
 		w.Add(noSwitch(template, annotationName(key, templates.FromPod), "opt out", value))
 	}
-	return known && !on
 }
 
 func noSwitch(template, annotation, purpose, value string) *Problem {

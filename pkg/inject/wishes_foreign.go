@@ -41,6 +41,19 @@ func (s *selection) optIn(t *templates.Template) (w wish, found bool, mistake *P
 	return wish{}, false, mistake
 }
 
+// isOnlyAnswer reports whether a template that a pod's optIn annotation asks for, and that does not match, leaves the pod with nothing.
+// Such an annotation is shared. Another injector may answer it outside of match.namespaces or match.selector,
+// as during a migration, and another template may be the one for Windows or for the host's network.
+func (s *selection) isOnlyAnswer(t *templates.Template) bool {
+	if condition := t.Mismatch(&s.subject); condition != "hostNetwork" && condition != "os" {
+		return false
+	}
+	return !slices.ContainsFunc(s.Templates.All(), func(other *templates.Template) bool {
+		sharesAnnotation := slices.ContainsFunc(other.OptIn, func(entry string) bool { return slices.Contains(t.OptIn, entry) })
+		return sharesAnnotation && other.Mismatch(&s.subject) == ""
+	})
+}
+
 // settings returns the values that annotations give a template's parameters. Of two with one
 // name the first counts: the pod's come before the namespace's, and on each our own key comes first.
 func (s *selection) settings(t *templates.Template) []templates.Setting {

@@ -121,8 +121,10 @@ func readGroup(table *podspec.Table, listed *jsontree.Node) Group {
 			if at < len(digests) {
 				item.Digest = digests[at]
 			}
-			if isPossible(item) {
-				group.Items = append(group.Items, item)
+			for _, part := range partsOf(item) {
+				if isPossible(part) {
+					group.Items = append(group.Items, part)
+				}
 			}
 		}
 	}
@@ -162,6 +164,19 @@ func readItem(f *podspec.Field, listed *jsontree.Node) *Item {
 		item.Key = "" // It would pass for an item that was added.
 	}
 	return item
+}
+
+// partsOf returns an item as it is listed today. Release 0.1 lists an affinity as one, under spec.
+func partsOf(item *Item) []*Item {
+	affinity := podspec.PodFields().Named("spec.affinity")
+	if item.Field != affinity.Parent || item.Key != "affinity" || !item.IsWhole() {
+		return []*Item{item}
+	}
+	var parts []*Item
+	for _, key := range affinity.Type.Names() {
+		parts = append(parts, &Item{Field: affinity, Key: key, Replaced: item.Replaced})
+	}
+	return parts
 }
 
 // isPossible refuses an item that would take more out of an object than a template can put in, such as all of spec.containers.

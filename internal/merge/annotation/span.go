@@ -7,7 +7,7 @@ type Span struct {
 	Sum        uint32
 	// Over is what a variable was before.
 	Over Base
-	// Was is the start of an image as its author spelt it.
+	// Was is the start of an image as its author spelt it, or a pod-level request before it was raised.
 	Was string
 }
 

@@ -12,8 +12,8 @@ const (
 	guaranteed = "Guaranteed"
 )
 
-// adviseOnQoS warns of a new container that takes the pod out of its class. Pod-level resources decide the class by themselves.
-func adviseOnQoS(l *Ledger, doc *document) {
+// warnOfQoS warns of a new container that takes the pod out of its class. Pod-level resources decide the class by themselves.
+func warnOfQoS(l *Ledger, doc *document) {
 	hasNew := len(doc.containers) > 0 && doc.containers[len(doc.containers)-1].isNew
 	if !hasNew || !doc.root.node.Get("spec", "resources").IsEmpty() {
 		return
