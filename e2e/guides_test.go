@@ -30,10 +30,15 @@ func TestGuidesQuoteFilesThatTestsRun(t *testing.T) {
 	for _, guide := range []struct{ page, language, files string }{
 		{"enforcement.md", "yaml", "config/examples/*"},
 		{"other-kinds.md", "yaml", "config/examples/*"},
+		{"teams.md", "yaml", "config/team/*.yaml config/team/tests/*"},
 		{"development.md", "go", "e2e/*_test.go"},
 	} {
-		paths, err := filepath.Glob("../" + guide.files)
-		must(t, err)
+		var paths []string
+		for pattern := range strings.FieldsSeq(guide.files) {
+			matches, err := filepath.Glob("../" + pattern)
+			must(t, err)
+			paths = append(paths, matches...)
+		}
 		var texts []string
 		for _, path := range paths {
 			texts = append(texts, readFile(t, strings.TrimPrefix(path, "../")))
@@ -64,7 +69,7 @@ func TestDevelopmentGuideListsEveryMakeTarget(t *testing.T) {
 // expects the output shown there, in which "..." stands for any text.
 func TestGuideSessions(t *testing.T) {
 	t.Parallel()
-	for _, page := range []string{"enforcement.md", "other-kinds.md"} {
+	for _, page := range []string{"enforcement.md", "other-kinds.md", "teams.md"} {
 		t.Run(page, func(t *testing.T) {
 			t.Parallel()
 			r := ownCluster(t).newRelease(t, "injector")

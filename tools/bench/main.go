@@ -48,6 +48,7 @@ var parts = []part{
 	{"hostile", (*bench).hostile},
 	{"latency", (*bench).latency},
 	{"cluster", (*bench).cluster},
+	{"teams", (*bench).teams},
 	{"commands", (*bench).commands},
 	{"fleet", (*bench).fleet},
 	{"patch", (*bench).patch},
