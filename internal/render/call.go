@@ -106,7 +106,7 @@ func (r *renderer) apply(s *site, args []any) (any, *value.Error) {
 	}
 	bare, changed := bareArguments(s.Function, args)
 	result, err := r.compute(s, bare)
-	if err != nil || s.Function.Shallow || !(changed || hasKeys) {
+	if err != nil || s.Function.Shallow || (!changed && !hasKeys) {
 		return result, err
 	}
 	return r.markResult(s, args, result), nil

@@ -1,4 +1,4 @@
-// package render renders a template's text to a body.
+// Package render renders a template's text to a body.
 //
 // What an action prints is data. Rendering writes a token in its place, parses
 // that skeleton as YAML, and then fills each value into the scalar where its

@@ -139,3 +139,15 @@ func TestTheDeadlineStopsARenderThatIsUnderWay(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+// BenchmarkTracking is for the most pieces of a pod's text that a request can have.
+func BenchmarkTracking(b *testing.B) {
+	engine := mustCompile(b, sidecar(`args: {{ splitList "," $x | join ";" | printf "$(OWN);%s" | splitList ";" | toJson }}`))
+	in := podWith(strings.Repeat("$,", 30_000))
+	b.ReportAllocs()
+	for b.Loop() {
+		if _, err := bodyOf(b.Context(), engine, in); err != nil {
+			b.Fatal(err)
+		}
+	}
+}

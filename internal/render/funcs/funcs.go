@@ -1,4 +1,4 @@
-// package funcs holds what a template can call. A function depends only on
+// Package funcs holds what a template can call. A function depends only on
 // its arguments and changes none of them. One whose time or result can outgrow
 // its arguments says so beforehand, in its Cost.
 package funcs

@@ -2,6 +2,7 @@ package value
 
 import (
 	"encoding/json"
+	"sort"
 
 	"github.com/injector/injector/internal/message"
 )
@@ -45,11 +46,15 @@ func SpansOf(value any) []Span {
 // Substring returns a part of a text, with the spans that it has there.
 func Substring(value any, start, end int) any {
 	text, _ := Text(value)
+	// A text may be cut into as many pieces as it has spans, so each piece must not look at them all.
+	spans := SpansOf(value)
+	first := sort.Search(len(spans), func(i int) bool { return spans[i].End > start })
 	var within []Span
-	for _, span := range SpansOf(value) {
-		if span.Start < end && span.End > start {
-			within = append(within, Span{Start: max(span.Start, start) - start, End: min(span.End, end) - start, From: span.From})
+	for _, span := range spans[first:] {
+		if span.Start >= end {
+			break
 		}
+		within = append(within, Span{Start: max(span.Start, start) - start, End: min(span.End, end) - start, From: span.From})
 	}
 	return WithSpans(text[start:end], within...)
 }

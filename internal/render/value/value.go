@@ -1,4 +1,4 @@
-// package value holds what templates compute with, reads and writes it as YAML and JSON,
+// Package value holds what templates compute with, reads and writes it as YAML and JSON,
 // and has the one type for a template's errors.
 //
 // A value is a map[string]any, a []any, a string, an int, a float64, a bool, a PodText,
