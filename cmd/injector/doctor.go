@@ -27,14 +27,16 @@ What you lack the permission to check is a warning.`,
 			if err != nil {
 				return err
 			}
-			findings := doctor.Run(cmd.Context(), c.client, c.Installation, options.overrides.Context.Namespace)
+			c.progress.showf("Checking...")
+			diagnoses := doctor.Run(cmd.Context(), c.client, c.Installation, options.overrides.Context.Namespace)
+			c.progress.clear()
 			out := newPrinter(cmd)
 			if isEncoded(output) {
-				out.encode(output, list[doctor.Diagnosis]{findings})
+				out.encode(output, list[doctor.Diagnosis]{diagnoses})
 			} else {
-				printFindings(out, findings)
+				printDiagnoses(out, diagnoses)
 			}
-			return out.finish(slices.ContainsFunc(findings, func(f doctor.Diagnosis) bool { return f.Level == doctor.Error }))
+			return out.finish(slices.ContainsFunc(diagnoses, func(f doctor.Diagnosis) bool { return f.Level == doctor.Error }))
 		},
 	}
 	options.bind(cmd)
@@ -43,9 +45,9 @@ What you lack the permission to check is a warning.`,
 	return cmd
 }
 
-func printFindings(out *printer, findings []doctor.Diagnosis) {
+func printDiagnoses(out *printer, diagnoses []doctor.Diagnosis) {
 	colours := map[doctor.Level]style{doctor.OK: green, doctor.Warning: yellow, doctor.Error: red}
-	for _, f := range findings {
+	for _, f := range diagnoses {
 		out.linef("%s %s: %s", out.paint(colours[f.Level], fmt.Sprintf("%-7s", f.Level)), f.Check, f.Message)
 		if f.Fix != "" {
 			out.linef("        fix: %s", f.Fix)

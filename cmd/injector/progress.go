@@ -13,41 +13,62 @@ const (
 	progressInterval = 200 * time.Millisecond
 )
 
-// A progress is one line at the bottom of a terminal that says how far a long command has come.
+// A progress is one line at the bottom of a terminal that says how far a long command has come, and how long it has run:
+//
+//	Read 412 controllers and 3000 pods... 4s
+//
 // It writes nothing to a file or a pipe. It is safe for concurrent use.
 type progress struct {
 	// terminal is nil if there is none.
 	terminal io.Writer
+	start    time.Time
 
 	mu sync.Mutex
-	// due is when the line is next to be drawn.
-	due   time.Time
-	shown bool
+	// text is "" while there is to be no line.
+	text string
+	// isDue means that a call of draw is on its way, and isShown that the line is on the terminal.
+	isDue, isShown bool
 }
 
 func newProgress(out io.Writer) *progress {
 	if !isTerminal(out) {
 		return &progress{}
 	}
-	return &progress{terminal: out, due: time.Now().Add(progressDelay)}
+	return &progress{terminal: out, start: time.Now()}
 }
 
+// showf sets the line's text, which stays until the next call or until clear.
 func (p *progress) showf(format string, args ...any) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if p.terminal == nil || time.Now().Before(p.due) {
+	if p.terminal == nil {
 		return
 	}
-	fmt.Fprintf(p.terminal, eraseLine+format, args...)
-	p.due, p.shown = time.Now().Add(progressInterval), true
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.text = fmt.Sprintf(format, args...)
+	if !p.isDue {
+		p.isDue = true
+		time.AfterFunc(progressDelay-time.Since(p.start), p.draw)
+	}
+}
+
+func (p *progress) draw() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.isDue = p.text != ""
+	if p.isDue {
+		fmt.Fprintf(p.terminal, "%s%s %s", eraseLine, p.text, time.Since(p.start).Truncate(time.Second))
+		p.isShown = true
+		time.AfterFunc(progressInterval, p.draw)
+	}
 }
 
 // clear takes the line away, so that other output can follow.
 func (p *progress) clear() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.shown {
+	p.text = ""
+	if p.isShown {
 		fmt.Fprint(p.terminal, eraseLine)
-		p.due, p.shown = time.Time{}, false
+		p.isShown = false
 	}
 }

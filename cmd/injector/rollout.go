@@ -176,9 +176,12 @@ func (o *rolloutOptions) follow(cmd *cobra.Command, c *connection, ids []fleet.I
 	ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	printStep := func(id fleet.ID, step string) {
+		c.progress.clear()
 		out.linef("[%d/%d] %s: %s", slices.Index(ids, id)+1, len(ids), id, step)
+		c.progress.showf("Waiting; Ctrl-C is safe...")
 	}
 	summary, err = run(ctx, fleet.Rollout{Fleet: c.Fleet, Parallel: o.parallel, Timeout: o.timeout, Progress: printStep})
+	c.progress.clear()
 	if err == nil {
 		out.linef("%d done, %d stopped, %d not started", len(summary.Done), len(summary.Failed), len(summary.NotStarted))
 	}

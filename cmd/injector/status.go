@@ -53,7 +53,10 @@ func (o *statusOptions) run(cmd *cobra.Command) error {
 	}
 	// This takes a request for each ConfigMap and Secret, so the short form does without.
 	if o.output != "" {
-		if err := c.FindAbsent(cmd.Context(), reports); err != nil {
+		c.progress.showf("Looking for the ConfigMaps and Secrets that sidecars need...")
+		err := c.FindAbsent(cmd.Context(), reports)
+		c.progress.clear()
+		if err != nil {
 			return err
 		}
 	}

@@ -93,7 +93,7 @@ func (c Chain) Inject(ctx context.Context, req inject.Request) (inject.Result, e
 	return c.inject(ctx, req), nil
 }
 
-// inject asks for the full account, since only that has the digests and the notes.
+// inject sets Explain, since only then does the result have the digests and the notes.
 func (c Chain) inject(ctx context.Context, req inject.Request) inject.Result {
 	req.Explain = true
 	return c.Policy.Injector.Inject(ctx, req)
@@ -136,8 +136,8 @@ func (c Chain) Sends(namespace templates.Namespace, pod *jsontree.Node) bool {
 	return anySelects(c.Mutating, namespace, pod)
 }
 
-// validates does not go by the entries alone. Where the allow-list is a
-// ValidatingAdmissionPolicy there may be none, and it holds at least in enabled namespaces.
+// validates reports whether a new pod is held to the allow-list and the required templates. It does not go by the webhook
+// entries alone: where the allow-list is a ValidatingAdmissionPolicy there may be none, and that holds at least in enabled namespaces.
 func (c Chain) validates(namespace templates.Namespace, pod *jsontree.Node) bool {
 	return c.isEnabled(namespace.Labels) || anySelects(c.Validating, namespace, pod)
 }

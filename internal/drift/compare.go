@@ -23,7 +23,8 @@ type lag struct {
 	template string
 	state    State
 	reason   string
-	// inEdits means that it rests on a digest of the edits, and so may be in edits that give way to the pod's own values.
+	// inEdits means that only the digests of the edits differ. The pod may come out the same even so, if the edit
+	// that has changed gives way to one of the pod's own values.
 	inEdits bool
 }
 

@@ -131,11 +131,11 @@ func (t *tally) refusal() string {
 	return t.failure.Message
 }
 
-// isUnfinished tells a restart that is still going on from one that ended long
-// ago, whose annotation stays for ever, and from rollouts that are not our concern.
+// isUnfinished reports whether a restart is still going on. The annotation alone does not say so, since it stays for
+// ever. Neither does an incomplete rollout: somebody may have restarted the workload last year, and be releasing a new version now.
 func (t *tally) isUnfinished() bool {
 	r := t.report
-	// It has live old pods, and they are from after the restart: what is being rolled out is another change.
+	// If all its old pods are from after the restart, then what is being rolled out is another change.
 	isOtherChange := t.progress.Old > 0 && r.Pods > t.progress.Updated && !t.hasOlderPod
 	concernsUs := r.State != Skipped || t.restartedByUs
 	return t.restartable && r.RestartedAt != "" && concernsUs && !t.progress.Completed && !isOtherChange

@@ -1,8 +1,8 @@
 package fleet
 
-// Our mutating configuration is the one that sends pods to /mutate and bears our
-// name. One made by hand may have a URL, and then no namespace to know it by, so
-// those count only if there is none with a Service.
+// A cluster has many MutatingWebhookConfigurations. Ours is the one that sends pods to /mutate and has our name
+// or label, and its Service tells us the injector's namespace. A configuration that was made by hand may have a
+// URL in place of a Service. Such a one is chosen only if there is none with a Service.
 
 import (
 	"cmp"
