@@ -50,6 +50,9 @@ func noteDemands(samples []*sample) {
 	for _, s := range samples {
 		for _, c := range slices.Concat(demandsOnPod(s), demandsOnApps(s)) {
 			key := c.what + "\n" + strings.Join(c.names, ",")
+			if s.pod != nil {
+				key = c.what // The user's workloads may have thousands of containers' names, and one of them is enough.
+			}
 			if !seen[key] && !s.IsMadeUp(c.what) {
 				seen[key], c.sample = true, s
 				s.demands = append(s.demands, c)

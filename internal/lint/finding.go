@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/injector/injector/pkg/inject"
 	"github.com/injector/injector/pkg/manifest"
 	"github.com/injector/injector/pkg/templates"
 )
@@ -63,32 +62,4 @@ func faults(err error) ([]Finding, bool) {
 // Sort orders findings by place.
 func Sort(findings []Finding) {
 	slices.SortStableFunc(findings, func(a, b Finding) int { return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line)) })
-}
-
-// denial turns one failure of an injection into a finding.
-func denial(err error) Finding {
-	if note, ok := errors.AsType[inject.Note](err); ok {
-		message := note.Subject + ": would be denied: " + note.Problem.String()
-		return Finding{Severity: Error, Template: note.Problem.Template, File: note.File, Line: note.Line, Message: message}
-	}
-	if placed, _ := faults(err); len(placed) > 0 {
-		return placed[0]
-	}
-	return Finding{Severity: Error, Message: err.Error()}
-}
-
-// leaves takes joined errors apart.
-func leaves(err error) []error {
-	if err == nil {
-		return nil
-	}
-	joined, ok := err.(interface{ Unwrap() []error })
-	if !ok {
-		return []error{err}
-	}
-	var all []error
-	for _, part := range joined.Unwrap() {
-		all = append(all, leaves(part)...)
-	}
-	return all
 }

@@ -23,14 +23,12 @@ func Check(ctx context.Context, cluster inject.Cluster, objects []*manifest.Obje
 	if cluster.Injector.Images != nil {
 		l.images = podspec.UnreadImages() // No registry has the made-up ones.
 	}
-	cluster.AsWebhook = true
-	own := samplesOfObjects(ctx, cluster, objects)
+	own := l.checkObjects(ctx, cluster, objects)
 	for _, s := range l.checkSet(ctx, cluster.Injector.Templates, own) {
 		if len(own[s.template]) == 0 {
 			l.checkMerge(ctx, s)
 		}
 	}
-	l.admit(ctx, cluster, objects)
 	return l.sorted()
 }
 
@@ -131,6 +129,12 @@ func (l *linter) checkMerge(ctx context.Context, s *sample) {
 
 // reportField reports at the line that a rendered field comes from, once for each rule and field.
 func (l *linter) reportField(ctx context.Context, s *sample, rule string, path []string, message string) {
+	// Finding the line takes another render, which thousands of the user's pods need not repeat.
+	same := fmt.Sprint(rule, s.template.Name, path, message)
+	if s.pod != nil && l.reported[same] {
+		return
+	}
+	l.reported[same] = true
 	file, line := s.Locate(ctx, path...)
 	field := fmt.Sprint(rule, s.template.Name, file, line, path)
 	if !l.reported[field] {

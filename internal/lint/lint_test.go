@@ -85,6 +85,7 @@ func TestRules(t *testing.T) {
 		{"hidden-mount", []string{volume + "appContainers: [{volumeMounts: [{name: v, mountPath: /var/run/secrets/kubernetes.io/serviceaccount/a}]}]"}},
 		{"", []string{volume + "appContainers: [{volumeMounts: [{name: v, mountPath: /var/run/secrets/vault, readOnly: true}]}]"}},
 
+		{"unknown-entrypoint", []string{"appContainers: [{wrapCommand: [/tini, --]}]"}},
 		{"", []string{"appContainers: [{names: [app], wrapCommand: [/tini, --]}]"}},
 
 		{"error:defaulted-field", []string{`appContainers: [{image: "a:1"}]`}},

@@ -49,6 +49,9 @@ func podSecurity(level api.Level) func(*sample, warnAt) {
 		}
 
 		for path, edit := range s.edits() {
+			if edit.Without("names", "exclude", "include", "unless", "env", "volumeMounts", "resources").Len() == 0 {
+				continue // No level has a rule on these, and judging is most of the cost of checking a user's pod.
+			}
 			edited := restrictedPod()
 			app := &edited.Spec.Containers[0]
 			decodeOver(app, edit)

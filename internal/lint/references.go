@@ -39,7 +39,7 @@ func namespaceObjects(s *sample, warn warnAt) {
 // undefinedVolumes finds mounts of a volume that no template has. On the user's own pods that is a denial instead.
 func undefinedVolumes(s *sample, all []*sample, warn warnAt) {
 	isOwnPod := func(other *sample) bool { return other.template == s.template && other.pod != nil }
-	if s.template.ReadsSpec() || slices.ContainsFunc(all, isOwnPod) {
+	if s.pod != nil || s.template.ReadsSpec() || slices.ContainsFunc(all, isOwnPod) {
 		return // It may mount only what it finds in the pod.
 	}
 	for path, c := range s.containersAndEdits() {

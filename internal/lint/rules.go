@@ -73,10 +73,10 @@ func rules() []rule {
 		{name: "priority-class"},
 		{name: "dropped-affinity"},
 		{name: "unknown-entrypoint"},
-		{name: "plain-sidecar"},
-		{name: "late-automount"},
+		{name: "hidden-variable"},
 
-		// To accept this switches a protection off. Nothing warns of it.
+		// To accept one of these switches a protection off. Nothing warns of them.
+		{name: "plain-sidecar"},
 		{name: "kubelet-expansion"},
 
 		{name: ruleAdmission},
@@ -85,7 +85,7 @@ func rules() []rule {
 }
 
 // retiredRules are no longer checked. A stored template may still list them under lint.accept.
-func retiredRules() []string { return []string{"text-arithmetic", "helm-values"} }
+func retiredRules() []string { return []string{"text-arithmetic", "helm-values", "late-automount"} }
 
 // Rules returns the names of all rules.
 func Rules() []string {
