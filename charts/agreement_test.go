@@ -167,7 +167,8 @@ func TestGoAndTheChartReadTheAllowListAlike(t *testing.T) {
 // goReads is refused if lint has an error, and otherwise what the server loads.
 func goReads(t *testing.T, path string) string {
 	t.Helper()
-	findings, err := lint.Run(t.Context(), [][]string{{path}}, nil, inject.Cluster{}, nil)
+	defaults := func(source.Bundle) (inject.Injector, error) { return inject.Injector{}, nil }
+	findings, err := lint.Run(t.Context(), lint.Job{Groups: [][]string{{path}}, InjectorFor: defaults})
 	if err != nil || slices.ContainsFunc(findings, func(f lint.Finding) bool { return f.Severity == lint.Error }) {
 		t.Log(findings, err)
 		return refused

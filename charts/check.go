@@ -125,6 +125,12 @@ func Excluded(given Values) ([]string, error) {
 	return slices.DeleteFunc(names, func(name string) bool { return name == releaseNamespace }), err
 }
 
+// ImageRegistries returns what the chart gives the server's --image-registries.
+func ImageRegistries(given Values) ([]string, error) {
+	text, err := execute(withDefaults(given, Defaults()), "injector.imageRegistries")
+	return strings.FieldsFunc(text, func(r rune) bool { return r == ',' }), err
+}
+
 // manifests returns the names of the templates that helm template renders.
 func manifests() []string {
 	names, _ := fs.Glob(chartFiles, "injector/templates/[^_]*") // The pattern is valid.

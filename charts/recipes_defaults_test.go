@@ -1,6 +1,11 @@
 package charts_test
 
-import "testing"
+import (
+	"testing"
+
+	"github.com/injector/injector/pkg/inject"
+	"github.com/injector/injector/pkg/templates"
+)
 
 func TestHTTPProxy(t *testing.T) {
 	const (
@@ -63,6 +68,25 @@ func TestDefaultResources(t *testing.T) {
 		{name: "no limit below the container's request", settings: "params: {memoryLimit: 256Mi}", app: "resources: {requests: {memory: 1Gi}}", want: "app resources limits: null"},
 		{name: "nothing beside the pod's own resources", spec: "resources: {requests: {cpu: 50m}}", want: "app resources: null"},
 	})
+}
+
+func TestDefaultResourcesReachOtherTemplatesSidecars(t *testing.T) {
+	const agents = `template: "spec: {containers: [{name: bare, image: a}, {name: limited, image: a, resources: {limits: {cpu: 1, memory: 64Mi}}}]}"`
+	other, err := templates.Load([]templates.File{{Name: "agents.yaml", Text: []byte(agents)}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	injector := inject.Injector{Templates: templates.NewSet(other.Get("agents"), loadRecipe(t, "default-resources", "").Get("default-resources"))}
+	request := sized.request(t, "default-resources")
+	if result := injector.Inject(t.Context(), request); result.Denial != nil || len(result.Warnings) > 0 {
+		t.Fatal(result.Denial, result.Warnings)
+	}
+	// The API server makes a request of a limit that has none, and that is the sidecar's own choice.
+	for place, want := range map[string]string{"bare resources requests cpu": "100m", "limited resources requests cpu": ""} {
+		if got := lookUp(request.Object, place).Text(); got != want {
+			t.Errorf("%s is %q, want %q", place, got, want)
+		}
+	}
 }
 
 func TestRestrictedDefaults(t *testing.T) {

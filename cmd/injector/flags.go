@@ -52,18 +52,28 @@ func (o *offlineOptions) build(ctx context.Context, objects []*manifest.Object) 
 // with returns a cluster that has some templates, and the settings of their bundle.
 func (o *offlineOptions) with(bundle source.Bundle, set *templates.Set, objects []*manifest.Object) (inject.Cluster, error) {
 	cluster, err := o.withoutTemplates(objects)
-	cluster.Injector = bundle.Configure(cluster.Injector)
+	if err != nil {
+		return cluster, err
+	}
+	cluster.Injector, err = o.injectorFor(bundle)
 	cluster.Injector.Templates = set
 	return cluster, err
+}
+
+// injectorFor returns an injector with no templates yet. Each setting comes from its flag, else from the bundle's Helm values.
+func (o *offlineOptions) injectorFor(bundle source.Bundle) (inject.Injector, error) {
+	injector, images := bundle.Configure(o.cluster.Injector), o.images
+	if len(images.registries) == 0 && images.read {
+		images.registries = bundle.ImageRegistries()
+	}
+	var err error
+	injector.Images, err = images.offline()
+	return injector, err
 }
 
 // withoutTemplates returns a cluster that has the Namespaces and ServiceAccounts of --namespace-file, and then those among the objects.
 func (o *offlineOptions) withoutTemplates(objects []*manifest.Object) (inject.Cluster, error) {
 	cluster, err := source.NamespaceFile(o.cluster, o.namespaceFile)
-	if err != nil {
-		return cluster, err
-	}
-	cluster.Injector.Images, err = o.images.offline()
 	if err != nil {
 		return cluster, err
 	}

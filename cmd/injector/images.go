@@ -15,7 +15,7 @@ type imageOptions struct {
 
 func (o *imageOptions) bind(cmd *cobra.Command) {
 	cmd.Flags().BoolVar(&o.read, "read-images", false, "read images' variables and entrypoints, with your Docker credentials")
-	bindImageRegistries(cmd, &o.registries, "the installation's, or any without a cluster")
+	bindImageRegistries(cmd, &o.registries, "those of the installation or the Helm values, else any")
 }
 
 func bindImageRegistries(cmd *cobra.Command, registries *[]string, byDefault string) {

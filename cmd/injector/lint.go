@@ -74,7 +74,7 @@ func (o *lintOptions) check(cmd *cobra.Command, groups [][]string) ([]lint.Findi
 	if err != nil {
 		return nil, err
 	}
-	return lint.Run(cmd.Context(), groups, stdin, cluster, objects)
+	return lint.Run(cmd.Context(), lint.Job{Groups: groups, Stdin: stdin, Cluster: cluster, InjectorFor: o.injectorFor, Objects: objects})
 }
 
 func (o *lintOptions) report(cmd *cobra.Command, findings []lint.Finding) error {

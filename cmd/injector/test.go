@@ -8,8 +8,8 @@ import (
 
 func newTestCommand() *cobra.Command {
 	var (
-		suite  cases.Suite
-		images imageOptions
+		suite   cases.Suite
+		offline offlineOptions
 	)
 	cmd := &cobra.Command{
 		Use:   "test [PATH...]",
@@ -23,11 +23,7 @@ folder above its own.`,
 		Example: `  injector test templates/
   injector test --templates values.yaml tests/ --update`,
 		RunE: func(cmd *cobra.Command, paths []string) error {
-			var err error
-			suite.Injector.Images, err = images.offline()
-			if err != nil {
-				return err
-			}
+			suite.InjectorFor = offline.injectorFor
 			results, err := suite.Run(cmd.Context(), paths, cmd.InOrStdin())
 			if err != nil {
 				return err
@@ -36,8 +32,8 @@ folder above its own.`,
 		},
 	}
 	bindTemplates(cmd, &suite.Templates)
-	bindOverrides(cmd, &suite.Injector)
-	images.bind(cmd)
+	bindOverrides(cmd, &offline.cluster.Injector)
+	offline.images.bind(cmd)
 	cmd.Flags().BoolVar(&suite.Update, "update", false, "write each result into its test as the expected one")
 	cmd.Flags().StringVar(&suite.JUnit, "junit", "", "also write a JUnit report to this `file`")
 	return cmd

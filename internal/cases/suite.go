@@ -20,8 +20,8 @@ const anyone = 0o666
 
 // Suite runs the tests in some files.
 type Suite struct {
-	// Injector has the settings that the user gave. The others, and the templates, come from each test's paths.
-	Injector inject.Injector
+	// InjectorFor returns the settings to use with the templates of a test.
+	InjectorFor func(source.Bundle) (inject.Injector, error)
 	// Templates are the paths for tests that name none. Without them they get the folder above their own.
 	Templates []string
 	// Update writes its result into each test that fails.
@@ -115,7 +115,10 @@ func (s Suite) load(ctx context.Context, paths []string) (inject.Injector, error
 	if err != nil {
 		return inject.Injector{}, err
 	}
-	injector := bundle.Configure(s.Injector)
+	injector, err := s.InjectorFor(bundle)
+	if err != nil {
+		return injector, err
+	}
 	injector.Templates, err = lint.Load(ctx, bundle)
 	if err == nil && len(injector.Templates.All()) == 0 {
 		err = fmt.Errorf("%s holds no template", strings.Join(paths, ", "))

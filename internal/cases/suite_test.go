@@ -5,6 +5,9 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/injector/injector/internal/source"
+	"github.com/injector/injector/pkg/inject"
 )
 
 const (
@@ -27,6 +30,7 @@ func runOne(t *testing.T, suite Suite, text string) (failure, after string) {
 			t.Fatal(err)
 		}
 	}
+	suite.InjectorFor = func(source.Bundle) (inject.Injector, error) { return inject.Injector{}, nil }
 	reports, err := suite.Run(t.Context(), []string{dir}, nil)
 	if err != nil {
 		return err.Error(), text

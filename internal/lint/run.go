@@ -17,12 +17,24 @@ import (
 	"github.com/injector/injector/pkg/templates"
 )
 
-// Run loads and checks groups of paths, each as one set of templates, in a cluster that gives all else. stdin is what
-// the path "-" holds. The error is for what has no line to point at, such as a missing file.
-func Run(ctx context.Context, groups [][]string, stdin []byte, cluster inject.Cluster, objects []*manifest.Object) ([]Finding, error) {
+// Job is what the lint command is asked to check.
+type Job struct {
+	// Groups are paths. Those of one group are laid over each other, and make one set of templates.
+	Groups [][]string
+	// Stdin is what the path "-" holds.
+	Stdin []byte
+	// Objects are the user's manifests, and Cluster has their namespaces and service accounts.
+	Objects []*manifest.Object
+	Cluster inject.Cluster
+	// InjectorFor returns the settings to use with a group's templates.
+	InjectorFor func(source.Bundle) (inject.Injector, error)
+}
+
+// Run loads and checks each group. The error is for what has no line to point at, such as a missing file.
+func Run(ctx context.Context, job Job) ([]Finding, error) {
 	findings, seen := []Finding{}, map[Finding]bool{}
-	for _, group := range groups {
-		found, err := checkGroup(ctx, group, stdin, cluster, objects)
+	for _, group := range job.Groups {
+		found, err := job.checkGroup(ctx, group)
 		if err != nil {
 			return nil, err
 		}
@@ -34,12 +46,12 @@ func Run(ctx context.Context, groups [][]string, stdin []byte, cluster inject.Cl
 		}
 	}
 	Sort(findings)
-	showSources(findings, stdin)
+	showSources(findings, job.Stdin)
 	return findings, nil
 }
 
-func checkGroup(ctx context.Context, paths []string, stdin []byte, cluster inject.Cluster, objects []*manifest.Object) ([]Finding, error) {
-	bundle, err := source.ReadWithStdin(paths, stdin)
+func (job Job) checkGroup(ctx context.Context, paths []string) ([]Finding, error) {
+	bundle, err := source.ReadWithStdin(paths, job.Stdin)
 	var set *templates.Set
 	if err == nil {
 		set, err = templates.Load(bundle.Files)
@@ -49,16 +61,19 @@ func checkGroup(ctx context.Context, paths []string, stdin []byte, cluster injec
 	case !placed:
 		return nil, err
 	case len(findings) > 0:
-		objects = nil // They may ask for a template that did not load.
+		job.Objects = nil // They may ask for a template that did not load.
 	case len(set.All()) == 0:
 		return nil, fmt.Errorf("%s holds no template", strings.Join(paths, ", "))
 	default:
 		// The chart's schema knows a template's keys too, and would only say again why one does not load.
 		findings = helmErrors(bundle)
 	}
-	cluster.Injector = bundle.Configure(cluster.Injector)
+	cluster := job.Cluster
+	if cluster.Injector, err = job.InjectorFor(bundle); err != nil {
+		return nil, err
+	}
 	cluster.Injector.Templates = set
-	return slices.Concat(findings, inUTF16(bundle.Files, stdin), Check(ctx, cluster, objects)), nil
+	return slices.Concat(findings, inUTF16(bundle.Files, job.Stdin), Check(ctx, cluster, job.Objects)), nil
 }
 
 // inUTF16 finds the template files and values files that load here and that Helm refuses.

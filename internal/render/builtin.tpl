@@ -62,17 +62,19 @@ equal them. A mesh's containers do not count: they may be added after our first 
   {{- if $isGuaranteed }}true{{ end }}
 {{- end }}
 
-{{- /* injector.mounting takes (list .Pod.spec PATH), and gives as a list the names of the containers that have a mount at that path. */ -}}
+{{- /* injector.mounting takes (list .Pod.spec PATH), and gives the names of the containers with a mount at that path, with commas between them. */ -}}
 {{- define "injector.mounting" }}
   {{- $spec := first . }}
   {{- $path := last . }}
+  {{- $names := list }}
   {{- range $container := concat $spec.containers ($spec.initContainers | default list) }}
     {{- range .volumeMounts }}
       {{- if eq (clean .mountPath) $path }}
-- {{ $container.name }}
+        {{- $names = append $names $container.name }}
       {{- end }}
     {{- end }}
   {{- end }}
+  {{- join "," $names }}
 {{- end }}
 
 {{- /* injector.checkPort takes (list PARAMETER ADDRESS), and fails if the address has a port that cannot be one. It gives nothing. */ -}}
@@ -161,5 +163,5 @@ port 4317 and no protocol. OpenTelemetry's agents would speak HTTP to it, and al
 - {name: OTEL_SERVICE_NAME, value: {{ $service }} }
 {{- end }}
 - {name: OTEL_POD_NAME, valueFrom: {fieldRef: {fieldPath: metadata.name}}}
-- {name: OTEL_RESOURCE_ATTRIBUTES, value: {{ $attributes }}, mode: {{ if $own.valueFrom }}prepend{{ else }}pairs{{ end }}, separator: ","}
+- {name: OTEL_RESOURCE_ATTRIBUTES, value: {{ $attributes }}, mode: pairs}
 {{- end }}

@@ -75,6 +75,13 @@ func (b Bundle) excluded() []string {
 	return podspec.SystemNamespaces()
 }
 
+// ImageRegistries returns the registries whose images the values let the server read, as --image-registries takes them.
+func (b Bundle) ImageRegistries() []string {
+	given, _ := b.values.plain().(helmMap)
+	registries, _ := charts.ImageRegistries(given) // HelmErrors reports an error.
+	return registries
+}
+
 // AllowedImages returns the allow-list that the values set, or nil.
 func (b Bundle) AllowedImages() (*policy.AllowList, error) {
 	allowed := b.values.get("allowedImages")

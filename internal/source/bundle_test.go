@@ -64,9 +64,12 @@ func TestAMapOverATextIsAnError(t *testing.T) {
 }
 
 func TestSettingsComeFromTheUserElseFromTheValues(t *testing.T) {
-	enter(t, "-- a.yaml --\n{prefix: a.example.com, label: mesh, namespaces: {exclude: [infra]}}\n-- b.yaml --\nprefix: b.example.com\n-- empty.yaml --\n# Nothing yet.\n")
+	enter(t, "-- a.yaml --\n{prefix: a.example.com, label: mesh, namespaces: {exclude: [infra]}}\n-- b.yaml --\nprefix: b.example.com\nimageConfig: {registries: [{host: a.test, endpoint: \"http://b.test\"}, {host: c.test}]}\n-- empty.yaml --\n# Nothing yet.\n")
 	bundle, err := source.ReadAll([]string{"a.yaml", "b.yaml", "empty.yaml"})
 	must(t, err)
+	if diff := cmp.Diff([]string{"a.test;endpoint=http://b.test", "c.test"}, bundle.ImageRegistries()); diff != "" {
+		t.Error(diff)
+	}
 	own := inject.Injector{Prefix: inject.DefaultPrefix, Label: "own", ExcludeNamespaces: []string{}}
 	for _, c := range []struct{ got, want inject.Injector }{
 		{bundle.Configure(inject.Injector{}), inject.Injector{Prefix: "b.example.com", Label: "mesh", ExcludeNamespaces: []string{"kube-system", "kube-node-lease", "infra"}}},

@@ -118,7 +118,7 @@ func TestErrorsNameTheRealLine(t *testing.T) {
 		{"kind: ConfigMap\ndata:\n  a.yaml:\n    template: x\n", `in.yaml:3: data: a ConfigMap holds text; write "a.yaml: |"`},
 		{"template: [\n" + strings.Repeat("#", templates.MaxFileSize), "in.yaml: the file is larger"},
 		{"kind: Pod\n", "in.yaml: this manifest has no ConfigMap"},
-		{"tempaltes: {}\n", "in.yaml: expected a template"},
+		{"sidecars: {}\n", "in.yaml: expected a template"},
 		{"a: 1\n b: 2\n", "in.yaml:2: invalid YAML"},
 	} {
 		enter(t, "-- in.yaml --\n"+c.text)

@@ -8,6 +8,8 @@ lint: {accept: [namespace-object]}
 template: |
   {{- /* For some programs, a variable of ours would beat these others, if the container has one of them. */}}
   {{- $beats := dict "CURL_CA_BUNDLE" (list "SSL_CERT_FILE" "SSL_CERT_DIR") "REQUESTS_CA_BUNDLE" (list "CURL_CA_BUNDLE") }}
+  {{- /* Our file is not in a container that has a mount of its own there. */}}
+  {{- $withOwnMount := include "injector.mounting" (list .Pod.spec "/etc/ca-bundle") | splitList "," | compact }}
   spec:
     volumes:
     - name: injector-ca-bundle
@@ -22,7 +24,6 @@ template: |
     env: [{name: {{ . }}, value: /etc/ca-bundle/ca-certificates.crt}]
     {{- if not $.Required }}
     unless: {env: {{ index $beats . | default list | toJson }} }
-    {{- /* Our file is not in a container that has a mount of its own there. */}}
-    exclude: {{- include "injector.mounting" (list $.Pod.spec "/etc/ca-bundle") | nindent 2 }}
+    exclude: {{ toJson $withOwnMount }}
     {{- end }}
   {{- end }}

@@ -7,5 +7,5 @@ template: |
     env: [{name: TZ, value: {{ .Params.zone }} }]
     {{- if not .Required }}
     {{- /* TZ would beat the zone that a container mounts. */}}
-    exclude: {{- include "injector.mounting" (list .Pod.spec "/etc/localtime") | nindent 2 }}
+    exclude: {{ include "injector.mounting" (list .Pod.spec "/etc/localtime") | splitList "," | compact | toJson }}
     {{- end }}
