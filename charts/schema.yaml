@@ -411,6 +411,10 @@ properties:
         properties:
           requests: {type: object}
           limits: {$ref: "#/properties/resources/properties/limits"}
+      argoRollouts:
+        description: Let it restart Argo Rollouts too. Without this it knows them only by their pods.
+        default: false
+        type: boolean
       stalledAfter:
         description: How long a staged change may stand still before it alerts. Keep it above the longest `soak`.
         default: 2h

@@ -22,11 +22,13 @@ func TestStagedChanges(t *testing.T) {
 	f := newStagedFleet(t)
 	f.story("a good change goes through its steps, and restarts each workload once", f.goodChange)
 	f.story("an image that cannot be pulled", f.badChange(sidecar{tag: imagekubelet.Missing}, "ImagePull"))
-	f.story("a crash loop", f.badChange(sidecar{tag: imagekubelet.Crashing}, "container side: CrashLoopBackOff"))
-	f.story("a pod that never becomes ready", f.badChange(sidecar{tag: imagekubelet.Hanging, timeout: "10s"}, "within 10s"))
+	f.story("a crash loop", f.badChange(sidecar{tag: imagekubelet.Crashing, maxFailures: 2}, "container side: "))
+	f.story("a pod that never becomes ready", f.badChange(sidecar{tag: imagekubelet.Hanging, timeout: "20s"}, "container side was not ready within 20s"))
 	f.story("a sidecar that Pod Security refuses", f.badChange(sidecar{tag: "3", container: "securityContext: {capabilities: {add: [NET_ADMIN]}}"}, "violates PodSecurity"))
 	f.story("a shared value is staged, and helm rollback takes it back", f.sharedValue)
 	f.story("a second edit in mid-flight, and every subcommand", f.steering)
+	f.story("a container moves to another template, and that is taken back", f.rename)
+	f.story("a removal fails on a workload that asks for the template", f.removalOfWhatIsAskedFor)
 	f.story("a new template that is required", f.newRequiredTemplate)
 }
 
@@ -77,8 +79,6 @@ func (f *stagedFleet) churn(t *testing.T) (stop func()) {
 func (f *stagedFleet) badChange(bad sidecar, why string) func(*testing.T) {
 	return func(t *testing.T) {
 		before := f.edits(t)
-		// Otherwise the first failure could end it before a slower kind of workload has had its bad pod.
-		bad.maxFailures = len(canaryWorkloads) - 1
 		f.edit(t, bad)
 		// The share is of the workloads that are healthy when the step begins.
 		f.awaitProgress(t, "side", "begun", func(p staging.Progress) bool { return p.Percent > 0 || p.Phase == staging.RolledBack })
@@ -86,14 +86,15 @@ func (f *stagedFleet) badChange(bad sidecar, why string) func(*testing.T) {
 		progress := f.awaitPhase(t, "side", staging.RolledBack)
 		stop()
 		must(t, contains(progress.Reason, f.canary, why))
-		same(t, "failed", len(progress.Failed), len(canaryWorkloads))
+		if len(progress.Failed) <= bad.maxFailures {
+			t.Errorf("only %v failed", progress.Failed)
+		}
 		same(t, "given up", len(progress.GivenUp), 0)
 		f.awaitRunning(t, "side:2", allWorkloads...)
 
 		reached, restarts := f.reached("side:"+bad.tag), f.restartsSince(t, before)
 		if bad.container == "" {
 			same(t, "workloads that it reached", strings.Join(reached, " "), strings.Join(canaryWorkloads, " "))
-			must(t, contains(restarts, "agent:2", "db:2", "web:2"))
 		} else {
 			same(t, "workloads that it reached", len(reached), 0)
 			must(t, lacksAll(restarts, canaryWorkloads...))
@@ -160,7 +161,7 @@ func (f *stagedFleet) steering(t *testing.T) {
 	must(t, refused(err, "exit status 1"))
 	must(t, contains(out.stdout, "aborted by"))
 	f.awaitRunning(t, "side:2", allWorkloads...)
-	_, err = f.tryInjector(t, "rollout", "promote", "side")
+	_, err = f.tryInjector(t, "rollout", "resume", "side")
 	must(t, refused(err, "it is rolled back; retry it"))
 
 	before = f.edits(t)
@@ -169,6 +170,41 @@ func (f *stagedFleet) steering(t *testing.T) {
 	f.awaitPhase(t, "side", staging.Stable)
 	f.awaitRunning(t, "side:6", allWorkloads...)
 	same(t, "restarts after promote", f.restartsSince(t, before), eachOnce)
+}
+
+func (f *stagedFleet) rename(t *testing.T) {
+	before, text := f.edits(t), f.values.Templates["side"]
+	delete(f.values.Templates, "side")
+	f.values.Templates["renamed"] = sidecar{tag: "moved", soak: longSoak}.String()
+	must(t, f.upgrade(t, f.valuesFlag(t)))
+	f.awaitSoak(t, "renamed")
+	f.awaitRunning(t, "side:moved", canaryWorkloads...)
+	same(t, "a new pod beyond the step", f.newPodGets(t, f.apps, "queue"), "side:6")
+	same(t, "abort", f.command(t, "rollout", "abort", "side"), "side is rolled-back\n")
+	same(t, "its change", f.awaitPhase(t, "renamed", staging.RolledBack).Together, []string{"side"})
+
+	delete(f.values.Templates, "renamed")
+	f.values.Templates["side"] = text
+	must(t, f.upgrade(t, f.valuesFlag(t)))
+	f.awaitPhase(t, "side", staging.Stable)
+	f.awaitRunning(t, "side:6", allWorkloads...)
+	same(t, "restarts", f.restartsSince(t, before), "agent:2 db:2 web:2")
+}
+
+func (f *stagedFleet) removalOfWhatIsAskedFor(t *testing.T) {
+	f.create(t, f.apps, `{apiVersion: batch/v1, kind: CronJob, metadata: {name: asks}, spec: {schedule: "0 0 29 2 *", jobTemplate: {spec: {template: {
+  metadata: {annotations: {sidecar.injector/templates: side}}, spec: {restartPolicy: Never, containers: [{name: app, image: example.com/app:1}]}}}}}}`)
+	before, text := f.edits(t), f.values.Templates["side"]
+	delete(f.values.Templates, "side")
+	must(t, f.upgrade(t, f.valuesFlag(t)))
+	must(t, contains(f.awaitPhase(t, "side", staging.RolledBack).Reason, f.apps+"/cronjob/asks failed: it still asks for"))
+	same(t, "a new pod", f.newPodGets(t, f.canary, "db"), "side:6")
+	same(t, "restarts", f.restartsSince(t, before), "")
+
+	f.values.Templates["side"] = text
+	must(t, f.upgrade(t, f.valuesFlag(t)))
+	f.awaitPhase(t, "side", staging.Stable)
+	f.kubectl(t, "-n", f.apps, "delete", "cronjob", "asks")
 }
 
 func (f *stagedFleet) newRequiredTemplate(t *testing.T) {

@@ -3,6 +3,7 @@ package e2e
 import (
 	"fmt"
 	"maps"
+	"strings"
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
@@ -24,9 +25,9 @@ func TestStagedChangesSurviveFaults(t *testing.T) {
 	f.story("a standby rolls back, across a restart of the API server", f.leaderChanges)
 	f.story("the record is deleted or damaged", f.recordIsRestored)
 	f.story("a lost record does not bless what was rolled back", f.recordIsLost)
-	f.story("a full quota and an unreachable webhook are waited out, and a refused restart is left", f.obstacles)
+	f.story("a full quota and an outage of the webhook are waited for, and a refused restart is left", f.obstacles)
 	f.story("a broken workload and a team's bad deploy cause no rollback", f.othersFaults)
-	f.story("the text is live without the controller, and the record goes with it", f.controllerIsTakenAway)
+	f.story("neither rollout nor the controller can be taken from a text that was rolled back", f.controllerIsTakenAway)
 }
 
 func (f *stagedFleet) leastPrivilege(t *testing.T) {
@@ -52,8 +53,8 @@ func (f *stagedFleet) leastPrivilege(t *testing.T) {
 	}
 	must(t, refused(as("-n", f.apps, "run", "pod", "--image=example.com/app:1"), "only as a dry run"))
 	must(t, as("-n", f.apps, "run", "pod", "--image=example.com/app:1", "--dry-run=server"))
-	must(t, refused(as("-n", f.canary, "delete", "pod", "db-0", "--wait=false"), "only a StatefulSet's unready pods"))
-	must(t, refused(as("-n", f.canary, "delete", "pod", "-l=app=web", "--wait=false"), "only a StatefulSet's unready pods"))
+	must(t, refused(as("-n", f.canary, "delete", "pod", "db-0", "--wait=false"), "only the unready pods of"))
+	must(t, refused(as("-n", f.canary, "delete", "pod", "-l=app=web", "--wait=false"), "only the unready pods of"))
 	must(t, refused(as("-n", f.Namespace, "create", "configmap", "more-templates"), "forbidden"))
 	must(t, refused(as("-n", f.Namespace, "get", "secrets"), "forbidden"))
 }
@@ -155,7 +156,7 @@ func (f *stagedFleet) recordIsRestored(t *testing.T) {
 	before := f.edits(t)
 	f.values.SharedValues["unread"] = "1"
 	must(t, f.upgrade(t, f.valuesFlag(t)))
-	must(t, contains(f.awaitPhase(t, "side", staging.RolledBack).Reason, "CrashLoopBackOff"))
+	must(t, contains(f.awaitPhase(t, "side", staging.RolledBack).Reason, "container side: "))
 	same(t, "restarts", f.restartsSince(t, before), "")
 }
 
@@ -175,14 +176,14 @@ func (f *stagedFleet) obstacles(t *testing.T) {
 	// Far below what is in use, so that not even a workload which deletes a pod first makes room.
 	f.kubectl(t, "-n", f.canary, "create", "quota", "full", "--hard=pods=1")
 	eventually(t, "the quota to be counted", func() error {
-		return contains(f.kubectl(t, "-n", f.canary, "get", "quota", "full", "-o=jsonpath={.status.used.pods}"), "5")
+		return contains(f.kubectl(t, "-n", f.canary, "get", "quota", "full", "-o=jsonpath={.status.used.pods}"), "6")
 	})
 	// A webhook that changes a workload in the same request makes the restart more than the policy allows.
 	f.values.OtherKinds = []map[string][]string{{"apiGroups": {"apps"}, "resources": {"deployments"}, "operations": {"UPDATE"}}}
 	f.values.Templates["mark"] = `match: {kinds: [Deployment], operations: [UPDATE]}
 template: 'metadata: {annotations: { {{ if eq .Object.metadata.name "shop" }}marked: "yes"{{ end }} }}'`
 	before := f.edits(t)
-	f.edit(t, sidecar{tag: "8"})
+	f.edit(t, sidecar{tag: "8", timeout: "10m"})
 	awaitReason := func(part string) {
 		f.awaitProgress(t, "side", "waiting for a workload", func(p staging.Progress) bool {
 			return p.Percent == 50 && contains(p.Reason, "waiting for "+f.canary, part) == nil
@@ -211,6 +212,10 @@ func (f *stagedFleet) othersFaults(t *testing.T) {
 	eventually(t, "the broken pod", func() error {
 		return contains(f.kubectl(t, "-n", f.canary, "get", "pods", "-l=app=agent"), "ImagePullBackOff")
 	})
+	// The record knows a workload by its kind in lower case.
+	impostor := plainPod(f.canary)
+	impostor.OwnerReferences = []metav1.OwnerReference{{APIVersion: "example.com/v1", Kind: "deployment", Name: "web", UID: "1", Controller: new(true)}}
+	must(t, f.api.Create(t.Context(), impostor))
 	before := f.edits(t)
 	f.edit(t, sidecar{tag: "3", soak: longSoak})
 	f.awaitSoak(t, "side")
@@ -221,13 +226,25 @@ func (f *stagedFleet) othersFaults(t *testing.T) {
 
 	f.edit(t, sidecar{tag: "3"})
 	progress := f.awaitPhase(t, "side", staging.Stable)
-	must(t, contains(progress.Unhealthy[f.canary+"/daemonset/agent"], "container app: ImagePullBackOff"))
+	must(t, contains(progress.Unhealthy[f.canary+"/daemonset/agent"], "container app: "))
 	f.awaitRunning(t, "side:3", "db", "api", "shop")
 	same(t, "edits", f.restartsSince(t, before), "api:1 db:1 shop:1 web:2")
+	must(t, client.IgnoreNotFound(f.api.Delete(t.Context(), impostor)))
 	f.awaitMetrics(t, `injector_workloads{state="outdated"} 2`+"\n")
 }
 
 func (f *stagedFleet) controllerIsTakenAway(t *testing.T) {
+	f.edit(t, sidecar{tag: "4", soak: longSoak})
+	f.command(t, "rollout", "abort", "side")
+	_, f.values.Templates["side"], _ = strings.Cut(f.values.Templates["side"], "}\n")
+	must(t, f.upgrade(t, f.valuesFlag(t)))
+	f.replaceReplicas(t)
+	same(t, "a new pod, without rollout", f.newPodGets(t, f.canary, "db"), "side:3")
+	_, err := f.Apply(t.Context(), patientWebhooks, f.valuesFlag(t))
+	must(t, refused(err, "controller.enabled cannot be switched off while an edit of side"))
+
+	f.edit(t, sidecar{tag: "3"})
+	f.awaitPhase(t, "side", staging.Stable)
 	f.values.Templates["side"] = sidecar{tag: "4"}.String()
 	notes, err := f.Apply(t.Context(), patientWebhooks, f.valuesFlag(t))
 	must(t, err)

@@ -61,7 +61,7 @@ type sidecar struct {
 }
 
 func (s sidecar) String() string {
-	// A generous timeout keeps a loaded machine from looking like a bad sidecar.
+	// A generous timeout keeps a loaded machine from looking like a bad sidecar. Trouble counts after a tenth of it.
 	return fmt.Sprintf(`%s
 rollout: {steps: [50, 100], first: {matchLabels: {env: canary}}, soak: %s, timeout: %s, maxFailures: %[8]d}
 template: |
@@ -70,7 +70,7 @@ template: |
     - name: %[4]s
       image: "%s/%[4]s:%[6]s"
       %[7]s
-`, s.header, cmp.Or(s.soak, "1s"), cmp.Or(s.timeout, "5m"), cmp.Or(s.name, "side"), cmp.Or(s.registry, "example.com"), s.tag, s.container, s.maxFailures)
+`, s.header, cmp.Or(s.soak, "1s"), cmp.Or(s.timeout, "2m"), cmp.Or(s.name, "side"), cmp.Or(s.registry, "example.com"), s.tag, s.container, s.maxFailures)
 }
 
 // longSoak holds a change at its first step.
@@ -88,8 +88,11 @@ func newStagedFleet(t *testing.T) *stagedFleet {
 	f.awaitServing(t)
 	f.controller = f.startController(t)
 
-	must(t, f.api.Create(t.Context(), &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: "node"}}))
-	f.kubectl(t, "taint", "node", "node", "node.kubernetes.io/not-ready-")
+	// With one node, a restart of the DaemonSet would be downtime.
+	for _, name := range []string{"node-a", "node-b"} {
+		must(t, f.api.Create(t.Context(), &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: name}}))
+		f.kubectl(t, "taint", "node", name, "node.kubernetes.io/not-ready-")
+	}
 	ctx, stop := context.WithCancel(t.Context())
 	var kubelet sync.WaitGroup
 	t.Cleanup(func() { stop(); kubelet.Wait() })
@@ -258,7 +261,7 @@ func (f *stagedFleet) awaitRunning(t *testing.T, image string, workloads ...stri
 		if err != nil {
 			return err
 		}
-		lacking := map[string]int{"agent": 1, "db": 2, "web": 2, "api": 1, "queue": 1, "shop": 1}
+		lacking := map[string]int{"agent": 2, "db": 2, "web": 2, "api": 1, "queue": 1, "shop": 1}
 		for _, pod := range pods.Items {
 			has := slices.ContainsFunc(pod.Spec.Containers, func(c corev1.Container) bool { return shortImage(c) == image })
 			isReady := slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {

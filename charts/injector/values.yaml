@@ -197,6 +197,8 @@ controller:
   resources:
     requests: {cpu: 50m, memory: 128Mi}
     limits: {memory: 256Mi}
+  # Let it restart Argo Rollouts too. Without this it knows them only by their pods.
+  argoRollouts: false
   # How long a staged change may stand still before it alerts. Keep it above the longest `soak`.
   stalledAfter: 2h
 

@@ -40,6 +40,7 @@ settings from the webhook, which must run with --controller.`,
 	flags.Var(checkedString{&o.Namespace, validation.IsDNS1123Label}, "injector-namespace", "`namespace` of the template ConfigMaps and the record (default: the pod's or kubeconfig's)")
 	flags.Var(checkedString{&o.Configuration, validation.IsDNS1123Subdomain}, "webhook-configuration", "`name` of the mutating and the validating webhook configuration")
 	flags.IntVar(&o.Parallel, "parallel", 2, "how many workloads restart at a time")
+	flags.BoolVar(&o.ArgoRollouts, "argo-rollouts", false, "also watch and restart Argo Rollouts")
 	bindChoice(cmd, &o.logLevel, "log-level", "", "least level to log", "debug", "info", "warn", "error")
 	bindChoice(cmd, &o.logFormat, "log-format", "", "format of log lines", "json", "text")
 	return cmd

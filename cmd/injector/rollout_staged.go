@@ -13,8 +13,9 @@ func newStagingCommands() []*cobra.Command {
 		newSteerCommand(staging.Pause, "Start no more restarts or steps of a staged edit",
 			"Workloads that have been let through keep getting the candidate, and a failure\nstill rolls it back."),
 		newSteerCommand(staging.Resume, "Go on with a paused edit", "The current step's soak starts again."),
-		newSteerCommand(staging.Promote, "Take a staged edit to its last step, and skip the soak",
-			"Workloads are still restarted a few at a time, and a failure still rolls it back.\nThis also confirms a template that is paused since there was no record of it."),
+		newSteerCommand(staging.Promote, "Take a staged edit to its last step, with no soak and no witness",
+			"Workloads are still restarted a few at a time, and a failure still rolls it back.\n"+
+				"An edit that is waiting goes before the others. This also takes an edit that was\nrolled back, and confirms a template that is paused since there was no record of it."),
 		newSteerCommand(staging.Abort, "Roll a staged edit back",
 			"New pods get the stable revision at once, even while the controller is down."),
 		newSteerCommand(staging.Retry, "Stage an edit again that was rolled back", "It starts from the first step."),
@@ -34,12 +35,12 @@ func newSteerCommand(verb staging.Verb, short, more string) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			entry, err := c.Steer(cmd.Context(), c.client, args[0], verb)
+			phase, err := c.Steer(cmd.Context(), c.client, args[0], verb)
 			if err != nil {
 				return err
 			}
 			out := newPrinter(cmd)
-			out.linef("%s is %s", args[0], entry.Phase)
+			out.linef("%s is %s", args[0], phase)
 			return out.finish(false)
 		},
 	}

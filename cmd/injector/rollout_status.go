@@ -28,7 +28,8 @@ func newRolloutStatusCommand() *cobra.Command {
 		Short: "Show how far the edits of templates have come",
 		Long: `Show each template's phase in the controller's record: stable, waiting, progressing,
 paused or rolled-back. With --watch it follows them until the controller has
-nothing more to do, and the exit status is 1 unless all are then stable.`,
+nothing more to do. The exit status is then 1 unless all are stable, and no
+workload has failed or was given up.`,
 		Example: `  injector rollout status
   injector rollout status logs --watch`,
 		Args: cobra.MaximumNArgs(1),
@@ -53,12 +54,17 @@ func (o *rolloutStatusOptions) run(cmd *cobra.Command, names []string) error {
 			shown.clear()
 			all, err = awaitProgress(cmd, c, err)
 		}
-		if err == nil {
-			all, err = chooseProgress(all, names)
-		}
 		if err != nil {
 			return err
 		}
+		chosen, err := chooseProgress(all, names)
+		switch {
+		case err != nil && isFirst:
+			return err
+		case err != nil:
+			chosen = []staging.Progress{{Template: names[0], Phase: staging.Stable, Percent: 100, Reason: "it has been removed"}}
+		}
+		all = chosen
 		isLast := !o.watch || !slices.ContainsFunc(all, func(p staging.Progress) bool { return p.Busy })
 		switch {
 		case isLast && isEncoded(o.output):
@@ -69,7 +75,7 @@ func (o *rolloutStatusOptions) run(cmd *cobra.Command, names []string) error {
 			shown.update(all)
 		}
 		if isLast {
-			return out.finish(o.watch && slices.ContainsFunc(all, func(p staging.Progress) bool { return p.Phase != staging.Stable }))
+			return out.finish(o.watch && slices.ContainsFunc(all, func(p staging.Progress) bool { return !p.IsSuccess() }))
 		}
 		time.Sleep(time.Second)
 	}
@@ -131,7 +137,7 @@ func (v *progressView) update(all []staging.Progress) {
 	switch {
 	case line == v.last:
 	case v.out.coloured:
-		fmt.Fprint(v.out.out, eraseLine+wrapOff+line+wrapOn)
+		fmt.Fprint(v.out.out, eraseLine+wrapOff+message.Escape(line)+wrapOn)
 	default:
 		v.out.linef("%s", line)
 	}
@@ -167,7 +173,7 @@ func (v *progressView) finish(all []staging.Progress) {
 	}
 	v.out.table(rows)
 	for _, p := range all {
-		details := slices.Concat(v.notes("failed", p.Failed), v.notes("given up", p.GivenUp), v.notes("unhealthy", p.Unhealthy))
+		details := slices.Concat(v.notes("failed", p.Failed), v.notes("given up", p.GivenUp), v.notes("unhealthy", p.Unhealthy), v.notes("outdated", p.Outdated))
 		if len(details) > 0 {
 			v.out.linef("\n%s", v.out.paint(bold, p.Template))
 			v.out.block(strings.Join(details, "\n"))

@@ -16,8 +16,8 @@ import (
 // precondition, since it was decided from a cache. The next round asks again for one that fails.
 func (l *leader) act(ctx context.Context, decision staging.Decision) {
 	for _, asked := range decision.Restarts {
-		member := l.observer.members[asked.Workload]
-		err := l.client.Restart(ctx, member.ID, asked.Stamp, member.Controller.ResourceVersion)
+		w := l.observer.workloads[asked.Workload]
+		err := l.client.Restart(ctx, w.id, asked.Stamp, w.owner.ResourceVersion)
 		switch {
 		case err == nil:
 			l.log.Info("restarted", "workload", asked.Workload, "purpose", asked.Purpose)
@@ -28,11 +28,11 @@ func (l *leader) act(ctx context.Context, decision staging.Decision) {
 		}
 	}
 	for _, asked := range decision.Deletions {
-		pods := l.client.CoreV1().Pods(l.observer.members[asked.Workload].ID.Namespace)
+		pods := l.client.CoreV1().Pods(l.observer.workloads[asked.Workload].id.Namespace)
 		err := pods.Delete(ctx, asked.Pod, metav1.DeleteOptions{Preconditions: metav1.NewUIDPreconditions(asked.UID)})
 		switch {
 		case err == nil:
-			l.log.Info("deleted an unready candidate pod", "workload", asked.Workload, "pod", asked.Pod)
+			l.log.Info("deleted an unready pod", "workload", asked.Workload, "pod", asked.Pod)
 		case !apierrors.IsConflict(err) && !apierrors.IsNotFound(err):
 			l.log.Warn("cannot delete a pod for now", "workload", asked.Workload, "pod", asked.Pod, "error", err)
 		}

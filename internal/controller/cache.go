@@ -6,12 +6,10 @@ import (
 	"fmt"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metainternalversion "k8s.io/apimachinery/pkg/apis/meta/internalversion"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/watch"
@@ -22,28 +20,52 @@ import (
 	"github.com/injector/injector/internal/drift"
 )
 
-// cacheOptions returns the options of a cache that Watch can use. Its pods and
-// controllers are stripped to types of this package, so only an Inventory can read those.
+// cacheOptions returns the options of a cache that watchWorkloads can use. Its pods and
+// their owners are stripped to types of this package, so only an inventory can read those.
 func cacheOptions(watches *watchHealth) cache.Options {
-	unfinished := fields.ParseSelectorOrDie("status.phase!=Succeeded,status.phase!=Failed")
 	return cache.Options{
-		DefaultTransform: strip,
+		DefaultTransform: watches.strip,
 		NewInformer:      watches.newInformer,
 		// Handlers see every change, so handing them everything again would only cost.
 		SyncPeriod:                  new(time.Duration(0)),
 		ReaderFailOnMissingInformer: true,
-		ByObject:                    map[client.Object]cache.ByObject{&corev1.Pod{}: {Field: unfinished}},
+		ByObject:                    map[client.Object]cache.ByObject{},
 	}
 }
 
-func strip(object any) (any, error) {
-	switch full := object.(type) {
-	case *corev1.Pod:
-		return stripPod(full)
-	case *unstructured.Unstructured:
-		return stripController(full)
+// strip keeps only the name of an object that it cannot read. An error would stop the list of its whole kind.
+func (w *watchHealth) strip(object any) (any, error) {
+	full, isWorkload := object.(*unstructured.Unstructured)
+	if !isWorkload {
+		return cache.TransformStripManagedFields()(object)
 	}
-	return cache.TransformStripManagedFields()(object)
+	var kept any
+	err := guard(func() (err error) {
+		if full.GetKind() == drift.KindPod.Name {
+			kept, err = stripPod(full)
+		} else {
+			kept, err = stripOwner(full)
+		}
+		return err
+	})
+	if err != nil {
+		w.log.Warn("passing over an object that cannot be read", "kind", full.GetKind(), "namespace", full.GetNamespace(), "name", full.GetName(), "error", err)
+		return new(identityOf(full)), nil
+	}
+	return kept, nil
+}
+
+var errPanic = errors.New("panic")
+
+// guard turns a panic into an error. Anyone who may create a pod or a workload writes our
+// input, so a fault in reading one must cost no more than that one.
+func guard(read func() error) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("%w: %v", errPanic, cause)
+		}
+	}()
+	return read()
 }
 
 const pageSize = 250
@@ -65,20 +87,20 @@ func (w *watchHealth) newInformer(source toolscache.ListerWatcher, example runti
 			if err != nil {
 				return nil, err
 			}
-			return stripPage(page)
+			return w.stripPage(page)
 		},
 	}
 	return toolscache.NewSharedIndexInformer(paged, example, resync, indexers)
 }
 
-func stripPage(page runtime.Object) (runtime.Object, error) {
+func (w *watchHealth) stripPage(page runtime.Object) (runtime.Object, error) {
 	position, err := meta.ListAccessor(page)
 	if err != nil {
 		return nil, err
 	}
 	stripped := &metainternalversion.List{ListMeta: metav1.ListMeta{ResourceVersion: position.GetResourceVersion(), Continue: position.GetContinue()}}
 	err = meta.EachListItemWithAlloc(page, func(item runtime.Object) error {
-		kept, err := strip(item)
+		kept, err := w.strip(item)
 		object, isObject := kept.(runtime.Object)
 		if err == nil && isObject {
 			stripped.Items = append(stripped.Items, object)
@@ -89,7 +111,7 @@ func stripPage(page runtime.Object) (runtime.Object, error) {
 }
 
 // watchWorkloads returns an inventory that follows a cache, and a test for whether it has been filled.
-func watchWorkloads(ctx context.Context, informers cache.Informers) (*inventory, []toolscache.InformerSynced, error) {
+func watchWorkloads(ctx context.Context, informers cache.Informers, ownerKinds []drift.Kind) (*inventory, []toolscache.InformerSynced, error) {
 	in := newInventory()
 	var (
 		filled []toolscache.InformerSynced
@@ -99,15 +121,19 @@ func watchWorkloads(ctx context.Context, informers cache.Informers) (*inventory,
 		filled = append(filled, synced)
 		failed = errors.Join(failed, err)
 	}
-	note(handle(ctx, informers, &corev1.Pod{}, in.setPod))
+	note(handle(ctx, informers, exampleOf(drift.KindPod), in.setPod))
 	note(handle(ctx, informers, metadataOnly("Namespace"), in.setNamespace))
 	note(handle(ctx, informers, metadataOnly("ServiceAccount"), in.setAccount))
-	for _, kind := range []drift.Kind{drift.KindDeployment, drift.KindStatefulSet, drift.KindDaemonSet, drift.KindCronJob} {
-		example := new(unstructured.Unstructured)
-		example.SetGroupVersionKind(schema.GroupVersionKind{Group: kind.Group, Version: "v1", Kind: kind.Name})
-		note(handle(ctx, informers, example, in.setController))
+	for _, kind := range ownerKinds {
+		note(handle(ctx, informers, exampleOf(kind), in.setOwner))
 	}
 	return in, filled, failed
+}
+
+func exampleOf(kind drift.Kind) *unstructured.Unstructured {
+	example := new(unstructured.Unstructured)
+	example.SetGroupVersionKind(schema.GroupVersionKind{Group: kind.Group, Version: kind.Version, Kind: kind.Name})
+	return example
 }
 
 // metadataOnly returns an empty object of a core kind of which only the metadata is cached.
@@ -133,7 +159,7 @@ func handle[T any](ctx context.Context, informers cache.Informers, example clien
 		AddFunc:    func(item any) { tell(item, true) },
 		DeleteFunc: func(item any) { tell(item, false) },
 		UpdateFunc: func(before, after any) {
-			if hasMoved(before, after) {
+			if _, isReadable := after.(T); !isReadable || hasMoved(before, after) {
 				tell(before, false)
 			}
 			tell(after, true)
@@ -145,9 +171,9 @@ func handle[T any](ctx context.Context, informers cache.Informers, example clien
 	return registration.HasSynced, nil
 }
 
-// hasMoved reports whether a pod has been adopted or orphaned.
+// hasMoved reports whether a pod has been adopted or orphaned, or has been replaced by another of its name.
 func hasMoved(before, after any) bool {
 	old, wasPod := before.(*cachedPod)
 	now, isPod := after.(*cachedPod)
-	return wasPod && isPod && old.owner != now.owner
+	return wasPod && isPod && (old.owner != now.owner || old.UID != now.UID)
 }

@@ -2,6 +2,7 @@ package controller
 
 import (
 	"context"
+	"fmt"
 	"sync/atomic"
 	"time"
 
@@ -31,12 +32,13 @@ type census struct {
 
 // A censusBasis is what the states of all workloads rest on.
 type censusBasis struct {
-	version   string
-	threshold staging.Position
+	version    string
+	threshold  staging.Position
+	exceptions string
 }
 
 type counted struct {
-	member cachedWorkload
+	cached cachedWorkload
 	state  drift.State
 	// expires is set if the state rests on a dry run.
 	expires time.Time
@@ -48,7 +50,7 @@ func newCensus(p *process, workloads *inventory) *census {
 
 // follow has later counts use a round's templates.
 func (c *census) follow(s scene) {
-	s.members = nil
+	s.workloads = nil
 	c.scene.Store(&s)
 }
 
@@ -83,9 +85,8 @@ func (c *census) run(ctx context.Context) {
 
 func (c *census) rebase(s *scene) {
 	basis := censusBasis{version: s.version}
-	_, active := s.record.Active()
-	if active != nil {
-		basis.threshold = active.Change.Threshold()
+	if active := s.record.Active(); active != nil {
+		basis.threshold, basis.exceptions = active.Run.Threshold(), fmt.Sprint(active.Run.Exceptions())
 	}
 	if basis != c.basis {
 		c.basis, c.states = basis, nil
@@ -97,20 +98,29 @@ func (c *census) count(ctx context.Context, s *scene) error {
 	totals := map[drift.State]int{}
 	trials := maxRefusalTrials
 	c.due = time.Time{}
-	for _, member := range c.workloads.Members() {
-		known := c.states[member.ID]
+	for _, cached := range c.workloads.Workloads() {
+		if cached.isOver() {
+			continue
+		}
+		known := c.states[cached.id]
 		hasExpired := !known.expires.IsZero() && time.Now().After(known.expires)
-		if known.member != member || (hasExpired && trials > 0) {
-			var err error
-			known, err = c.judge(ctx, s, member, &trials)
-			if err != nil {
+		if known.cached != cached || (hasExpired && trials > 0) {
+			err := guard(func() (err error) {
+				known, err = c.judge(ctx, s, cached, &trials)
 				return err
+			})
+			if ctx.Err() != nil {
+				return ctx.Err()
+			}
+			if err != nil {
+				c.log.Warn("cannot judge a workload", "workload", cached.id, "error", err)
+				known = counted{cached: cached}
 			}
 		}
 		if !known.expires.IsZero() && (c.due.IsZero() || known.expires.Before(c.due)) {
 			c.due = known.expires
 		}
-		states[member.ID] = known
+		states[cached.id] = known
 		totals[known.state]++
 	}
 	c.states = states
@@ -118,8 +128,8 @@ func (c *census) count(ctx context.Context, s *scene) error {
 	return nil
 }
 
-func (c *census) judge(ctx context.Context, s *scene, member cachedWorkload, trials *int) (counted, error) {
-	w, err := member.Workload()
+func (c *census) judge(ctx context.Context, s *scene, cached cachedWorkload, trials *int) (counted, error) {
+	w, err := cached.unpack()
 	if err != nil {
 		return counted{}, err
 	}
@@ -127,8 +137,8 @@ func (c *census) judge(ctx context.Context, s *scene, member cachedWorkload, tri
 	if err != nil {
 		return counted{}, err
 	}
-	for _, pod := range member.Pods {
-		object, err := pod.Object()
+	for _, pod := range cached.livePods() {
+		object, err := pod.object()
 		if err == nil {
 			_, err = judge.Add(ctx, object)
 		}
@@ -136,9 +146,9 @@ func (c *census) judge(ctx context.Context, s *scene, member cachedWorkload, tri
 			return counted{}, err
 		}
 	}
-	known := counted{member: member}
+	known := counted{cached: cached}
 	// Only a Deployment says in its status that its pods are refused.
-	if judge.LacksPods() && member.ID.Kind != drift.KindDeployment.Name {
+	if judge.LacksPods() && cached.id.Kind != drift.KindDeployment.Name {
 		known.expires = c.noteRefusal(ctx, s, w, judge, trials)
 	}
 	known.state = judge.Report().State

@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 	toolscache "k8s.io/client-go/tools/cache"
@@ -18,6 +20,7 @@ import (
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 
 	"github.com/injector/injector/internal/cluster"
+	"github.com/injector/injector/internal/drift"
 	"github.com/injector/injector/internal/server"
 	"github.com/injector/injector/internal/staging"
 )
@@ -29,6 +32,7 @@ type Config struct {
 	Namespace, Configuration    string
 	HealthListen, MetricsListen string
 	Parallel                    int
+	ArgoRollouts                bool
 }
 
 // A process is what lasts for as long as the program runs.
@@ -100,11 +104,25 @@ func (p *process) keepManaging(ctx context.Context) {
 	}
 }
 
+// ownerKinds returns the kinds of workload to watch. Argo Rollouts may be asked for in a cluster that does not have them.
+func (p *process) ownerKinds(mapper meta.RESTMapper) []drift.Kind {
+	kinds := []drift.Kind{drift.KindDeployment, drift.KindStatefulSet, drift.KindDaemonSet, drift.KindCronJob}
+	if !p.ArgoRollouts {
+		return kinds
+	}
+	_, err := mapper.RESTMapping(schema.GroupKind{Group: drift.KindRollout.Group, Kind: drift.KindRollout.Name})
+	if meta.IsNoMatchError(err) {
+		p.log.Warn("the cluster has no Argo Rollouts; restart the controller once their CRD is installed")
+		return kinds
+	}
+	return append(kinds, drift.KindRollout)
+}
+
 // manage fills the caches, and does the work whenever it holds the lease.
 func (p *process) manage(ctx context.Context) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	watches := new(watchHealth)
+	watches := &watchHealth{log: p.log}
 	options := cacheOptions(watches)
 	narrowToInstallation(&options, p.Config)
 	mgr, err := manager.New(p.Cluster, manager.Options{
@@ -115,7 +133,7 @@ func (p *process) manage(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("set up the manager: %w", err)
 	}
-	workloads, filled, err := watchWorkloads(ctx, mgr.GetCache())
+	workloads, filled, err := watchWorkloads(ctx, mgr.GetCache(), p.ownerKinds(mgr.GetRESTMapper()))
 	if err != nil {
 		return err
 	}

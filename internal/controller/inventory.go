@@ -1,6 +1,7 @@
 package controller
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -14,8 +15,8 @@ import (
 	"github.com/injector/injector/pkg/templates"
 )
 
-// inventory is safe for concurrent use. What it hands out never changes, so a
-// pointer that is the same as before means that nothing has to be judged again.
+// An inventory keeps a cluster's workloads and their pods in as little memory as will do. It is safe for concurrent
+// use. What it hands out never changes, so a pointer that is the same as before means that nothing has to be judged again.
 type inventory struct {
 	mu       sync.Mutex
 	groups   map[drift.ID]*podGroup
@@ -26,20 +27,26 @@ type inventory struct {
 
 type accountKey struct{ namespace, name string }
 
-// podGroup is a workload with its live pods.
+// A podGroup is a workload's object and its pods.
 type podGroup struct {
-	ID drift.ID
-	// Controller is nil for a workload that is known only by its pods, such as a Job.
-	Controller *cachedOwner
-	// Changed is when it was made, or when its pod template last changed in more than the restart annotation.
-	Changed time.Time
-	Pods    []*cachedPod
+	id drift.ID
+	// owner is nil for a workload that is known only by its pods, such as a Job.
+	owner *cachedOwner
+	// created is when it or its first pod was made, and changed when its pod template last changed in more than the restart annotation.
+	created, changed time.Time
+	// pods are in order of creation. They have the latest that have ended, and none that is terminating.
+	pods []*cachedPod
 }
 
-// cachedWorkload is a group in its namespace. Space is replaced when a service account there changes, too.
+// maxEnded is how many of a workload's pods are kept after they have ended. They are evidence, and a Job may have thousands.
+const maxEnded = 6
+
+// A cachedWorkload is a group with what else its pods are made from. Its namespace is replaced when a service account there changes, too.
 type cachedWorkload struct {
 	*podGroup
-	Space *templates.Namespace
+	namespace *templates.Namespace
+	// source has the pod template of a Rollout with a workloadRef.
+	source *podGroup
 }
 
 func newInventory() *inventory {
@@ -55,19 +62,26 @@ func (in *inventory) Version() uint64 {
 	return in.version
 }
 
-// Members returns the workloads, but for those that are on their way out.
-func (in *inventory) Members() []cachedWorkload {
+// Workloads returns them all, but for those that are on their way out.
+func (in *inventory) Workloads() []cachedWorkload {
 	in.mu.Lock()
 	defer in.mu.Unlock()
-	members := make([]cachedWorkload, 0, len(in.groups))
+	all := make([]cachedWorkload, 0, len(in.groups))
 	for id, group := range in.groups {
-		isOrphan := group.Controller == nil && drift.KindNamed(id.Kind).Group == drift.KindDeployment.Group && id.Kind != drift.KindReplicaSet.Name
-		space := in.spaces[id.Namespace]
-		if space != nil && !isOrphan {
-			members = append(members, cachedWorkload{group, space})
+		w := cachedWorkload{podGroup: group, namespace: in.spaces[id.Namespace]}
+		if group.owner != nil && group.owner.source != (drift.ID{}) {
+			w.source = in.groups[group.owner.source]
+			if w.source == nil || w.source.owner == nil {
+				// Without its template it is known only by its pods.
+				w.podGroup, w.source = &podGroup{id: id, created: group.created, pods: group.pods}, nil
+			}
+		}
+		isOrphan := drift.KindNamed(id.Kind).Group == drift.KindDeployment.Group && id.Kind != drift.KindReplicaSet.Name
+		if w.namespace != nil && (w.owner != nil || (len(w.pods) > 0 && !isOrphan)) {
+			all = append(all, w)
 		}
 	}
-	return members
+	return all
 }
 
 // Account returns a service account. One that does not exist has only its name.
@@ -79,25 +93,45 @@ func (in *inventory) Account(_ context.Context, namespace, name string) (templat
 	return account, nil
 }
 
-// Workload unpacks a member.
-func (m cachedWorkload) Workload() (drift.Workload, error) {
-	if m.Controller == nil {
-		pod, err := m.Pods[0].Object()
-		return drift.WorkloadOfPod(m.ID, pod, *m.Space), err
+// unpack returns the workload as package drift judges it.
+func (w cachedWorkload) unpack() (drift.Workload, error) {
+	if w.owner == nil {
+		pod, err := w.pods[len(w.pods)-1].object()
+		return drift.WorkloadOfPod(w.id, pod, *w.namespace), err
 	}
-	object, err := m.Controller.text.object()
-	return drift.NewWorkload(m.ID.Kind, object, *m.Space), err
+	object, err := w.owner.text.object()
+	if err == nil && w.source != nil {
+		var source *jsontree.Node
+		source, err = w.source.owner.text.object()
+		object = drift.WithTemplateOf(object, source)
+	}
+	return drift.NewWorkload(w.id.Kind, object, *w.namespace), err
 }
 
-// Objects unpacks a member's pods.
-func (m cachedWorkload) Objects() ([]*jsontree.Node, error) {
-	objects := make([]*jsontree.Node, len(m.Pods))
-	for i, pod := range m.Pods {
-		object, err := pod.Object()
+// spec is a digest of its pod template, wherever that is.
+func (w cachedWorkload) spec() string {
+	if w.source != nil {
+		return w.source.owner.spec
+	}
+	return w.owner.spec
+}
+
+// isOver reports whether nothing is left of it but pods that have ended.
+func (g *podGroup) isOver() bool { return g.owner == nil && len(g.livePods()) == 0 }
+
+func (g *podGroup) livePods() []*cachedPod {
+	return slices.DeleteFunc(slices.Clone(g.pods), func(pod *cachedPod) bool { return pod.health.hasEnded() })
+}
+
+// liveObjects unpacks the pods that have not ended.
+func (g *podGroup) liveObjects() ([]*jsontree.Node, error) {
+	var objects []*jsontree.Node
+	for _, pod := range g.livePods() {
+		object, err := pod.object()
 		if err != nil {
 			return nil, err
 		}
-		objects[i] = object
+		objects = append(objects, object)
 	}
 	return objects, nil
 }
@@ -107,12 +141,12 @@ func (in *inventory) edit(id drift.ID, change func(*podGroup)) {
 	in.mu.Lock()
 	defer in.mu.Unlock()
 	in.version++
-	group := podGroup{ID: id}
+	group := podGroup{id: id}
 	if in.groups[id] != nil {
 		group = *in.groups[id]
 	}
 	change(&group)
-	if group.Controller == nil && len(group.Pods) == 0 {
+	if group.owner == nil && len(group.pods) == 0 {
 		delete(in.groups, id)
 	} else {
 		in.groups[id] = &group
@@ -121,24 +155,66 @@ func (in *inventory) edit(id drift.ID, change func(*podGroup)) {
 
 func (in *inventory) setPod(pod *cachedPod, exists bool) {
 	in.edit(pod.owner, func(group *podGroup) {
-		group.Pods = slices.DeleteFunc(slices.Clone(group.Pods), func(other *cachedPod) bool { return other.Name == pod.Name })
-		if exists && pod.DeletionTimestamp == nil {
-			group.Pods = append(group.Pods, pod)
+		var before *cachedPod
+		at := slices.IndexFunc(group.pods, func(other *cachedPod) bool { return other.UID == pod.UID })
+		if at >= 0 {
+			before = group.pods[at]
+		}
+		isGoing := !exists || pod.DeletionTimestamp != nil
+		// StatefulSets, DaemonSets and CronJobs soon delete a pod that has failed, and what it showed must outlast that.
+		if isGoing && before != nil && before.health.hasEnded() && group.owner != nil {
+			return
+		}
+		group.pods = slices.DeleteFunc(slices.Clone(group.pods), func(other *cachedPod) bool { return other == before })
+		if !isGoing {
+			group.add(pod.after(before))
 		}
 	})
 }
 
-func (in *inventory) setController(controller *cachedOwner, exists bool) {
-	in.edit(controller.id, func(group *podGroup) {
-		before := group.Controller
-		group.Controller = controller
+// after returns a pod with the time from which it has had a fault. Its status does not say, but a pod that is new to us
+// has probably had it for as long as it has been in its state.
+func (p *cachedPod) after(before *cachedPod) *cachedPod {
+	if len(p.health.faults) == 0 {
+		return p
+	}
+	pod := *p
+	switch {
+	case before == nil:
+		pod.troubledSince = p.health.since
+	case len(before.health.faults) > 0:
+		pod.troubledSince = before.troubledSince
+	default:
+		pod.troubledSince = time.Now()
+	}
+	return &pod
+}
+
+func (g *podGroup) add(pod *cachedPod) {
+	if created := pod.CreationTimestamp.Time; g.owner == nil && (g.created.IsZero() || created.Before(g.created)) {
+		g.created = created
+	}
+	at, _ := slices.BinarySearchFunc(g.pods, pod, func(a, b *cachedPod) int {
+		return cmp.Or(a.CreationTimestamp.Compare(b.CreationTimestamp.Time), cmp.Compare(a.Name, b.Name))
+	})
+	g.pods = slices.Insert(g.pods, at, pod)
+	if pod.health.hasEnded() && len(g.pods)-len(g.livePods()) > maxEnded {
+		oldest := slices.IndexFunc(g.pods, func(other *cachedPod) bool { return other.health.hasEnded() })
+		g.pods = slices.Delete(g.pods, oldest, oldest+1)
+	}
+}
+
+func (in *inventory) setOwner(owner *cachedOwner, exists bool) {
+	in.edit(owner.id, func(group *podGroup) {
+		before := group.owner
+		group.owner = owner
 		switch {
-		case !exists || controller.DeletionTimestamp != nil:
-			group.Controller = nil
-		case before == nil || before.UID != controller.UID:
-			group.Changed = controller.edited
-		case before.Spec != controller.Spec:
-			group.Changed = time.Now()
+		case !exists || owner.DeletionTimestamp != nil:
+			group.owner, group.pods = nil, group.livePods()
+		case before == nil || before.UID != owner.UID:
+			group.created, group.changed = owner.CreationTimestamp.Time, owner.edited
+		case before.spec != owner.spec:
+			group.changed = time.Now()
 		}
 	})
 }

@@ -3,6 +3,7 @@ package controller
 import (
 	"context"
 	"errors"
+	"slices"
 	"sync"
 	"time"
 
@@ -15,6 +16,8 @@ import (
 const (
 	// While a change is under way there is a round this often. Otherwise only an edit starts one.
 	busyInterval = time.Second
+	// handoverInterval is how often it looks whether the replicas of the last release have gone.
+	handoverInterval = 10 * time.Second
 	// followUp is the pause after a round that has changed what the next one sees.
 	followUp = 100 * time.Millisecond
 	// roundTimeout outlasts the longest that a webhook may take over a dry run.
@@ -37,7 +40,7 @@ type leader struct {
 }
 
 func newLeader(p *process, source *installationSource, workloads *inventory, watches *watchHealth) *leader {
-	return &leader{process: p, source: source, workloads: workloads, watches: watches, census: newCensus(p, workloads), watched: time.Now()}
+	return &leader{process: p, source: source, workloads: workloads, watches: watches, observer: observer{log: p.log}, census: newCensus(p, workloads), watched: time.Now()}
 }
 
 func (l *leader) lead(ctx context.Context) {
@@ -104,7 +107,7 @@ func (l *leader) round(ctx context.Context) (time.Duration, error) {
 	if err != nil {
 		return 0, err
 	}
-	observed.Watched = l.watched
+	observed.Watched, observed.IsUpgraded = l.watched, l.isUpgraded(s)
 	decision := staging.Decide(record, observed, staging.Settings{Parallel: l.Parallel, Stamp: drift.RestartStamp}, s.now)
 
 	acting, stop := context.WithTimeout(ctx, roundTimeout)
@@ -118,12 +121,19 @@ func (l *leader) round(ctx context.Context) (time.Duration, error) {
 	l.census.follow(s)
 	l.try(acting, s, decision.Trials)
 
-	_, active := decision.Record.Active()
 	switch {
 	case written || len(decision.Trials) > 0:
 		return followUp, nil
-	case active != nil:
+	case decision.Record.Active() != nil:
 		return busyInterval, nil
+	case decision.Record.Handover:
+		return handoverInterval, nil
 	}
 	return 0, nil
+}
+
+// isUpgraded reports whether the webhook's Deployment has replaced all of its pods.
+func (l *leader) isUpgraded(s scene) bool {
+	id := drift.ID{Namespace: l.Namespace, Kind: drift.KindDeployment.Name, Name: l.Configuration}
+	return slices.ContainsFunc(s.workloads, func(w cachedWorkload) bool { return w.id == id && w.owner.progress.Done() })
 }

@@ -58,9 +58,11 @@ func (m *metrics) setRecord(record *staging.Record) {
 	}
 }
 
-func (m *metrics) countRestarts(template string, outcomes []staging.RestartOutcome) {
+func (m *metrics) countRestarts(templates []string, outcomes []staging.RestartOutcome) {
 	for _, outcome := range outcomes {
-		m.restarts.WithLabelValues(template, string(outcome)).Inc()
+		for _, template := range templates {
+			m.restarts.WithLabelValues(template, string(outcome)).Inc()
+		}
 	}
 }
 
@@ -87,11 +89,12 @@ func (m *metrics) Collect(samples chan<- prometheus.Metric) {
 		}
 	}
 	for name, entry := range m.record.Templates {
-		if entry.Plan == nil && entry.Change == nil {
+		progress := m.record.Progress(name)
+		if entry.Plan == nil && !progress.Busy {
 			continue
 		}
-		gauge(m.percentDesc, entry.Percent(), name)
-		current := map[staging.Phase]int{entry.Phase: 1}
+		gauge(m.percentDesc, progress.Percent, name)
+		current := map[staging.Phase]int{progress.Phase: 1}
 		for _, phase := range staging.Phases() {
 			gauge(m.phaseDesc, current[phase], name, string(phase))
 		}

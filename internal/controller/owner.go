@@ -4,8 +4,8 @@ import (
 	"bytes"
 	"crypto/sha256"
 	"encoding/hex"
-	"encoding/json"
 	"fmt"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -17,37 +17,46 @@ import (
 	"github.com/injector/injector/pkg/templates"
 )
 
-// cachedOwner is what the cache keeps of a Deployment, StatefulSet, DaemonSet or CronJob.
+// cachedOwner is what the cache keeps of a Deployment, StatefulSet, DaemonSet, CronJob or Argo Rollout.
 // It is read as JSON, so that a dry run has the fields that are newer than our types.
 type cachedOwner struct {
 	metav1.PartialObjectMetadata
-	// Stamp is its restart annotation, and Spec a digest of the rest of its pod template.
-	Stamp, Spec string
-	Progress    drift.Progress
+	// stamp is that of its latest restart, and spec a digest of the rest of its pod template.
+	stamp, spec string
+	progress    drift.Progress
+	minReady    time.Duration
+	// hasObstacle means that a restart would not replace its pods.
+	hasObstacle, hasDowntime bool
+	// sticks means that it waits for an unready pod, and never replaces that.
+	sticks bool
 
-	id     drift.ID
+	id drift.ID
+	// source is where a Rollout with a workloadRef has its pod template.
+	source drift.ID
 	edited time.Time
 	text   packed
 }
 
-func stripController(object *unstructured.Unstructured) (*cachedOwner, error) {
-	controller := &cachedOwner{PartialObjectMetadata: identityOf(object), edited: editedAt(object)}
-	object.SetManagedFields(nil)
-	unstructured.RemoveNestedField(object.Object, "metadata", "annotations", corev1.LastAppliedConfigAnnotation)
-	controller.TypeMeta = metav1.TypeMeta{APIVersion: object.GetAPIVersion(), Kind: object.GetKind()}
-	controller.Annotations = object.GetAnnotations()
-	text, err := json.Marshal(object.Object)
+func stripOwner(object *unstructured.Unstructured) (*cachedOwner, error) {
+	owner := &cachedOwner{PartialObjectMetadata: identityOf(object), edited: editedAt(object)}
+	text, tree, err := encode(object)
 	if err != nil {
-		return nil, fmt.Errorf("encoding the %s %s/%s: %w", object.GetKind(), object.GetNamespace(), object.GetName(), err)
+		return nil, err
 	}
-	tree, err := jsontree.Parse(text, nil)
-	if err != nil {
-		return nil, fmt.Errorf("reading the %s %s/%s: %w", object.GetKind(), object.GetNamespace(), object.GetName(), err)
-	}
+	owner.TypeMeta = metav1.TypeMeta{APIVersion: object.GetAPIVersion(), Kind: object.GetKind()}
+	owner.Annotations = object.GetAnnotations()
 	w := drift.NewWorkload(object.GetKind(), tree, templates.Namespace{})
-	controller.id, controller.text = w.ID, pack(text)
-	controller.Stamp, controller.Spec, controller.Progress = w.RestartedAt(), digestOf(w.Template()), w.Progress()
-	return controller, nil
+	owner.id, owner.text = w.ID, text
+	owner.stamp, owner.spec, owner.progress = w.RestartedAt(), digestOf(w.Template()), w.Progress()
+	owner.hasObstacle, owner.hasDowntime = w.Obstacle() != "", w.Downtime()
+	seconds, _ := tree.Get("spec", "minReadySeconds").Int()
+	owner.minReady = time.Duration(seconds) * time.Second
+	isOnDelete := tree.Get("spec", "updateStrategy", "type").Str() == "OnDelete"
+	owner.sticks = isOnDelete || w.Kind == drift.KindStatefulSet.Name || w.Kind == drift.KindRollout.Name
+	if source, hasSource := drift.TemplateSource(tree); hasSource {
+		owner.source = drift.ID{Namespace: source.Namespace, Kind: strings.Clone(source.Kind), Name: strings.Clone(source.Name)}
+	}
+	return owner, nil
 }
 
 // Reference names the controller for an Event.

@@ -1,6 +1,7 @@
 package controller
 
 import (
+	"crypto/sha256"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -10,61 +11,95 @@ import (
 	"github.com/klauspost/compress/s2"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/injector/injector/internal/drift"
 	"github.com/injector/injector/internal/jsontree"
 	"github.com/injector/injector/pkg/templates"
 )
 
-// cachedPod is what the cache keeps of a pod: a summary of its status, and the rest as
-// compressed JSON, which is needed only to judge it. A typed pod takes ten times as much.
+// cachedPod is what the cache keeps of a pod: a summary of its status, and the rest as compressed JSON, which is
+// needed only to judge it. It is read as JSON, so that it keeps the fields that are newer than our Go types.
 type cachedPod struct {
 	metav1.PartialObjectMetadata
-	podHealth
-	// Stamp is its restart annotation.
-	Stamp string
+	health podHealth
+	// troubledSince is when it was first seen with a fault. The inventory sets it.
+	troubledSince time.Time
+	// stamp is its restart annotation.
+	stamp string
+	// serves means that it is meant to keep running.
+	serves bool
 
-	owner drift.ID
-	text  packed
+	owner    drift.ID
+	likeness likeness
+	text     packed
 }
 
-// podHealth is what a pod's status says.
-type podHealth struct {
-	Ready bool
-	// Since is when it last became ready or unready.
-	Since time.Time
-	// Crashed is when a container that has crashed more than once last did so.
-	Crashed time.Time
-	// Troubles are of the containers that cannot be pulled, configured or kept running.
-	Troubles []containerTrouble
-	// Unready names the containers that run and are not ready.
-	Unready []string
-}
+// A likeness is equal for the pods of one owner that were made from the same template and injected
+// alike, and still run the same images. It is enough to judge one of them.
+type likeness [16]byte
 
-// containerTrouble is why a container does not run.
-type containerTrouble struct{ Container, Reason string }
+// object unpacks the pod, which has no status.
+func (p *cachedPod) object() (*jsontree.Node, error) { return p.text.object() }
 
-func (t containerTrouble) String() string { return "container " + t.Container + ": " + t.Reason }
-
-// Object unpacks the pod, which has no status.
-func (p *cachedPod) Object() (*jsontree.Node, error) { return p.text.object() }
-
-func stripPod(pod *corev1.Pod) (*cachedPod, error) {
-	bare := corev1.Pod{ObjectMeta: pod.ObjectMeta, Spec: pod.Spec}
-	bare.APIVersion, bare.Kind = "v1", drift.KindPod.Name
-	bare.ManagedFields = nil
-	text, err := json.Marshal(&bare)
+func stripPod(pod *unstructured.Unstructured) (*cachedPod, error) {
+	var status corev1.PodStatus
+	written, _ := pod.Object["status"].(map[string]any)
+	err := runtime.DefaultUnstructuredConverter.FromUnstructured(written, &status)
 	if err != nil {
-		return nil, fmt.Errorf("encoding the pod %s/%s: %w", pod.Namespace, pod.Name, err)
+		return nil, err
 	}
-	object, err := jsontree.Parse(text, nil)
+	delete(pod.Object, "status")
+	text, object, err := encode(pod)
 	if err != nil {
-		return nil, fmt.Errorf("reading the pod %s/%s: %w", pod.Namespace, pod.Name, err)
+		return nil, err
 	}
+	policy := object.Get("spec", "restartPolicy").Str()
 	return &cachedPod{
-		PartialObjectMetadata: identityOf(pod), podHealth: healthOf(pod),
-		Stamp: pod.Annotations[drift.RestartAnnotation], owner: ownerOf(object), text: pack(text),
+		PartialObjectMetadata: identityOf(pod), health: healthOf(&status, pod.GetCreationTimestamp().Time, nativeSidecars(object)),
+		stamp: drift.RestartedAt(object), serves: policy == "" || policy == string(corev1.RestartPolicyAlways),
+		owner: ownerOf(object), likeness: likenessOf(object), text: text,
 	}, nil
+}
+
+// encode returns an object, without what nothing reads, as it is kept and as a tree.
+func encode(object *unstructured.Unstructured) (packed, *jsontree.Node, error) {
+	unstructured.RemoveNestedField(object.Object, "metadata", "managedFields")
+	unstructured.RemoveNestedField(object.Object, "metadata", "annotations", corev1.LastAppliedConfigAnnotation)
+	text, err := json.Marshal(object.Object)
+	if err != nil {
+		return nil, nil, err
+	}
+	tree, err := jsontree.Parse(text, nil)
+	return pack(text), tree, err
+}
+
+func nativeSidecars(pod *jsontree.Node) []string {
+	var names []string
+	for _, container := range pod.Get("spec", "initContainers").Items() {
+		if container.Get("restartPolicy").Str() == string(corev1.ContainerRestartPolicyAlways) {
+			names = append(names, container.Get("name").Str())
+		}
+	}
+	return names
+}
+
+func likenessOf(pod *jsontree.Node) likeness {
+	metadata := pod.Get("metadata")
+	parts := []string{string(metadata.Get("ownerReferences").JSON()), string(metadata.Get("labels").JSON())}
+	for key, value := range metadata.Get("annotations").Strings() {
+		// Other annotations may differ from pod to pod, as those with its address do.
+		if strings.HasSuffix(key, "/status") {
+			parts = append(parts, key+"="+value)
+		}
+	}
+	for _, container := range drift.Containers(pod) {
+		parts = append(parts, container.Get("name").Str()+"="+container.Get("image").Str())
+	}
+	slices.Sort(parts)
+	sum := sha256.Sum256([]byte(strings.Join(parts, "\n")))
+	return likeness(sum[:])
 }
 
 // ownerOf tells a ReplicaSet's Deployment and a Job's CronJob by name, as the webhook must, so neither is watched.
@@ -79,52 +114,6 @@ func ownerOf(pod *jsontree.Node) drift.ID {
 		owner.Kind, owner.Name = strings.Clone(whole.Kind), strings.Clone(whole.Name)
 	}
 	return owner
-}
-
-func healthOf(pod *corev1.Pod) podHealth {
-	health := podHealth{Since: pod.CreationTimestamp.Time}
-	for _, condition := range pod.Status.Conditions {
-		if condition.Type != corev1.PodReady {
-			continue
-		}
-		health.Ready = condition.Status == corev1.ConditionTrue
-		if !condition.LastTransitionTime.IsZero() {
-			health.Since = condition.LastTransitionTime.Time
-		}
-	}
-	for _, status := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
-		reason := troubleOf(status)
-		if reason != "" {
-			health.Troubles = append(health.Troubles, containerTrouble{status.Name, reason})
-		}
-		if status.State.Running != nil && !status.Ready {
-			health.Unready = append(health.Unready, status.Name)
-		}
-		last := status.LastTerminationState.Terminated
-		if status.RestartCount > 1 && last != nil && last.FinishedAt.After(health.Crashed) {
-			health.Crashed = last.FinishedAt.Time
-		}
-	}
-	return health
-}
-
-// troubleOf returns why a container cannot be pulled, configured or kept running, or "".
-func troubleOf(status corev1.ContainerStatus) string {
-	// Between two crashes, a kubelet may show the last one in place of the back-off.
-	ended := status.State.Terminated
-	if ended != nil && ended.ExitCode != 0 && status.RestartCount > 1 {
-		return fmt.Sprintf("it keeps exiting with status %d", ended.ExitCode)
-	}
-	if status.State.Waiting == nil {
-		return ""
-	}
-	switch reason := status.State.Waiting.Reason; reason {
-	case "ErrImagePull", "ImagePullBackOff", "ErrImageNeverPull", "InvalidImageName", "ImageInspectError":
-		return reason + " (" + status.Image + ")"
-	case "CreateContainerConfigError", "CreateContainerError", "RunContainerError", "CrashLoopBackOff":
-		return reason
-	}
-	return ""
 }
 
 // identityOf returns the metadata that the cache and a precondition need.

@@ -109,6 +109,7 @@ func (k *keeper) write(ctx context.Context, before stored, next *staging.Record)
 		return false, nil
 	}
 	configMap := before.configMap.DeepCopy()
+	protect(configMap, len(next.Candidates()) > 0)
 	err = next.Store(configMap)
 	if err == nil {
 		_, err = k.configMaps.Update(ctx, configMap, metav1.UpdateOptions{FieldManager: fieldManager})
@@ -121,4 +122,19 @@ func (k *keeper) write(ctx context.Context, before stored, next *staging.Record)
 		k.log.Info("wrote the record anew", "because", before.fault, "fromMemory", before.record != nil)
 	}
 	return true, nil
+}
+
+// protect has a record that has a candidate outlive the controller, since only the record keeps that text out
+// of pods. Helm refuses to remove it then, but Argo CD and Flux apply a rendered chart, and cannot look.
+func protect(configMap *corev1.ConfigMap, hasCandidate bool) {
+	if hasCandidate {
+		configMap.OwnerReferences = nil
+	}
+	for key, value := range map[string]string{"argocd.argoproj.io/sync-options": "Prune=false", "kustomize.toolkit.fluxcd.io/prune": "disabled"} {
+		if hasCandidate {
+			metav1.SetMetaDataAnnotation(&configMap.ObjectMeta, key, value)
+		} else if configMap.Annotations[key] == value {
+			delete(configMap.Annotations, key)
+		}
+	}
 }

@@ -14,12 +14,12 @@ import (
 // the record, and what concerns one workload is an Event there, where its team sees it.
 func (l *leader) report(ctx context.Context, record *corev1.ConfigMap, decision staging.Decision) {
 	l.metrics.setRecord(decision.Record)
-	l.metrics.countRestarts(decision.Template, decision.Outcomes)
+	l.metrics.countRestarts(decision.Templates, decision.Outcomes)
 	for _, event := range decision.Events {
 		about := corev1.ObjectReference{APIVersion: "v1", Kind: "ConfigMap", Namespace: record.Namespace, Name: record.Name, UID: record.UID}
-		member, isWorkloads := l.observer.members[event.Workload]
-		if isWorkloads && member.Controller != nil {
-			about = member.Controller.Reference()
+		w, isWorkloads := l.observer.workloads[event.Workload]
+		if isWorkloads && w.owner != nil {
+			about = w.owner.Reference()
 		} else if isWorkloads {
 			event.Message = event.Workload + ": " + event.Message
 		}

@@ -2,13 +2,20 @@ package controller
 
 import (
 	"context"
+	"errors"
+	"maps"
 	"slices"
+	"strconv"
+	"strings"
 	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/injector/injector/internal/drift"
+	"github.com/injector/injector/internal/jsontree"
+	"github.com/injector/injector/internal/merge/annotation"
 	"github.com/injector/injector/internal/staging"
 )
 
@@ -26,19 +33,25 @@ func (l *leader) try(ctx context.Context, s scene, ids []string) {
 	)
 	running.SetLimit(parallelTrials)
 	start := time.Now()
-	for _, id := range slices.Compact(ids) {
+	for _, id := range ids {
 		if time.Since(start) > trialBudget {
 			break
 		}
-		member := l.observer.members[id]
+		w := l.observer.workloads[id]
+		if w.owner == nil {
+			continue
+		}
 		running.Go(func() error {
-			// It shows the record of this scene, however long it has waited for its turn.
-			trial := &staging.Trial{At: s.now, Generation: member.Controller.Generation}
-			var err error
-			trial.Result, trial.Message, err = l.tryOne(ctx, s, member)
+			var trial *staging.Trial
+			err := guard(func() (err error) {
+				trial, err = l.tryOne(ctx, s, w)
+				return err
+			})
 			if err != nil {
-				trial.Result, trial.Message = staging.Blocked, err.Error()
+				trial = &staging.Trial{Result: drift.TrialBlocked, IsOutage: isOutage(err), Message: err.Error()}
 			}
+			// It shows the record of this scene, however long it has waited for its turn.
+			trial.At, trial.Generation = s.now, w.owner.Generation
 			mu.Lock()
 			defer mu.Unlock()
 			l.observer.trials[id] = trial
@@ -48,39 +61,57 @@ func (l *leader) try(ctx context.Context, s scene, ids []string) {
 	_ = running.Wait() // Each failure is in its trial.
 }
 
-func (l *leader) tryOne(ctx context.Context, s scene, member cachedWorkload) (staging.TrialResult, string, error) {
-	w, err := member.Workload()
+// isOutage reports whether a request failed for a reason that is not in the object. The API server says 400 of one that it cannot read.
+func isOutage(err error) bool { return !errors.Is(err, errPanic) && !apierrors.IsBadRequest(err) }
+
+func (l *leader) tryOne(ctx context.Context, s scene, cached cachedWorkload) (*staging.Trial, error) {
+	w, err := cached.unpack()
 	if err != nil {
-		return "", "", err
+		return nil, err
 	}
 	// With onError: skip the pod is admitted, but a candidate that strips a fleet of its sidecar is no good one.
 	next, err := drift.NextOf(ctx, s.chain, w)
 	if err != nil {
-		return "", "", err
+		return nil, err
 	}
-	template, _ := s.record.Active()
-	if slices.Contains(next.FailedTemplates(), template) {
-		return staging.Refused, "its next pod would start without the template, which fails on it", nil
+	for _, name := range next.FailedTemplates() {
+		if slices.Contains(s.record.Active().Templates, name) {
+			return &staging.Trial{Result: drift.TrialRefused, Message: "its next pod would start without the template " + name + ", which fails on it"}, nil
+		}
 	}
 
-	trial, err := l.client.Try(ctx, s.chain, w)
+	tried, err := l.client.Try(ctx, s.chain, w)
 	if err != nil {
-		return "", "", err
+		return nil, err
 	}
-	switch trial.Result {
-	case drift.TrialPassed:
-		return staging.Passed, "", nil
-	case drift.TrialRefused:
-		return staging.Refused, trial.Message, nil
+	trial := &staging.Trial{Result: tried.Result, Message: tried.Message}
+	switch tried.Result {
+	case drift.TrialPassed, drift.TrialRefused:
+	case drift.TrialNotAllowed:
+		trial.IsOutage = true
+	case drift.TrialBlocked:
+		isNamed := func(ours drift.Webhook) bool { return strings.Contains(tried.Message, strconv.Quote(ours.Name)) }
+		trial.IsOutage = slices.ContainsFunc(slices.Concat(s.chain.Mutating, s.chain.Validating), isNamed)
 	case drift.TrialLagging:
-		return staging.Lagging, trial.Message, nil
+		// If our webhook gave it the right revision, another one has changed it afterwards.
+		key := s.chain.Policy.Injector.StatusKey()
+		trial.IsOutage = !maps.Equal(hashesOf(tried.Pod, key), hashesOf(next.Pod, key))
 	case drift.TrialQuotaFull:
-		pods, err := member.Objects()
-		if trial.FitsAfter(w, pods) {
-			return staging.Passed, "", err
+		pods, err := cached.liveObjects()
+		if err == nil && tried.FitsAfter(w, pods) {
+			trial = &staging.Trial{Result: drift.TrialPassed}
 		}
-		return staging.QuotaFull, trial.Message, err
-	default:
-		return staging.Blocked, trial.Message, nil
+		return trial, err
 	}
+	return trial, nil
+}
+
+// hashesOf returns the hash of each template that a pod's status annotation lists.
+func hashesOf(pod *jsontree.Node, statusKey string) map[string]string {
+	hashes := map[string]string{}
+	status, _ := annotation.Read(pod, statusKey)
+	for _, entry := range status.All() {
+		hashes[entry.Name] = entry.Hash
+	}
+	return hashes
 }

@@ -1,6 +1,7 @@
 package controller
 
 import (
+	"log/slog"
 	"sync"
 	"time"
 
@@ -17,8 +18,10 @@ const (
 	catchUp = 2 * time.Second
 )
 
-// watchHealth knows whether a cache is following the cluster. Its zero value is ready for use.
+// watchHealth knows whether a cache is following the cluster.
 type watchHealth struct {
+	log *slog.Logger
+
 	mu sync.Mutex
 	// closed has since when each kind that lacks a watch has lacked it.
 	closed   map[string]time.Time

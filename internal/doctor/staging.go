@@ -49,13 +49,14 @@ func (d *doctor) checkController(ctx context.Context) (string, error) {
 
 func (d *doctor) reportPhases() {
 	for _, name := range d.Staging.Record.Names() {
-		switch entry := d.Staging.Record.Templates[name]; {
-		case entry.WentLive():
-			d.report(Warning, "check its pods with injector status -A, and give it rollout again", "the template %s: %s", name, entry.Reason)
-		case entry.Phase == staging.RolledBack && entry.Candidate != nil:
-			d.report(Warning, "correct the template, or run injector rollout retry "+name, "an edit of the template %s was rolled back: %s", name, entry.Reason)
-		case entry.Phase == staging.Paused:
-			d.report(Warning, "see injector rollout status", "the template %s is paused: %s", name, entry.Reason)
+		entry, progress := d.Staging.Record.Templates[name], d.Staging.Record.Progress(name)
+		switch {
+		case entry.WentLive:
+			d.report(Warning, "check its pods with injector status -A, and give it rollout again", "the template %s: %s", name, progress.Reason)
+		case progress.Phase == staging.RolledBack && entry.RolledBack:
+			d.report(Warning, "correct the template, or run injector rollout retry "+name, "an edit of the template %s was rolled back: %s", name, progress.Reason)
+		case progress.Phase == staging.Paused:
+			d.report(Warning, "see injector rollout status", "the template %s is paused: %s", name, progress.Reason)
 		}
 	}
 }

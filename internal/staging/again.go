@@ -3,6 +3,7 @@ package staging
 import (
 	"context"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/injector/injector/pkg/inject"
@@ -15,31 +16,45 @@ import (
 
 // firstCall returns the templates that an earlier call gave a pod, or else those that it is due.
 func (s *Served) firstCall(ctx context.Context, injector inject.Injector, req inject.Request, due *templates.Set) *templates.Set {
-	recorded := injector.Status(req.Object)
-	at := slices.IndexFunc(recorded, func(r inject.Recorded) bool { return r.Name == s.staged })
-	if at < 0 {
+	recorded := slices.DeleteFunc(injector.Status(req.Object), func(r inject.Recorded) bool { return !slices.Contains(s.active, r.Name) })
+	if len(recorded) == 0 {
 		return due
 	}
-	hash := recorded[at].Hash
-	known := s.hashes.get(hash)
+	var key strings.Builder
+	for _, r := range recorded {
+		key.WriteString(r.Name + "=" + r.Hash + " ")
+	}
+	known := s.hashes.get(key.String())
 	if known != nil {
 		return known
 	}
 	// A hash covers the pod's parameters too, so only injecting a copy shows whose it is.
-	gives := func(d inject.Decision) bool { return d.Template == s.staged && d.Hash == hash }
 	for _, set := range slices.Compact([]*templates.Set{due, s.Stable, s.candidate, s.retired}) {
-		if set.Get(s.staged) == nil {
+		if set.Get(recorded[0].Name) == nil {
 			continue
 		}
 		trial := req
 		trial.Object, trial.Reserve = req.Object.Copy(), nil
 		injector.Templates = set
-		if slices.ContainsFunc(injector.Inject(ctx, trial).Decisions, gives) {
-			s.hashes.put(hash, set)
-			return set
+		if !givesAll(injector.Inject(ctx, trial).Decisions, recorded) {
+			continue
 		}
+		// Both revisions may give the same hashes, where a pod has only templates in which they agree.
+		if len(recorded) == len(s.active) {
+			s.hashes.put(key.String(), set)
+		}
+		return set
 	}
 	return due
+}
+
+func givesAll(decisions []inject.Decision, recorded []inject.Recorded) bool {
+	for _, r := range recorded {
+		if !slices.ContainsFunc(decisions, func(d inject.Decision) bool { return d.Template == r.Name && d.Hash == r.Hash }) {
+			return false
+		}
+	}
+	return true
 }
 
 // maxHashes bounds the memory that pods with parameters of their own can take.

@@ -3,14 +3,17 @@ package staging
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/injector/injector/pkg/templates"
 )
 
-// What is served of a template that has a file:
+// What is served of a template to a workload that does not get the candidate:
 //
 //	it has no rollout, or there has never been a record   its text
 //	it has rollout                                        the record's stable revision, which may be nothing
+//	it has lost its rollout, and its text was rolled back the record's stable revision
+//	it had rollout, and its file is gone                  the record's stable revision
 //	its text does not load                                the record's stable revision; without rollout,
 //	                                                      first the last good text, which may be newer
 //
@@ -40,22 +43,25 @@ func (c *Composer) Compose(written Written, record *Record) (*Served, error) {
 	if err != nil {
 		return nil, err
 	}
-	served := &Served{Complete: true, candidates: map[string]*templates.Template{}}
+	served := &Served{Complete: true, edits: map[string]pair{}, together: map[string][]string{}}
 	confirmed := map[string]*templates.Template{}
 	var all []*templates.Template
-	for _, name := range written.Names() {
+	for _, name := range servedNames(written, record) {
 		entry := record.Templates[name]
 		stable, isKnown := c.stableOf(name, written, entry, recorded[name].stable)
 		served.Complete = served.Complete && isKnown
-		if stable != nil {
-			all = append(all, stable)
-		}
 		_, wasConfirmed := c.confirmed[name]
 		if entry != nil && (wasConfirmed || !entry.Unconfirmed) {
 			confirmed[name] = stable
 		}
-		if isStaged(name, written, entry) && recorded[name].candidate != nil {
-			served.candidates[name] = recorded[name].candidate
+		if isStaged(name, written, entry) && entry != nil && entry.hasEdit() {
+			served.edits[name] = pair{stable, recorded[name].candidate}
+			if stable == nil && record.ChangeOf(name).Phase != RolledBack {
+				stable = byNameOnly(recorded[name].candidate)
+			}
+		}
+		if stable != nil {
+			all = append(all, stable)
 		}
 	}
 	served.Stable = templates.NewSet(all...)
@@ -65,11 +71,36 @@ func (c *Composer) Compose(written Written, record *Record) (*Served, error) {
 	return served, nil
 }
 
-// isStaged reports whether a template has rollout. Of a text that does not load, the record knows.
+// servedNames returns the templates that have a file, and those whose removal is staged.
+func servedNames(written Written, record *Record) []string {
+	names := written.Names()
+	for name, entry := range record.Templates {
+		if entry.Plan != nil && entry.Stable != nil && !entry.Unconfirmed && !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// byNameOnly returns a new onRequest template as it is served ahead of its steps, or nil for any other. A pod that
+// names an unknown template is denied, so it gains nothing by waiting. One that only has an optIn annotation waits.
+func byNameOnly(candidate *templates.Template) *templates.Template {
+	if candidate == nil || !candidate.OnRequest() {
+		return nil
+	}
+	named := *candidate
+	named.OptIn = nil
+	return &named
+}
+
+// isStaged reports whether the record decides what is served of a template. Of a text that is gone or does not load, only the record knows.
 func isStaged(name string, written Written, entry *Entry) bool {
 	loaded := written.Loaded(name)
-	if loaded == nil && entry != nil && entry.Plan != nil {
-		return true
+	if entry != nil && entry.Plan != nil {
+		isRolledBack := entry.RolledBack && loaded != nil && entry.Candidate != nil && entry.Candidate.ID == loaded.Revision()
+		if loaded == nil || isRolledBack {
+			return true
+		}
 	}
 	last := written.Set.Get(name)
 	return last != nil && last.Rollout != nil
@@ -92,8 +123,6 @@ func (c *Composer) stableOf(name string, written Written, entry *Entry, recorded
 	}
 	return recorded, true
 }
-
-type pair struct{ stable, candidate *templates.Template }
 
 func (c *Composer) compile(written Written, record *Record) (map[string]pair, error) {
 	compiled := map[compiledKey]*templates.Template{}

@@ -3,17 +3,15 @@ package staging
 import (
 	"maps"
 	"slices"
-	"time"
 )
 
 // What an edit does to the record:
 //
-//	a template without rollout   its text is stable at once
+//	a template without rollout   its text is stable at once, unless that text was rolled back
 //	back to the stable revision  a rollback that ends in stable
 //	the candidate again          nothing, but for a new rollout header
-//	any other text               a new candidate, which starts from the first step
+//	any other text, or removal   a candidate, in one change with the edits that arrive beside it
 //	a text that does not load    nothing
-//	a removal                    the entry goes, once its candidate pods are dealt with
 
 // Texts are the templates as they are now written.
 type Texts struct {
@@ -27,11 +25,7 @@ type Text struct {
 	Plan     *Plan
 }
 
-const (
-	reasonTooLarge = "the edit is not staged, since the record has no room for it: a ConfigMap holds 700 KiB of compressed templates"
-	reasonWentLive = "its rollout was taken away, so a text that had not been staged went live at once"
-	reasonUndone   = "the edit was taken back"
-)
+const reasonTakenBack = "the edit was taken back"
 
 // Follow returns the record after the edits that it has not seen. A nil record
 // means that there has never been one, so that no text is known to be stable.
@@ -39,167 +33,263 @@ func Follow(record *Record, texts Texts) *Record {
 	if record == nil {
 		record = &Record{Templates: map[string]*Entry{}}
 		for name := range texts.Templates {
-			record.Templates[name] = &Entry{Phase: Stable, Unconfirmed: true}
+			record.Templates[name] = &Entry{Unconfirmed: true}
 		}
 	}
 	next := record.clone()
 	maps.Copy(next.Files, texts.Files)
-	for name, entry := range next.Templates {
-		_, written := texts.Templates[name]
-		if !written && !entry.remove() {
-			delete(next.Templates, name)
+	for name, text := range texts.Templates {
+		if next.Templates[name] == nil && text.Revision != nil {
+			next.Templates[name] = &Entry{}
 		}
 	}
-	// Templates with rollout come first, in case there is not room for all.
-	names := slices.Sorted(maps.Keys(texts.Templates))
-	for _, staged := range []bool{true, false} {
-		for _, name := range names {
-			text := texts.Templates[name]
-			if text.Revision != nil && staged == (text.Plan != nil) {
-				next.follow(name, text)
-			}
+	// An edit for which there was no room is tried apart, so that it keeps no later edit waiting.
+	var fresh, oversized, live []string
+	for _, name := range next.Names() {
+		entry := next.Templates[name]
+		hadNoRoom := entry.NoRoom
+		entry.NoRoom = false
+		switch kind := next.follow(name, texts); {
+		case kind == liveEdit:
+			live = append(live, name)
+		case kind == stagedEdit && hadNoRoom:
+			oversized = append(oversized, name)
+		case kind == stagedEdit:
+			fresh = append(fresh, name)
 		}
 	}
-	next.Files, _ = next.usedFiles()
+	next.propose(fresh, texts)
+	next.propose(oversized, texts)
+	// These come last, since they can do without room in the record.
+	for _, name := range live {
+		next.goLive(name, texts.Templates[name].Revision)
+	}
+	next.tidy()
 	return next
 }
 
-func (r *Record) follow(name string, text Text) {
-	if r.Templates[name] == nil {
-		r.Templates[name] = &Entry{Phase: Stable}
-	}
-	entry := r.Templates[name]
-	wasStaged := entry.Plan != nil && !entry.Unconfirmed
-	entry.Plan = text.Plan
-	if entry.Change != nil && text.Plan != nil {
-		first := entry.Change.Plan.First
-		entry.Change.Plan = *text.Plan
-		entry.Change.Plan.First = first
-	}
+type editKind int
 
-	switch {
-	case text.Plan == nil && (entry.Unconfirmed || !entry.Stable.same(text.Revision)):
-		*entry = Entry{Phase: Stable, Announced: entry.Announced, Stable: text.Revision}
-		if wasStaged {
-			entry.Reason = reasonWentLive
-		}
-		if !r.fits() {
-			entry.Stable, entry.Unconfirmed = nil, true
-		}
-	case entry.Unconfirmed:
-		r.followUnconfirmed(entry, text.Revision)
-	case entry.Stable.same(text.Revision):
-		entry.withdraw()
-	case !entry.Candidate.same(text.Revision):
-		entry.propose(text.Revision)
-		if !r.fits() {
-			entry.withdraw()
-			entry.noRoom()
-		}
+const (
+	noEdit editKind = iota
+	stagedEdit
+	liveEdit
+)
+
+// follow deals with all but a new text or a removal, of which it says whether that is to be staged.
+func (r *Record) follow(name string, texts Texts) editKind {
+	entry := r.Templates[name]
+	text, isWritten := texts.Templates[name]
+	isCandidate := entry.Candidate.same(text.Revision)
+	if text.Plan != nil {
+		entry.Plan, entry.WentLive = text.Plan, false
 	}
+	switch {
+	case isWritten && text.Revision == nil:
+		if entry.Removing {
+			r.withdraw(name)
+		}
+	case entry.Unconfirmed && text.Plan != nil:
+		r.followUnconfirmed(name, text.Revision)
+	case entry.Unconfirmed:
+		return liveEdit
+	case entry.Stable.same(text.Revision), entry.Stable == nil && !isWritten:
+		entry.Plan = text.Plan
+		r.withdraw(name)
+	case isCandidate && (text.Plan != nil || entry.RolledBack), !isWritten && entry.Removing:
+	case text.Plan != nil, !isWritten && entry.Plan != nil:
+		return stagedEdit
+	default:
+		return liveEdit
+	}
+	return noEdit
 }
 
 // followUnconfirmed leaves each new text waiting, for Decide to compare it with the fleet.
-func (r *Record) followUnconfirmed(entry *Entry, revision *Revision) {
-	if entry.Latest().same(revision) && entry.Reason != reasonTooLarge {
+func (r *Record) followUnconfirmed(name string, revision *Revision) {
+	entry := r.Templates[name]
+	if entry.Latest().same(revision) && r.ChangeOf(name) != nil {
 		return
 	}
+	r.Changes = slices.DeleteFunc(r.Changes, func(c *Change) bool { return slices.Contains(c.Templates, name) })
 	found := entry.Stable
-	*entry = Entry{Phase: Waiting, Announced: entry.Announced, Plan: entry.Plan, Unconfirmed: true, Stable: found}
+	entry.Candidate = nil
 	if found == nil {
 		entry.Stable = revision
 	} else if !found.same(revision) {
 		entry.Candidate = revision
 	}
-	if !r.fits() {
-		entry.Stable, entry.Candidate = found, nil
-		entry.noRoom()
+	if r.fits() {
+		r.Changes = append(r.Changes, &Change{Templates: []string{name}, Phase: Waiting})
+	} else {
+		entry.Stable, entry.Candidate, entry.NoRoom = found, nil, true
 	}
 }
 
-// WentLive reports whether the latest edit reached all new pods at once, because it also took rollout away.
-func (e *Entry) WentLive() bool { return e.Plan == nil && e.Reason == reasonWentLive }
-
-// Latest returns the candidate, or else the stable revision.
-func (e *Entry) Latest() *Revision {
-	if e.Candidate != nil {
-		return e.Candidate
+// propose makes one change of some edits, or of none of them if the record has no room for all.
+func (r *Record) propose(names []string, texts Texts) {
+	if len(names) == 0 {
+		return
 	}
-	return e.Stable
+	edited := r.clone()
+	for _, name := range names {
+		entry := edited.Templates[name]
+		entry.Candidate, entry.RolledBack = texts.Templates[name].Revision, false
+		entry.Removing = entry.Candidate == nil
+	}
+	if edited.fits() {
+		r.Templates = edited.Templates
+		r.restart(r.gather(names))
+		return
+	}
+	for _, name := range names {
+		r.withdraw(name)
+		r.Templates[name].NoRoom = true
+	}
+}
+
+// gather returns one change for some templates and all that share a change with them. So when
+// logs and proxy were rolled back together and only logs is mended, both are staged again.
+func (r *Record) gather(names []string) *Change {
+	gathered := &Change{Templates: slices.Clone(names)}
+	var changes []*Change
+	for _, change := range r.Changes {
+		switch {
+		case change.Phase == Stable:
+		case !slices.ContainsFunc(change.Templates, func(name string) bool { return slices.Contains(names, name) }):
+			changes = append(changes, change)
+		default:
+			if change.Run != nil && gathered.Run == nil {
+				changes = append(changes, gathered)
+			}
+			gathered.absorb(change)
+		}
+	}
+	if gathered.Run == nil {
+		changes = append(changes, gathered)
+	}
+	slices.Sort(gathered.Templates)
+	gathered.Templates = slices.Compact(gathered.Templates)
+	r.Changes = changes
+	return gathered
+}
+
+// absorb takes over another change's templates, and the duty to take out the pods that it has made.
+func (c *Change) absorb(other *Change) {
+	c.Templates = append(c.Templates, other.Templates...)
+	switch {
+	case other.Run == nil:
+	case c.Run == nil:
+		c.Run, c.Findings, c.Announced = other.Run, other.Findings, other.Announced
+	case !other.Run.Opened.IsZero() && (c.Run.Opened.IsZero() || other.Run.Opened.Before(c.Run.Opened)):
+		c.Run.Opened = other.Run.Opened
+	}
+}
+
+// restart has a change begin from its first step.
+func (r *Record) restart(change *Change) {
+	change.Phase, change.Reason, change.Promoted = Waiting, "", false
+	if change.Run == nil {
+		change.Findings = Findings{}
+		return
+	}
+	if change == r.Active() {
+		change.Phase = Progressing
+	}
+	change.Run.Plan, change.Run.First = cautiousPlan(r.edited(change))
+	change.close(UndoBroken)
+}
+
+// withdraw drops a template's edit, since the stable revision is wanted again.
+func (r *Record) withdraw(name string) {
+	entry := r.Templates[name]
+	if !entry.hasEdit() {
+		return
+	}
+	entry.Candidate, entry.Removing, entry.RolledBack = nil, false, false
+	change := r.leave(name)
+	if change != nil {
+		r.rollBack(change, reasonTakenBack)
+	}
+}
+
+// goLive makes a text or a removal stable at once. That outdates pods which never had a candidate, and those are left alone.
+func (r *Record) goLive(name string, revision *Revision) {
+	before := *r.Templates[name]
+	entry := &Entry{Stable: revision, WentLive: before.Plan != nil && !before.Unconfirmed}
+	r.Templates[name] = entry
+	if !r.fits() {
+		entry.Stable, entry.Unconfirmed = nil, true
+	}
+	if before.Plan == nil {
+		return
+	}
+	change := r.leave(name)
+	if change != nil {
+		change.Phase, change.Reason = Progressing, ""
+		change.close(UndoBroken)
+	}
+}
+
+// leave takes a template whose edit has gone out of its change. Where pods may have that edit,
+// the template stays until they are dealt with, and the other edits begin again from the first step.
+// It returns the change if that has such pods and no edit left.
+func (r *Record) leave(name string) *Change {
+	change := r.ChangeOf(name)
+	switch {
+	case change == nil:
+	case change.Run == nil:
+		change.Templates = slices.DeleteFunc(change.Templates, func(other string) bool { return other == name })
+	case len(r.edited(change)) == 0:
+		return change
+	case change.Phase != RolledBack:
+		change.close(UndoBroken)
+	}
+	return nil
+}
+
+// rollBack keeps a change from every new pod, and has it taken out of the others.
+func (r *Record) rollBack(change *Change, reason string) {
+	change.Phase, change.Reason, change.Promoted = RolledBack, reason, false
+	for _, entry := range r.edited(change) {
+		entry.RolledBack = true
+	}
+	if change.Run != nil {
+		change.close(UndoAll)
+	}
+}
+
+// accept makes a change's edits the stable revisions.
+func (r *Record) accept(change *Change) {
+	for _, name := range change.Templates {
+		entry := r.Templates[name]
+		switch {
+		case entry.Unconfirmed, entry.isReturn():
+			// A text that was left by a return is likely to be the bad one, so there is no quick way back to it.
+			entry.Previous = ""
+		case entry.hasEdit() && entry.Stable != nil:
+			entry.Previous = entry.Stable.ID
+		case entry.hasEdit():
+			entry.Previous = ""
+		}
+		entry.Stable = entry.Latest()
+		entry.Candidate, entry.Removing, entry.RolledBack, entry.Unconfirmed = nil, false, false, false
+	}
+}
+
+// tidy has each run follow its templates' headers, and drops what is no longer needed.
+func (r *Record) tidy() {
+	r.Changes = slices.DeleteFunc(r.Changes, func(c *Change) bool { return len(c.Templates) == 0 })
+	for _, change := range r.Changes {
+		if edited := r.edited(change); change.Run != nil && len(edited) > 0 {
+			change.Run.Plan, _ = cautiousPlan(edited)
+		}
+	}
+	maps.DeleteFunc(r.Templates, func(name string, entry *Entry) bool { return *entry == Entry{} && r.ChangeOf(name) == nil })
+	r.Files, _ = r.usedFiles()
 }
 
 func (r *Record) fits() bool {
 	_, size := r.usedFiles()
 	return size <= maxFiles
-}
-
-func (e *Entry) noRoom() {
-	if e.Change == nil {
-		e.Phase, e.Reason = Waiting, reasonTooLarge
-	}
-}
-
-// propose makes a revision the candidate, or gives the candidate another chance.
-func (e *Entry) propose(revision *Revision) {
-	e.Candidate, e.Promoted, e.Reason = revision, false, ""
-	if e.Change == nil {
-		e.Phase = Waiting
-		e.Failed, e.Unhealthy, e.GivenUp = nil, nil, nil
-		return
-	}
-	e.Phase = Progressing
-	e.Change.Plan = *e.Plan
-	e.close(UndoBroken)
-}
-
-// withdraw drops the candidate, since the stable revision is wanted again.
-func (e *Entry) withdraw() {
-	switch {
-	case e.Change == nil && e.Phase != Stable:
-		*e = Entry{Phase: Stable, Announced: e.Announced, Plan: e.Plan, Stable: e.Stable}
-	case e.Change != nil && (e.Candidate != nil || e.Change.Undo != UndoAll):
-		e.rollBack(reasonUndone)
-		e.Candidate = nil
-	}
-}
-
-// remove reports whether the entry of a template that is gone must stay for now.
-func (e *Entry) remove() (stays bool) {
-	if e.Change == nil || e.Unconfirmed {
-		return false
-	}
-	if e.Plan == nil && e.Stable == nil {
-		return true // It was removed in an earlier round.
-	}
-	// To remove a new template is to go back to its stable revision. Any other
-	// removal outdates pods that never had the candidate, and those are left alone.
-	undo := UndoBroken
-	if e.Stable == nil {
-		undo = UndoAll
-	}
-	e.Phase, e.Reason = RolledBack, "the template was removed"
-	e.Plan, e.Stable, e.Candidate = nil, nil, nil
-	e.close(undo)
-	return true
-}
-
-// rollBack keeps the candidate from every new pod, and has it taken out of the others.
-func (e *Entry) rollBack(reason string) {
-	e.Phase, e.Reason, e.Promoted = RolledBack, reason, false
-	if e.Change != nil {
-		e.close(UndoAll)
-	}
-}
-
-// close sets the threshold to zero.
-func (e *Entry) close(undo Undo) {
-	change := e.Change
-	change.Undo, change.Noting = undo, time.Time{}
-	if len(change.Steps) == 0 {
-		return
-	}
-	change.Steps, change.Updated = nil, 0
-	change.Switched, change.Soaking = time.Time{}, time.Time{}
-	// Another result is wanted now, so every workload has its tries again.
-	e.Unhealthy, e.GivenUp = nil, nil
 }

@@ -1,127 +1,79 @@
 package staging
 
-import (
-	"fmt"
-	"time"
-)
+// A workload that is unhealthy without the candidate could tell nothing about it. So it is
+// listed, counts in no share and is not restarted, until it is healthy again. The exception
+// is one whose trouble is in a container of the template's: the candidate may be its fix.
 
-// Who is to blame for a broken workload:
-//
-//   - One that was unhealthy before it was let through is never counted.
-//   - A container that the template adds is always the candidate's fault.
-//   - Anything else is the candidate's fault only if nothing else has changed: the
-//     workload is not new, its pod template is as it was, and its other pods work.
-
-// crashMemory is how long a container must run before the kubelet forgets its crashes.
-const crashMemory = 10 * time.Minute
-
-// ailment says why a workload's pods are not healthy, or returns "".
-func (r *round) ailment(w *Workload) string {
-	for _, pod := range w.Pods {
-		ailment := r.podAilment(w, pod)
-		if ailment != "" {
-			return ailment
+// ailment says what is wrong with those pods of a workload that pass a test, or returns "". A pod that is starting is not ailing yet.
+func (r *round) ailment(w *Workload, test func(*Pod) bool) string {
+	for i := range w.Pods {
+		pod := &w.Pods[i]
+		trouble := r.troubleOf(pod)
+		// A Job is as healthy as its latest pod, while other workloads replace a pod that has ended.
+		counts := pod.isLive() || (!w.Serves && i == len(w.Pods)-1)
+		if trouble == nil || !counts || !test(pod) {
+			continue
 		}
-	}
-	if w.Serves && !w.Settled && w.Restartable {
-		return "it lacks pods, or is in the middle of an update"
+		if trouble.Symptom != NotReady || (w.Serves && r.now.Sub(pod.Since) > r.grace()) {
+			return "pod " + pod.Name + ": " + trouble.Message
+		}
 	}
 	return ""
 }
 
-func (r *round) podAilment(w *Workload, pod Pod) string {
+func anyPod(*Pod) bool { return true }
+
+// isBrokenAnyway reports whether a workload is in trouble without the candidate too. One that cannot
+// be restarted cannot be tested, so there it is enough that it was, and has not been healthy since.
+func (r *round) isBrokenAnyway(w *Workload) bool {
+	return r.change.Unhealthy.has(w.ID) && (!w.Restartable || r.ailment(w, lacksCandidate) != "")
+}
+
+// needsFix reports whether a container that the template adds is broken in a pod without the candidate.
+func (r *round) needsFix(w *Workload) bool {
+	return w.hasLivePod(func(pod *Pod) bool {
+		trouble := r.troubleOf(pod)
+		if trouble == nil || !trouble.Added || !pod.LacksCandidate {
+			return false
+		}
+		mayPass := trouble.Symptom == NotReady || trouble.Symptom == CannotPull
+		return !mayPass || r.now.Sub(pod.Since) > r.grace()
+	})
+}
+
+// isFit reports whether a workload's health is no reason to leave it out of a share.
+func (r *round) isFit(w *Workload) bool { return r.needsFix(w) || r.ailment(w, anyPod) == "" }
+
+// noteHealth keeps the list of unhealthy workloads true for one that gets the candidate.
+func (r *round) noteHealth(w *Workload) {
+	isListed := r.change.Unhealthy.has(w.ID)
 	switch {
-	case pod.Trouble != "":
-		return "pod " + pod.Name + ": " + pod.Trouble
-	case w.Serves && !pod.Ready:
-		return "pod " + pod.Name + " is not ready"
-	case r.now.Sub(pod.Crashed) < crashMemory:
-		return "pod " + pod.Name + " keeps crashing"
-	}
-	return ""
-}
-
-// isUnchanged reports whether a workload that was let through is as it was when its health was noted.
-func (r *round) isUnchanged(w *Workload) bool {
-	flight := r.change.flight(w.ID)
-	if flight != nil {
-		return flight.Spec == w.Spec
-	}
-	noted := r.change.admitted(w.Position)
-	return w.HasTemplate && w.Changed.Before(noted.Truncate(time.Second))
-}
-
-func (r *round) hasCandidate(pod Pod) bool {
-	if r.entry.Unconfirmed {
-		// The two revisions may be the same text.
-		return !pod.LacksCandidate && r.isRecent(pod)
-	}
-	return pod.LacksStable && !pod.LacksCandidate
-}
-
-// isRecent reports whether a pod was made since the threshold first opened. The API server counts whole seconds.
-func (r *round) isRecent(pod Pod) bool {
-	return !r.change.Opened.IsZero() && !pod.Created.Before(r.change.Opened.Truncate(time.Second))
-}
-
-// answersForAll reports whether whatever goes wrong with a workload's candidate pods is the candidate's fault.
-func (r *round) answersForAll(w *Workload) bool {
-	brokenAnyway := w.hasPod(func(pod Pod) bool { return pod.Trouble != "" && !r.hasCandidate(pod) })
-	return w.Serves && r.isUnchanged(w) && !brokenAnyway
-}
-
-// failure says how the candidate has broken a workload that was let through, or returns "".
-func (r *round) failure(w *Workload) string {
-	answersForAll := r.answersForAll(w)
-	for _, pod := range w.Pods {
-		if !r.hasCandidate(pod) {
-			continue
-		}
-		overdue := !pod.Ready && r.isPast(pod.Since.Add(r.timeout()))
-		switch {
-		case pod.AddedTrouble != "":
-			return "pod " + pod.Name + ": " + pod.AddedTrouble
-		case pod.Trouble != "" && answersForAll:
-			return "pod " + pod.Name + ": " + pod.Trouble
-		case overdue && pod.AddedUnready != "" && pod.Trouble == "":
-			return fmt.Sprintf("pod %s: container %s was not ready within %s", pod.Name, pod.AddedUnready, r.timeout())
-		case overdue && answersForAll && r.change.flight(w.ID) == nil:
-			return fmt.Sprintf("pod %s was not ready within %s", pod.Name, r.timeout())
+	case r.run.Suspects[w.ID].Stage == StageExcused || r.run.flight(w.ID) != nil:
+	case r.needsFix(w) || (isListed && r.isSteady(w)):
+		delete(r.change.Unhealthy, w.ID)
+	case !isListed && r.isConcerned(w) && !r.isUnproven(w):
+		if ailment := r.ailment(w, lacksCandidate); ailment != "" {
+			r.change.Unhealthy.add(w.ID, ailment)
 		}
 	}
-	trial := w.Trial
-	noted := r.change.admitted(w.Position)
-	isRefused := trial != nil && trial.Result == Refused && trial.Generation == w.Generation && !trial.At.Before(noted.Add(Settling))
-	if isRefused && w.Affected && r.isUnchanged(w) {
+}
+
+// isSteady reports whether a workload is healthy, has all of its pods, and is in no update.
+func (r *round) isSteady(w *Workload) bool {
+	isStarting := w.Serves && w.hasLivePod(func(pod *Pod) bool { return pod.State == PodUnready })
+	return (w.Settled || !w.Restartable) && !isStarting && r.ailment(w, anyPod) == ""
+}
+
+// awaitHealth gives a workload that is due, and is only scaling or updating, a moment to settle.
+func (r *round) awaitHealth(w *Workload) (obstacle string) {
+	const unsettled = "it lacks pods, or is in the middle of an update"
+	trial := r.trial(w, trialLife)
+	switch {
+	case trial.isObstacle():
+		r.awaitObstacle(w, trial)
 		return trial.Message
+	case trial != nil && r.now.Sub(r.heard(w)) > r.grace() && !r.isUndecided(w, r.now):
+		r.change.Unhealthy.add(w.ID, unsettled)
 	}
-	return ""
+	return unsettled
 }
-
-// counts reports whether a workload has the candidate's attention: it was let through, and has not been set aside.
-func (r *round) counts(w *Workload) bool {
-	return w.Position < r.change.Threshold() && !r.entry.Unhealthy.has(w.ID) && !r.entry.Failed.has(w.ID)
-}
-
-func (r *round) fail(w *Workload, reason string) {
-	r.entry.Failed.add(w.ID, reason)
-	r.warn(w, "WorkloadFailed", reason)
-	if r.change.flight(w.ID) != nil {
-		r.decision.Outcomes = append(r.decision.Outcomes, Failed)
-	}
-}
-
-func (r *round) noteFailures() {
-	for _, w := range r.fleet.Workloads {
-		if !r.counts(w) {
-			continue
-		}
-		reason := r.failure(w)
-		if reason != "" && len(r.entry.Failed) < r.change.Plan.MaxFailures+maxListedFailures {
-			r.fail(w, reason)
-		}
-	}
-}
-
-// maxListedFailures keeps the record small when a whole step breaks at once. A rollback finds the others by their pods.
-const maxListedFailures = 200

@@ -24,24 +24,32 @@ const (
 	Everything Position = 2 * notFirst
 )
 
-// Order gives workloads their positions.
-type Order struct{ first labels.Selector }
+// hash is the part of a position that does not depend on first.
+func (p Position) hash() Position { return p % notFirst }
 
-// Order returns the order of a plan that loaded, or that Read accepted.
-func (p Plan) Order() Order {
-	first, err := metav1.LabelSelectorAsSelector(p.First)
-	if err != nil {
-		first = labels.Nothing()
+// Order gives workloads their positions.
+type Order struct{ first []labels.Selector }
+
+// Order returns the order of a run. Its selectors are from templates that loaded, or from a record that Read accepted.
+func (r *Run) Order() Order {
+	var order Order
+	for _, written := range r.First {
+		selector, err := metav1.LabelSelectorAsSelector(&written)
+		if err == nil {
+			order.first = append(order.first, selector)
+		}
 	}
-	return Order{first}
+	return order
 }
 
 // Position places the workload that a template sees as .Workload.
 func (o Order) Position(namespace templates.Namespace, workload templates.Workload) Position {
 	sum := sha256.Sum256([]byte(namespace.Name + "/" + workload.Kind + "/" + workload.Name))
 	position := Position(binary.BigEndian.Uint64(sum[:]) >> (64 - hashBits))
-	if o.first.Matches(labels.Set(namespace.Labels)) {
-		return position
+	for _, selector := range o.first {
+		if selector.Matches(labels.Set(namespace.Labels)) {
+			return position
+		}
 	}
 	return notFirst + position
 }

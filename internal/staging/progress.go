@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"maps"
 	"slices"
-	"strings"
 )
 
 // Progress is what `injector rollout status` says of a template.
@@ -21,63 +20,79 @@ type Progress struct {
 	// Busy means that the controller has more to do without anyone's help.
 	Busy       bool     `json:"busy"`
 	Restarting []string `json:"restarting,omitempty"`
-	Failed     Notes    `json:"failed,omitempty"`
-	Unhealthy  Notes    `json:"unhealthy,omitempty"`
-	GivenUp    Notes    `json:"givenUp,omitempty"`
+	// Together names the other templates of its change.
+	Together []string `json:"together,omitempty"`
+	Findings
 }
 
-// Report describes each template that is written or recorded. The record may be nil.
+// IsSuccess reports whether the template is stable, and no workload has failed or was given up on the way.
+func (p Progress) IsSuccess() bool { return p.Phase == Stable && len(p.Failed)+len(p.GivenUp) == 0 }
+
+const (
+	reasonNoRoom   = "the edit is not staged, since the record has no room for it: a ConfigMap holds 700 KiB of compressed templates"
+	reasonWentLive = "its rollout was taken away, so a text that had not been staged went live at once"
+)
+
+// Report describes each template that is written, or whose removal has more to say. The record may be nil.
 func Report(record *Record, texts Texts) []Progress {
-	entries := map[string]*Entry{}
-	for name := range texts.Templates {
-		entries[name] = &Entry{Phase: Stable}
-	}
-	if record != nil {
-		maps.Copy(entries, record.Templates)
-	}
+	record = cmp.Or(record, &Record{})
+	names := slices.AppendSeq(record.Names(), maps.Keys(texts.Templates))
+	slices.Sort(names)
 	all := []Progress{}
-	for _, name := range slices.Sorted(maps.Keys(entries)) {
+	for _, name := range slices.Compact(names) {
 		text, isWritten := texts.Templates[name]
-		if isWritten || entries[name].Change != nil {
-			all = append(all, entries[name].progress(name, text, isWritten))
+		p := record.Progress(name)
+		p.Staged = p.Staged || text.Plan != nil
+		switch {
+		case record.HasUnseenEdit(name, texts):
+			p.Reason, p.Busy = "the controller has not taken up the latest edit yet", true
+			if p.Phase == Stable || p.Percent == 0 {
+				p.Phase, p.Percent = Waiting, 0
+			}
+		case !isWritten && p.Phase == Stable && p.isEmpty():
+			continue
+		case isWritten && text.Revision == nil:
+			p.Reason = clauses("its text does not load, so that edit reaches no pod", p.Reason)
+		case p.Busy && p.Reason == "": // A subcommand leaves no reason, and the controller's next round gives one.
+			p.Reason = "the controller has not acted on it yet; injector doctor says whether one is running"
+		case !p.Staged && p.Reason == "":
+			p.Reason = "it has no rollout, so its edits are live at once"
 		}
+		all = append(all, p)
 	}
 	return all
 }
 
-// HasUnseenEdit reports whether the controller has yet to take up the text of a template with rollout.
+// HasUnseenEdit reports whether the controller has yet to take up the text or the removal of a template with rollout.
 func (r *Record) HasUnseenEdit(name string, texts Texts) bool {
-	return cmp.Or(r.Templates[name], &Entry{}).lagsBehind(texts.Templates[name])
-}
-
-func (e *Entry) lagsBehind(text Text) bool {
-	return text.Plan != nil && !e.Latest().same(text.Revision) && e.Reason != reasonTooLarge
-}
-
-func (e *Entry) progress(name string, text Text, isWritten bool) Progress {
-	p := Progress{
-		Template: name, Phase: e.Phase, Percent: e.Percent(), Reason: e.Reason, Staged: e.Plan != nil || text.Plan != nil,
-		Busy:   (e.Change != nil && e.Phase != Paused) || (e.Phase == Waiting && e.Reason != reasonTooLarge),
-		Failed: e.Failed, Unhealthy: e.Unhealthy, GivenUp: e.GivenUp,
+	entry := cmp.Or(r.Templates[name], &Entry{})
+	text, isWritten := texts.Templates[name]
+	if !isWritten {
+		return entry.Plan != nil && entry.Latest() != nil
 	}
-	if e.Change != nil {
-		p.Updated, p.Affected = e.Change.Updated, e.Change.Affected
-		for _, flight := range e.Change.InFlight {
-			p.Restarting = append(p.Restarting, flight.Workload)
-		}
+	return text.Plan != nil && !entry.Latest().same(text.Revision) && !entry.NoRoom
+}
+
+// Progress describes a template by the record alone.
+func (r *Record) Progress(name string) Progress {
+	entry := cmp.Or(r.Templates[name], &Entry{})
+	change := cmp.Or(r.ChangeOf(name), &Change{Phase: Stable})
+	p := Progress{
+		Template: name, Phase: change.Phase, Percent: change.Percent(), Reason: change.Reason, Staged: entry.Plan != nil,
+		Busy:     change.Phase == Waiting || (change.Run != nil && change.Phase != Paused),
+		Together: slices.DeleteFunc(slices.Clone(change.Templates), func(other string) bool { return other == name }),
+		Findings: change.Findings,
 	}
 	switch {
-	case e.lagsBehind(text):
-		p.Reason, p.Busy = "the controller has not taken up the latest edit yet", true
-		if e.Change.Threshold() == 0 {
-			p.Phase, p.Percent = Waiting, 0
+	case change.Run != nil:
+		p.Updated, p.Affected = change.Run.Updated, change.Run.Affected
+		for _, flight := range change.Run.InFlight {
+			p.Restarting = append(p.Restarting, flight.Workload)
 		}
-	case isWritten && text.Revision == nil:
-		p.Reason = strings.TrimSuffix("its text does not load, so that edit reaches no pod; "+p.Reason, "; ")
-	case p.Busy && p.Reason == "": // A subcommand leaves no reason, and the controller's next round gives one.
-		p.Reason = "the controller has not acted on it yet; injector doctor says whether one is running"
-	case !p.Staged && p.Reason == "":
-		p.Reason = "it has no rollout, so its edits are live at once"
+	case entry.NoRoom:
+		p.Phase, p.Percent, p.Reason = Waiting, 0, reasonNoRoom
+	case entry.WentLive:
+		p.Reason = reasonWentLive
 	}
 	return p
 }

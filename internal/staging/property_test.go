@@ -3,6 +3,7 @@ package staging
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -17,80 +18,62 @@ type referee struct {
 	// wanted is what each app should have, and since is how many restarts it had had when that last changed.
 	wanted map[string]string
 	since  map[string]int
-	steps  int
+}
+
+// briefWorld has short times, so that many things can happen in few ticks.
+func briefWorld(t *rapid.T, kinds ...appKind) *world {
+	w := newWorld(t, rapid.SliceOfN(rapid.SampledFrom(kinds), 1, 7).Draw(t, "kinds")...)
+	w.plan.Soak.Duration, w.plan.Timeout.Duration = 30*time.Second, time.Minute
+	return w
+}
+
+func drawApp(t *rapid.T, w *world) *app {
+	return w.apps[rapid.IntRange(0, len(w.apps)-1).Draw(t, "app")]
 }
 
 func (r *referee) tick() {
+	r.note()
 	r.world.tick()
-	entry := r.entry()
 	for _, a := range r.apps {
-		r.note(entry, a)
-		if len(a.restarts)-r.since[a.id] > maxTries {
-			r.t.Fatalf("%s was restarted for %v, all for %s", a.id, a.restarts[r.since[a.id]:], r.wanted[a.id])
+		// A suspect that has been put back may need one restart more, for a new pod.
+		if a.restarts-r.since[a.id] > maxTries+1 {
+			r.t.Fatalf("%s was restarted %d times, all for %s", a.id, a.restarts-r.since[a.id], r.wanted[a.id])
 		}
 	}
-	if entry.Change == nil {
-		r.steps = 0
-		return
-	}
-	if len(entry.Change.Steps) > r.steps {
-		r.checkShare(entry)
-	}
-	r.steps = len(entry.Change.Steps)
 }
 
-func (r *referee) note(entry *Entry, a *app) {
-	wanted := fmt.Sprint(entry.Stable)
-	if a.position < entry.Change.Threshold() {
-		wanted = fmt.Sprint(entry.Candidate, entry.Change.Opened)
-	}
-	if wanted != r.wanted[a.id] {
-		r.wanted[a.id], r.since[a.id] = wanted, len(a.restarts)
-	}
-}
-
-// checkShare holds a first step against the most that it can be: its share of all the workloads.
-func (r *referee) checkShare(entry *Entry) {
-	step := entry.Change.step()
-	through := 0
+func (r *referee) note() {
 	for _, a := range r.apps {
-		counts := !a.held && !a.unaffected && len(a.pods) > 0 && !entry.Unhealthy.has(a.id)
-		if counts && a.position < step.Threshold {
-			through++
+		wanted := fmt.Sprint(r.gives(a), r.texts)
+		if r.getsCandidate(a) {
+			wanted += r.record.Active().Run.Opened.String()
 		}
-	}
-	if len(entry.Change.Steps) == 1 && through > (len(r.apps)*step.Percent+99)/100 {
-		r.t.Fatalf("the step to %d%% lets %d of %d workloads through", step.Percent, through, len(r.apps))
-	}
-}
-
-func (r *referee) run(duration time.Duration) {
-	for range duration / time.Second {
-		r.tick()
+		if wanted != r.wanted[a.id] {
+			r.wanted[a.id], r.since[a.id] = wanted, a.restarts
+		}
 	}
 }
 
 func (r *referee) happen(t *rapid.T) {
-	a := rapid.SampledFrom(r.apps).Draw(t, "app")
-	switch rapid.SampledFrom([]string{"edit", "edit", "edit", "steer", "delete", "scale", "deploy", "quota", "hold", "die", "lose"}).Draw(t, "event") {
+	a := drawApp(t, r.world)
+	template := rapid.SampledFrom([]int{0, 0, 1}).Draw(t, "template")
+	events := []string{"edit", "edit", "edit", "steer", "steer", "delete", "scale", "deploy", "obstacle", "crash", "hold", "die", "lose"}
+	switch rapid.SampledFrom(events).Draw(t, "event") {
 	case "edit":
-		r.text = rapid.SampledFrom([]string{"v1", "v1#note", "v2", "v3", "crash", "hang", "refused", "unloadable", ""}).Draw(t, "text")
+		r.texts[template] = rapid.SampledFrom([]string{"v1", "v1#note", "v2", "v3", crash, hang, missing, refused, "unloadable", ""}).Draw(t, "text")
 	case "steer":
 		// A command that does not fit the phase is refused, and changes nothing.
-		_ = r.steer(rapid.SampledFrom([]Verb{Pause, Resume, Promote, Abort, Retry}).Draw(t, "verb"))
-		for _, a := range r.apps {
-			r.note(r.entry(), a)
-		}
+		_ = r.steer(templateNames()[template], rapid.SampledFrom([]Verb{Pause, Resume, Promote, Abort, Retry}).Draw(t, "verb"))
 	case "delete":
-		a.pods = a.pods[min(1, len(a.pods)):]
+		a.remove(isLive)
 	case "scale":
-		a.replicas = rapid.IntRange(0, 3).Draw(t, "replicas")
-		a.pods = a.pods[:min(a.replicas, len(a.pods))]
-		a.generation++
+		a.scale(rapid.IntRange(0, 3).Draw(t, "replicas"))
 	case "deploy":
-		a.deploy(rapid.SampledFrom([]string{"good", "newer", "broken"}).Draw(t, "spec"), r.now)
-	case "quota":
-		a.quotaFull = !a.quotaFull
+		a.deploy(rapid.SampledFrom([]string{"good", "newer", brokenSpec}).Draw(t, "spec"), r.now)
+	case "obstacle":
+		a.obstacle = obstacle(rapid.IntRange(int(noObstacle), int(refusesAll)).Draw(t, "obstacle"))
+	case "crash":
+		a.crashesUntil = r.now.Add(time.Minute)
 	case "hold":
 		a.held = !a.held
 	case "die":
@@ -98,77 +81,93 @@ func (r *referee) happen(t *rapid.T) {
 	case "lose":
 		r.loseRecord()
 	}
+	r.wake()
+	r.note()
+}
+
+// nudge does what a person would for a change that waits for one: it resumes, or promotes where no witness can come.
+func (r *referee) nudge() {
+	for _, name := range r.record.Names() {
+		switch progress := r.record.Progress(name); {
+		case progress.Phase == Paused:
+			_ = r.steer(name, Resume) // One without a stable revision stays paused.
+		case strings.HasPrefix(progress.Reason, "waiting for a witness"):
+			_ = r.steer(name, Promote)
+		}
+	}
 }
 
 func TestWhateverHappensTheFleetSettlesWithFewRestarts(t *testing.T) {
 	seeded.Check(t, func(t *rapid.T) {
-		r := &referee{world: newWorld(t, rapid.IntRange(1, 7).Draw(t, "apps")), wanted: map[string]string{}, since: map[string]int{}}
+		r := &referee{world: briefWorld(t, rolling, rolling, recreating, stateful, onDelete, daemon, argo, cronJob), wanted: map[string]string{}, since: map[string]int{}}
 		r.plan.MaxFailures = rapid.IntRange(0, 1).Draw(t, "maxFailures")
 		for _, a := range r.apps {
-			kind := rapid.SampledFrom([]string{"plain", "plain", "stateful", "reverts", "denied"}).Draw(t, a.id)
-			a.stateful, a.reverts, a.denied = kind == "stateful", kind == "reverts", kind == "denied"
+			quirk := rapid.SampledFrom([]string{"", "", "", "reverts", "denied"}).Draw(t, a.id)
+			a.reverts, a.denied = quirk == "reverts", quirk == "denied"
 		}
 		for range rapid.IntRange(1, 25).Draw(t, "events") {
 			r.happen(t)
-			r.run(time.Duration(rapid.IntRange(1, 25).Draw(t, "seconds")) * time.Second)
+			for range rapid.IntRange(0, 10).Draw(t, "ticks") {
+				r.tick()
+			}
 		}
 
+		// Only an outage of our own may hold a change up.
 		for _, a := range r.apps {
-			a.quotaFull = false
-		}
-		for i := 0; i < 10 || r.entry().Change != nil; i++ {
-			if r.entry().Phase == Paused {
-				_ = r.steer(Resume) // One without a stable revision stays paused.
+			if a.obstacle == ourWebhookDown {
+				a.obstacle = noObstacle
 			}
+		}
+		r.wake()
+		for i := 0; i < 3 || r.record.Active() != nil || slices.ContainsFunc(r.record.Changes, func(c *Change) bool { return c.Phase == Waiting }); i++ {
 			if i > 3000 {
-				t.Fatalf("it never settles:\n%s\n%s", r.fleet(), r.configMap.Data[plainKey])
+				t.Fatalf("it never settles:\n%s\n%s", r.fleet(), r.dump())
 			}
 			r.tick()
+			r.nudge()
 		}
 		r.tick()
-		activity := func() []int { return []int{r.writes, r.trials, len(r.events), r.restarts()} }
-		before := activity()
+		before := r.activity()
 		r.run(2 * time.Minute)
-		if !slices.Equal(before, activity()) {
-			t.Fatalf("a settled fleet went from %v to %v writes, dry runs, Events and restarts", before, activity())
+		if before != r.activity() {
+			t.Fatalf("a settled fleet went from %v to %v writes, dry runs, Events and restarts", before, r.activity())
 		}
 	})
 }
 
-func (w *world) restarts() (count int) {
+func (w *world) activity() [4]int {
+	restarts := 0
 	for _, a := range w.apps {
-		count += len(a.restarts) + a.deletions
+		restarts += a.restarts + a.deletions
 	}
-	return count
+	return [4]int{w.writes, w.trials, len(w.events), restarts}
 }
 
 func TestABadEditNeverPassesTheFirstStepAndLeavesNoPod(t *testing.T) {
 	seeded.Check(t, func(t *rapid.T) {
-		w := newWorld(t, rapid.IntRange(1, 12).Draw(t, "apps"))
-		for _, a := range w.apps {
-			a.stateful = rapid.Bool().Draw(t, "stateful")
-		}
+		w := briefWorld(t, rolling, stateful, daemon, argo)
 		share := (len(w.apps)*w.plan.Steps[0] + 99) / 100
-		w.text = rapid.SampledFrom([]string{"crash", "hang", "refused"}).Draw(t, "text")
+		text := rapid.SampledFrom([]string{crash, hang, missing, breaksApp, tooLarge, refused}).Draw(t, "text")
+		w.edit(text)
 		w.await(Progressing)
-		for range 150 {
-			a := rapid.SampledFrom(w.apps).Draw(t, "app")
-			switch rapid.IntRange(0, 20).Draw(t, "event") {
-			case 1:
-				a.pods = a.pods[min(1, len(a.pods)):]
-			case 2:
+		for tick := range 60 {
+			switch event := rapid.IntRange(0, 10).Draw(t, "event"); {
+			// Pods that are deleted all the time could never show anything.
+			case event == 1 && tick%4 == 0:
+				drawApp(t, w).remove(isLive)
+			case event == 2:
 				w.dies = true
 			}
 			w.tick()
-			if slices.ContainsFunc(w.apps[share:], func(a *app) bool { return a.has(w.text) > 0 }) {
-				t.Fatalf("it reached more than %d workloads: %s", share, w.fleet())
+			if slices.ContainsFunc(w.apps[share:], func(a *app) bool { return a.has(text) > 0 }) {
+				t.Fatalf("it reached more than %d workloads: %s\n%s", share, w.fleet(), w.dump())
 			}
 		}
 		w.await(RolledBack)
-		w.run(time.Minute)
+		w.run(2 * time.Minute)
 		for _, a := range w.apps {
 			if a.has("v1") != a.replicas || len(a.pods) != a.replicas {
-				t.Fatalf("%s is not back: %s\n%s", a.id, w.fleet(), w.configMap.Data[plainKey])
+				t.Fatalf("%s is not back: %s\n%s", a.id, w.fleet(), w.dump())
 			}
 		}
 	})

@@ -1,133 +1,149 @@
 package staging
 
-import "time"
+import (
+	"slices"
 
-// A rollback begins when the threshold has gone to zero. An unfinished restart has
-// its annotation put back, which replaces only the pods that it made. What still
-// has candidate pods is restarted: broken workloads at once, the others a few at a
-// time. A StatefulSet would wait for its unready pod for ever, so that is deleted.
+	"github.com/injector/injector/internal/drift"
+)
 
+// Candidate pods are taken out of one workload when it becomes an exception, and out of all when the
+// threshold goes to zero. The way is the same. An unfinished restart has its annotation put back,
+// which replaces only the pods that it made (see flights.go). An unready pod that its controller
+// would wait for is deleted. What still has candidate pods is restarted.
+
+// undo restores the broken workloads at once, and in a rollback the others a few at a time.
 func (r *round) undo() {
-	if r.now.Before(r.settled()) {
-		r.say("taking back the earlier candidate")
-		return
-	}
-	r.putBack()
+	r.forgetGone()
 	r.followFlights()
-
-	done := len(r.change.InFlight) == 0
+	// A change that gives way to another leaves its healthy pods for later.
+	overtaker := r.overtaker()
+	isBusy := r.now.Before(r.run.Switched.Add(Settling))
 	room := r.room()
 	for _, w := range r.fleet.Workloads {
-		isDue := w.Restartable && !r.entry.GivenUp.has(w.ID) && w.hasPod(func(pod Pod) bool { return r.mustUndo(w, pod) })
-		if isDue && r.undoWorkload(w, &room) {
-			done = false
+		switch {
+		case !w.hasLivePod(r.isOfChange) || r.change.GivenUp.has(w.ID):
+		case r.isBroken(w):
+			isBusy = r.restore(w) || isBusy
+		case r.run.Undo == UndoAll && overtaker == nil && w.Restartable && r.run.flight(w.ID) == nil:
+			isBusy = true
+			if room > 0 && r.restore(w) && !r.knownTrial(w).isObstacle() {
+				room--
+			}
 		}
 	}
-	if done {
+	switch {
+	case isBusy || len(r.run.InFlight) > 0:
+		r.say("taking back the earlier candidate")
+	case overtaker != nil:
+		r.record.giveTurn(overtaker)
+		if r.change.Phase == Progressing {
+			r.change.Phase = Waiting
+		}
+	default:
 		r.finishUndo()
 	}
 }
 
-// putBack turns each restart for the candidate that has not finished into its opposite.
-func (r *round) putBack() {
-	var kept []Flight
-	for _, flight := range r.change.InFlight {
-		w := r.byID[flight.Workload]
-		if flight.Purpose != ToCandidate {
-			kept = append(kept, flight)
-			continue
-		}
-		if w == nil {
-			continue
-		}
-		if !r.entry.Failed.has(w.ID) {
-			r.end(Abandoned)
-		}
-		hasOldPods := w.hasPod(func(pod Pod) bool { return pod.Stamp != flight.Stamp })
-		if w.Stamp == flight.Stamp && w.Spec == flight.Spec && (hasOldPods || !w.Settled) {
-			kept = append(kept, r.newFlight(w, ToPutBack, flight.Previous))
+// restoreExceptions reports whether any of them is still on its way back to the stable revision.
+func (r *round) restoreExceptions() (isBusy bool) {
+	for _, w := range r.fleet.Workloads {
+		if r.run.Suspects[w.ID].isException() && !r.isUnconfirmed && !r.change.GivenUp.has(w.ID) {
+			isBusy = r.restore(w) || isBusy
 		}
 	}
-	r.change.InFlight = kept
+	return isBusy
 }
 
 // isOfChange reports whether a pod has this candidate, or one that it replaced. The texts of
 // those are not kept, but only a pod made since the threshold first opened can have one.
-func (r *round) isOfChange(pod Pod) bool {
-	return pod.LacksStable && !r.change.Opened.IsZero() && (!pod.LacksCandidate || r.isRecent(pod))
+func (r *round) isOfChange(pod *Pod) bool {
+	return pod.lacksStable() && !r.run.Opened.IsZero() && (!pod.LacksCandidate || r.isRecent(pod))
 }
 
 func (r *round) isBroken(w *Workload) bool {
-	return r.entry.Failed.has(w.ID) || w.hasPod(func(pod Pod) bool { return !pod.Ready && r.isOfChange(pod) })
+	isAiling := func(pod *Pod) bool { return r.isOfChange(pod) && !r.isHealthy(pod) }
+	return r.run.Suspects[w.ID].isException() || r.change.Failed.has(w.ID) || w.hasLivePod(isAiling)
 }
 
-func (r *round) mustUndo(w *Workload, pod Pod) bool {
-	return r.isOfChange(pod) && (r.change.Undo == UndoAll || r.isBroken(w))
-}
-
-func (r *round) mustDelete(w *Workload, pod Pod) bool {
-	return r.change.Undo != "" && w.StatefulSet && !pod.Ready && r.isOfChange(pod)
-}
-
-// undoWorkload takes the candidate pods out of a workload, and reports whether that is still to be waited for.
-func (r *round) undoWorkload(w *Workload, room *int) (pending bool) {
-	flight := r.change.flight(w.ID)
-	isStuck := w.hasPod(func(pod Pod) bool { return r.mustDelete(w, pod) })
-	isBroken := r.isBroken(w)
-	switch {
-	case flight != nil && (!isStuck || !flight.isMade(w)):
+// restore takes the candidate pods out of a workload, and reports whether that is still to be waited for.
+func (r *round) restore(w *Workload) (isBusy bool) {
+	flight := r.run.flight(w.ID)
+	if flight != nil && !flight.isMade(w) {
 		return true
-	case flight == nil && !isStuck && r.wasUndone(w):
-		r.giveUp(w, "it has candidate pods though it was restarted after the rollback")
+	}
+	if r.deleteStuck(w, r.isOfChange) || flight != nil {
+		return true
+	}
+	needsNewPod := r.needsNewPod(w)
+	if !w.Restartable || (!w.hasLivePod(r.isOfChange) && !needsNewPod) {
 		return false
-	case !isBroken && *room <= 0:
-		return true
 	}
-
-	trial := r.freshTrial(w)
-	if !isBroken && (trial == nil || trial.Result == Passed) {
-		*room--
+	if !needsNewPod && r.wasRestored(w) {
+		r.giveUp(w, "it has candidate pods though it was restarted to get the stable revision")
+		return false
 	}
+	trial := r.trial(w, trialLife)
 	switch {
-	case trial != nil && trial.Result == Refused:
+	case trial == nil:
+	case trial.is(drift.TrialRefused):
 		r.giveUp(w, "even without the candidate "+trial.Message)
-	case !r.allowsRestart(w, ToStable, trial):
-	case isStuck:
-		r.deleteStuck(w)
+	case allows(trial, r.isBroken(w)):
+		r.takeOff(w, ToStable)
+		if suspect := r.run.Suspects[w.ID]; suspect.Stage == StageTesting {
+			suspect.Renewed = true
+			r.run.Suspects[w.ID] = suspect
+		}
 	default:
-		r.change.InFlight = append(r.change.InFlight, r.takeOff(w, ToStable, 1))
+		r.awaitObstacle(w, trial)
 	}
 	return true
 }
 
-// wasUndone reports whether a workload has been restarted since the rollback, and got its
-// candidate pods afterwards. To restart it again could go on for as long as a replica lags.
-func (r *round) wasUndone(w *Workload) bool {
-	isOld := func(pod Pod) bool { return r.isOfChange(pod) && pod.Created.Before(r.settled()) }
-	return !w.hasPod(isOld) && !w.Restarted.Before(r.settled().Truncate(time.Second))
+// needsNewPod reports whether a suspect has come to rest with no pod that could show its recovery.
+func (r *round) needsNewPod(w *Workload) bool {
+	suspect := r.run.Suspects[w.ID]
+	isWaiting := suspect.Stage == StageTesting && suspect.Cause.isPull() && !suspect.Renewed
+	return isWaiting && !w.hasPod(func(pod *Pod) bool { return r.showsRecovery(w, pod, suspect) }) && (w.Settled || !w.Sticks)
 }
 
-func (r *round) deleteStuck(w *Workload) {
-	for _, pod := range w.Pods {
-		if r.mustDelete(w, pod) {
-			r.decision.Deletions = append(r.decision.Deletions, Deletion{Workload: w.ID, Pod: pod.Name, UID: pod.UID})
-		}
-	}
+// wasRestored reports whether a workload has been restarted since it gets the stable revision, and got
+// its candidate pods afterwards. To restart it again could go on for as long as a replica lags.
+func (r *round) wasRestored(w *Workload) bool {
+	isOld := func(pod *Pod) bool { return r.isOfChange(pod) && pod.Created.Before(r.heard(w)) }
+	return !w.hasLivePod(isOld) && madeSince(w.Restarted, r.heard(w))
 }
 
 func (r *round) finishUndo() {
-	entry := r.entry
-	switch {
-	case entry.Candidate == nil && entry.Stable == nil:
-		delete(r.decision.Record.Templates, r.name)
-	case entry.Candidate == nil:
-		entry.Failed = nil
-		entry.accept(r.describeLeft())
-	case entry.Phase == RolledBack:
-		entry.Change = nil
-	default:
-		r.change.Undo = ""
-		entry.Failed, entry.GivenUp = nil, nil
-		r.say("noting the health of the workloads")
+	hasEdits := len(r.record.edited(r.change)) > 0
+	if hasEdits && r.change.Phase != RolledBack {
+		r.run.Undo, r.run.Blocked, r.change.Findings = "", nil, Findings{}
+		r.say(reasonBeginning)
+		return
 	}
+	var left, broken string
+	if r.run.Undo == UndoAll {
+		left = r.noteOutdated("the candidate", func(_ *Workload, pod *Pod) bool { return r.isOfChange(pod) })
+	}
+	if pods := r.unreadyPodsLeft(); len(pods) > 0 {
+		broken = "delete these unready pods of the candidate: " + nameSome(pods)
+	}
+	if hasEdits {
+		r.change.Run, r.change.Reason = nil, clauses(r.change.Reason, left, broken)
+		return
+	}
+	r.change.Failed = nil
+	r.record.finish(r.change, clauses(left, broken))
+}
+
+func (r *round) unreadyPodsLeft() []string {
+	var names []string
+	for _, w := range r.fleet.Workloads {
+		for i := range w.Pods {
+			if pod := &w.Pods[i]; pod.State == PodUnready && r.isOfChange(pod) {
+				names = append(names, pod.Name+" of "+w.ID)
+			}
+		}
+	}
+	slices.Sort(names)
+	return names
 }

@@ -16,71 +16,119 @@ type Served struct {
 	// Complete is false if a template must be served, and has no version that loads.
 	Complete bool
 
-	candidates map[string]*templates.Template
-	// staged is the template whose candidate some pods get or have just got, and candidate is Stable with it.
-	staged    string
+	// edits has the two revisions of each template that has a staged edit.
+	edits map[string]pair
+	// together has the templates of each such template's change.
+	together map[string][]string
+
+	// active names the templates whose candidate some pods get or have just got, and candidate is Stable with those.
+	active    []string
 	candidate *templates.Set
-	// retired is Stable with the candidate that this one replaced.
-	retired   *templates.Set
-	order     Order
-	threshold Position
-	hashes    hashes
+	// retired is the set that candidate has replaced.
+	retired    *templates.Set
+	order      Order
+	threshold  Position
+	exceptions []Position
+	hashes     hashes
 }
 
+// A pair is a template's two revisions. A new template has no stable one, and a removal no candidate.
+type pair struct{ stable, candidate *templates.Template }
+
 func (s *Served) open(record *Record) {
-	name, entry := record.Active()
-	if entry == nil {
+	for _, change := range record.Changes {
+		for _, name := range change.Templates {
+			s.together[name] = change.Templates
+		}
+	}
+	change := record.Active()
+	if change == nil {
 		return
 	}
-	s.staged = name
-	if s.candidates[name] != nil {
-		s.candidate = s.With(name)
-		s.order, s.threshold = entry.Change.Plan.Order(), entry.Change.Threshold()
+	s.active = change.Templates
+	if slices.ContainsFunc(s.active, s.hasEdit) {
+		_, s.candidate = s.Revisions(s.active)
+		s.order, s.threshold, s.exceptions = change.Run.Order(), change.Run.Threshold(), change.Run.Exceptions()
 	}
+}
+
+func (s *Served) hasEdit(name string) bool {
+	_, found := s.edits[name]
+	return found
 }
 
 // succeed keeps the candidate that an edit has replaced, for the second call about a pod that got it.
 func (s *Served) succeed(last *Served) {
-	if last == nil || s.staged == "" || last.staged != s.staged {
+	if last == nil || !overlaps(s.active, last.active) {
 		return
 	}
-	replaced := last.candidate.Get(s.staged)
-	if replaced == nil || replaced == s.candidates[s.staged] {
-		replaced = last.retired.Get(s.staged)
+	replaced := last.candidate
+	isReplaced := func(name string) bool { return last.edits[name].candidate != s.edits[name].candidate }
+	if replaced == nil || !slices.ContainsFunc(s.active, isReplaced) {
+		replaced = last.retired
 	}
 	if replaced != nil {
-		s.retired = templates.NewSet(append(s.Stable.All(), replaced)...)
+		s.retired = s.with(s.active, replaced.Get)
 	}
 }
 
-// With returns the stable templates, but for one that is its candidate if it has any.
+// with returns Stable, but for some templates that are given by a function, which may return nil.
+func (s *Served) with(names []string, template func(name string) *templates.Template) *templates.Set {
+	all := slices.DeleteFunc(s.Stable.All(), func(t *templates.Template) bool { return slices.Contains(names, t.Name) })
+	for _, name := range names {
+		if t := template(name); t != nil {
+			all = append(all, t)
+		}
+	}
+	return templates.NewSet(all...)
+}
+
+// Revisions returns the stable templates without the edits of some of them, and with those edits.
+func (s *Served) Revisions(names []string) (stable, candidate *templates.Set) {
+	edited := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !s.hasEdit(name) })
+	stable = s.with(edited, func(name string) *templates.Template { return s.edits[name].stable })
+	candidate = s.with(edited, func(name string) *templates.Template { return s.edits[name].candidate })
+	return stable, candidate
+}
+
+// With returns the stable templates, with the edits of the change that one template is in.
 func (s *Served) With(name string) *templates.Set {
-	if s.candidates[name] == nil {
-		return s.Stable
-	}
-	return templates.NewSet(append(s.Stable.All(), s.candidates[name])...)
+	_, candidate := s.Revisions(s.together[name])
+	return candidate
 }
 
-// Candidates returns the names of the templates that have a candidate, in order.
-func (s *Served) Candidates() []string { return slices.Sorted(maps.Keys(s.candidates)) }
+// Candidates returns the names of the templates that have a staged edit, in order.
+func (s *Served) Candidates() []string { return slices.Sorted(maps.Keys(s.edits)) }
 
 // ReadsServiceAccount reports whether any revision that a pod may get reads its account.
 func (s *Served) ReadsServiceAccount() bool {
 	return s.Stable.ReadsServiceAccount() || s.candidate.ReadsServiceAccount()
 }
 
-func (s *Served) getsCandidate(namespace templates.Namespace, workload templates.Workload) bool {
-	return s.threshold > 0 && s.order.Position(namespace, workload) < s.threshold
+// place says whether a workload stands before the threshold, and if so whether it is an exception.
+func (s *Served) place(namespace templates.Namespace, workload templates.Workload) (isThrough, isException bool) {
+	if s.threshold == 0 {
+		return false, false
+	}
+	position := s.order.Position(namespace, workload)
+	_, isException = slices.BinarySearch(s.exceptions, position.hash())
+	return position < s.threshold, isException
 }
 
-// RevisionsOf says of each template that has a candidate whether a workload gets "stable" or "candidate".
+func (s *Served) getsCandidate(namespace templates.Namespace, workload templates.Workload) bool {
+	isThrough, isException := s.place(namespace, workload)
+	return isThrough && !isException
+}
+
+// RevisionsOf says of each template that has a staged edit whether a workload gets "stable" or "candidate".
 func (s *Served) RevisionsOf(namespace templates.Namespace, workload templates.Workload) map[string]string {
 	revisions := map[string]string{}
-	for name := range s.candidates {
+	getsCandidate := s.getsCandidate(namespace, workload)
+	for name := range s.edits {
 		revisions[name] = "stable"
-	}
-	if s.getsCandidate(namespace, workload) {
-		revisions[s.staged] = "candidate"
+		if getsCandidate && slices.Contains(s.active, name) {
+			revisions[name] = "candidate"
+		}
 	}
 	return revisions
 }
@@ -96,12 +144,17 @@ func (s *Served) SetFor(namespace templates.Namespace, workload templates.Worklo
 // For returns the templates for a request, and any others that a final pod may have instead.
 // An object that is no pod has no health to watch, so it gets a revision once that is stable.
 func (s *Served) For(ctx context.Context, injector inject.Injector, req inject.Request) (given, alsoValid *templates.Set) {
-	if s.staged == "" || !req.IsPod() {
+	if len(s.active) == 0 || !req.IsPod() {
 		return s.Stable, nil
 	}
-	given = s.SetFor(req.Namespace, req.Input(nil).Workload)
-	if given != s.Stable {
-		alsoValid = s.Stable
+	// Another replica may have given the pod the other revision, before it heard of the latest move.
+	switch isThrough, isException := s.place(req.Namespace, req.Input(nil).Workload); {
+	case !isThrough:
+		given = s.Stable
+	case isException:
+		given, alsoValid = s.Stable, s.candidate
+	default:
+		given, alsoValid = s.candidate, s.Stable
 	}
 	// The status is the pod's own word, so it has no say in what validation takes.
 	if req.AtAdmission {

@@ -2,8 +2,10 @@ package staging
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"pgregory.net/rapid"
 
@@ -42,11 +44,16 @@ func recordOf(stable, candidate string, threshold Position) *Record {
 		record.Files.Add([]byte(text))
 		return write(text).Texts().Templates["side"].Revision
 	}
-	entry := &Entry{Phase: Stable, Plan: &Plan{}, Stable: revision(stable), Candidate: revision(candidate)}
+	record.Templates = map[string]*Entry{"side": {Plan: &Plan{}, Stable: revision(stable), Candidate: revision(candidate)}}
 	if candidate != "" {
-		entry.Phase, entry.Change = Progressing, &Change{Steps: []Step{{Percent: 50, Threshold: threshold}}}
+		record.Changes = []*Change{{Templates: []string{"side"}, Phase: Progressing, Run: &Run{Steps: []Step{{Percent: 50, Threshold: threshold}}}}}
 	}
-	record.Templates = map[string]*Entry{"side": entry}
+	return record
+}
+
+// then returns a record after a change to it.
+func then(record *Record, change func(*Record)) *Record {
+	change(record)
 	return record
 }
 
@@ -100,6 +107,7 @@ func call(t *testing.T, served *Served, req inject.Request) string {
 func web() templates.Workload { return templates.Workload{Kind: "Deployment", Name: "web"} }
 
 func TestWhatIsServed(t *testing.T) {
+	removing := func(r *Record) { r.Templates["side"].Candidate, r.Templates["side"].Removing = nil, true }
 	for _, c := range []struct {
 		name, text string
 		record     *Record
@@ -114,7 +122,14 @@ func TestWhatIsServed(t *testing.T) {
 		{"a new template above the threshold", staged + sidecar("v1"), recordOf("", "v1", 0), ""},
 		{"a broken edit", broken, recordOf("v1", "", 0), "v1"},
 		{"a text without rollout", sidecar("v3"), recordOf("v1", "v2", Everything), "v3"},
-		{"a removal", "", recordOf("v1", "v2", Everything), ""},
+		{"a text that was rolled back, without rollout", sidecar("v2"), then(recordOf("v1", "v2", Everything), func(r *Record) { r.rollBack(r.Active(), "") }), "v1"},
+		{"a removal that the controller has not seen", "", recordOf("v1", "", 0), "v1"},
+		{"a removal above the threshold", "", then(recordOf("v1", "v2", 0), removing), "v1"},
+		{"a removal below it", "", then(recordOf("v1", "v2", Everything), removing), ""},
+		{"the removal of a template without rollout", "", then(recordOf("v1", "", 0), func(r *Record) { r.Templates["side"].Plan = nil }), ""},
+		{"an exception", staged + sidecar("v2"), then(recordOf("v1", "v2", Everything), func(r *Record) {
+			r.Active().Run.Suspects = map[string]Suspect{"": {Stage: StageTesting, Hash: Order{}.Position(templates.Namespace{Name: "shop"}, web()).hash()}}
+		}), "v1"},
 	} {
 		served := compose(t, new(Composer), c.text, c.record)
 		got := call(t, served, podOf(t, web()))
@@ -165,7 +180,7 @@ func TestOnlyWorkloadsBelowTheThresholdGetTheCandidate(outer *testing.T) {
 			Kind: rapid.SampledFrom([]string{"Deployment", "StatefulSet", "DaemonSet", "Job", "CronJob"}).Draw(t, "kind"),
 			Name: rapid.StringMatching(`[a-z]{1,8}(-[a-z]{1,8})?`).Draw(t, "name"),
 		}
-		position := Plan{}.Order().Position(templates.Namespace{Name: "shop"}, workload)
+		position := Order{}.Position(templates.Namespace{Name: "shop"}, workload)
 		for threshold, want := range map[Position]string{position: "v1", position + 1: "v2"} {
 			served := compose(t, new(Composer), staged+sidecar("v2"), recordOf("v1", "v2", threshold))
 			pod := podOf(t, workload)
@@ -176,4 +191,65 @@ func TestOnlyWorkloadsBelowTheThresholdGetTheCandidate(outer *testing.T) {
 			}
 		}
 	})
+}
+
+// changeOf returns the record of a change from some files to others, at a threshold.
+func changeOf(t *testing.T, before, after map[string]string, threshold Position) (Written, *Record) {
+	load := func(texts map[string]string) Written {
+		var files []templates.File
+		for name, text := range texts {
+			files = append(files, templates.File{Name: name + ".yaml", Text: []byte(staged + text)})
+		}
+		return LoadWritten(nil, files)
+	}
+	record := Decide(Follow(nil, load(before).Texts()), Fleet{}, Settings{}, time.Now()).Record
+	record = Follow(record, load(after).Texts())
+	if len(record.Changes) != 1 {
+		t.Fatalf("the edits make %d changes", len(record.Changes))
+	}
+	record.giveTurn(record.Changes[0])
+	record.Active().Run.Steps = []Step{{Threshold: threshold}}
+	return load(after), record
+}
+
+func serve(t *testing.T, written Written, record *Record) *Served {
+	t.Helper()
+	served, err := new(Composer).Compose(written, record)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return served
+}
+
+func TestAPodGetsAllOfAChangeOrNoneOfIt(t *testing.T) {
+	before, after := map[string]string{"a": sidecar("a1"), "old": sidecar("old")}, map[string]string{"a": sidecar("a2"), "new": sidecar("new")}
+	for first, want := range map[Position]string{0: "a1 old", Everything: "a2 new"} {
+		pod := podOf(t, web())
+		// The threshold moves between the two calls.
+		for _, threshold := range []Position{first, Everything - first} {
+			written, record := changeOf(t, before, after, threshold)
+			if got := call(t, serve(t, written, record), pod); got != want {
+				t.Errorf("first at %d, now at %d: got %q, want %q", first, threshold, got, want)
+			}
+		}
+	}
+}
+
+func TestAPodThatNamesANewTemplateGetsItAheadOfItsStep(t *testing.T) {
+	written, record := changeOf(t, nil, map[string]string{"new": "apply: onRequest\noptIn: [example.com/wanted]\n" + sidecar("new")}, 0)
+	gets := func(key, value string) string {
+		pod := podOf(t, web())
+		annotations, err := jsontree.Parse(fmt.Appendf(nil, "{%q:%q}", key, value), nil)
+		if err != nil {
+			t.Fatal(err)
+		}
+		pod.Object.Get("metadata").Set("annotations", annotations)
+		return call(t, serve(t, written, record), pod)
+	}
+	got := []string{gets("sidecar.injector/templates", "new"), gets("example.com/wanted", "true")}
+	record.rollBack(record.Active(), "")
+	got = append(got, gets("sidecar.injector/templates", "new"))
+	if want := []string{"new", "", "denied"}; !slices.Equal(got, want) {
+		t.Errorf("by name, by optIn, and by name after a rollback: got %q, want %q", got, want)
+	}
 }

@@ -19,86 +19,88 @@ const (
 	Retry   Verb = "retry"
 )
 
-// Steer returns the record after a person's command. It needs no controller and
-// no clock, so an abort closes the threshold even while the controller is down.
+// Steer returns the record after a person's command about the change that a template is in. It needs
+// no controller and no clock, so an abort closes the threshold even while the controller is down.
 // To repeat a command changes nothing.
 func Steer(record *Record, template string, verb Verb) (*Record, error) {
 	next := record.clone()
-	entry := next.Templates[template]
-	if entry == nil {
+	if next.Templates[template] == nil {
 		return nil, fmt.Errorf("the record has no template %q%s", template, message.DidYouMean(template, record.Names()))
 	}
-	err := entry.steer(verb)
+	err := next.steer(next.ChangeOf(template), verb)
 	if err != nil {
 		return nil, fmt.Errorf("cannot %s %s: %w", verb, template, err)
 	}
 	return next, nil
 }
 
-func (e *Entry) steer(verb Verb) error {
-	if e.Unconfirmed && e.Plan != nil && e.Stable != nil && !e.Promoted {
-		return e.steerUnconfirmed(verb)
-	}
-	if e.Candidate == nil {
-		return fmt.Errorf("it is %s, and has no candidate; edit the template to make one", e.Phase)
-	}
-	if e.Phase == RolledBack {
-		return e.steerRolledBack(verb)
+func (r *Record) steer(change *Change, verb Verb) error {
+	switch {
+	case change == nil:
+		return errors.New("it is stable, and has no candidate; edit the template to make one")
+	case r.IsUnconfirmed(change) && !change.Promoted:
+		return r.steerUnconfirmed(change, verb)
+	case len(r.edited(change)) == 0:
+		return fmt.Errorf("it is %s, and has no candidate; edit the template to make one", change.Phase)
+	case change.Phase == RolledBack:
+		return r.steerRolledBack(change, verb)
 	}
 	switch verb {
 	case Pause:
-		e.Phase, e.Reason = Paused, "paused by injector rollout pause"
+		change.Phase, change.Reason = Paused, "paused by injector rollout pause"
 	case Resume:
-		e.resume()
+		r.resume(change)
 	case Promote:
-		e.Promoted = true
-		e.resume()
+		change.Promoted = true
+		r.resume(change)
 	case Abort:
-		e.stop("aborted by injector rollout abort")
+		r.stop(change, "aborted by injector rollout abort")
 	case Retry:
-		if e.Phase == Paused {
+		if change.Phase == Paused {
 			return errors.New("it is paused, and not rolled back; resume it")
 		}
 	}
 	return nil
 }
 
-func (e *Entry) steerUnconfirmed(verb Verb) error {
+func (r *Record) steerUnconfirmed(change *Change, verb Verb) error {
 	if verb != Promote {
 		return errors.New("no stable revision of it is known; promote the text as it stands, or edit it back to what the pods have")
 	}
-	e.Candidate, e.Promoted = e.Latest(), true
-	e.Phase, e.Reason = Waiting, ""
+	entry := r.Templates[change.Templates[0]]
+	entry.Candidate = entry.Latest()
+	change.Phase, change.Reason, change.Promoted = Waiting, "", true
 	return nil
 }
 
-func (e *Entry) steerRolledBack(verb Verb) error {
+func (r *Record) steerRolledBack(change *Change, verb Verb) error {
 	switch verb {
-	case Retry:
-		e.propose(e.Candidate)
+	case Retry, Promote:
+		r.restart(change)
+		change.Promoted = verb == Promote
 	case Abort:
-	default:
+	case Pause, Resume:
 		return errors.New("it is rolled back; retry it, or edit the template")
 	}
 	return nil
 }
 
-func (e *Entry) resume() {
-	if e.Phase != Paused {
+func (r *Record) resume(change *Change) {
+	if change.Phase != Paused {
 		return
 	}
-	e.Phase, e.Reason = Progressing, ""
-	if e.Change == nil {
-		e.Phase = Waiting
+	change.Phase, change.Reason = Waiting, ""
+	if change == r.Active() {
+		change.Phase, change.Run.Excused = Progressing, 0
 	}
 }
 
 // stop rolls back, if there is a revision to go back to.
-func (e *Entry) stop(reason string) {
-	if !e.Unconfirmed {
-		e.rollBack(reason)
+func (r *Record) stop(change *Change, reason string) {
+	if !r.IsUnconfirmed(change) {
+		r.rollBack(change, reason)
 		return
 	}
-	e.Phase, e.Reason = Paused, reason+"; no stable revision is known to go back to, so edit the template and promote it"
-	e.Promoted, e.Change = false, nil
+	change.Phase, change.Reason = Paused, reason+"; no stable revision is known to go back to, so edit the template and promote it"
+	change.Promoted, change.Run = false, nil
 }

@@ -11,25 +11,29 @@ import (
 	"io"
 	"maps"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
 // Version is the format of the record's ConfigMap:
 //
 //	data:
-//	  record.json: {"version": 1, "templates": {NAME: Entry}}
+//	  record.json: the Record
+//	  candidates: the templates that have a candidate, for the chart to read
 //	binaryData:
 //	  DIGEST.gz: a template, the shared values or the helpers
 //
-// A text is stored once, however many revisions have it. A record.json that is
-// too long for the room that the texts leave is binaryData's record.json.gz instead.
-const Version = 1
+// A text is stored once, however many revisions have it. A record.json that is too long for the
+// room that the texts leave is binaryData's record.json.gz instead. During a handover,
+// record.json has format 1, and the Record is in record-2.json.
+const Version = 2
 
 const (
-	plainKey  = "record.json"
-	packedKey = plainKey + ".gz"
+	recordKey     = "record.json"
+	handoverKey   = "record-2.json"
+	candidatesKey = "candidates"
+	packedSuffix  = ".gz"
 
 	// A ConfigMap holds 1 MiB. Texts may take only a part, so that a rollback can always be written.
 	maxConfigMap = 1 << 20
@@ -61,7 +65,7 @@ func (f Files) Add(text []byte) string {
 
 func keyOf(text []byte) string {
 	sum := sha256.Sum256(text)
-	return hex.EncodeToString(sum[:8]) + ".gz"
+	return hex.EncodeToString(sum[:8]) + packedSuffix
 }
 
 // Text returns what Add stored.
@@ -116,28 +120,43 @@ func (r *Record) usedFiles() (used Files, size int) {
 }
 
 // Equal reports whether two records would be stored alike. Files are named by their content, so they follow.
-func (r *Record) Equal(other *Record) bool { return bytes.Equal(r.json(), other.json()) }
+func (r *Record) Equal(other *Record) bool {
+	// Its types always encode.
+	ours, _ := json.Marshal(r)
+	theirs, _ := json.Marshal(other)
+	return bytes.Equal(ours, theirs)
+}
 
-func (r *Record) json() []byte {
-	text, _ := json.MarshalIndent(r, "", " ") // Its types always encode.
+func encode[T *Record | recordV1](record T) []byte {
+	text, _ := json.MarshalIndent(record, "", " ") // Its types always encode.
 	return text
 }
 
 // Store replaces a ConfigMap's content with the record.
 func (r *Record) Store(configMap *corev1.ConfigMap) error {
-	files, size := r.usedFiles()
-	text := r.json()
-	if size+len(text) <= maxConfigMap {
-		configMap.Data = map[string]string{plainKey: string(text)}
-		configMap.BinaryData = files
-		return nil
+	documents := map[string][]byte{recordKey: encode(r)}
+	if r.Handover {
+		documents = map[string][]byte{recordKey: encode(r.asV1()), handoverKey: encode(r)}
 	}
-	files[packedKey] = pack(text)
-	if size+len(files[packedKey]) > maxConfigMap {
+	data := map[string]string{}
+	if names := r.Candidates(); len(names) > 0 {
+		data[candidatesKey] = strings.Join(names, ", ")
+	}
+	files, size := r.usedFiles()
+	size += len(data[candidatesKey])
+	isShort := size+len(documents[recordKey])+len(documents[handoverKey]) <= maxConfigMap
+	for key, text := range documents {
+		if isShort {
+			data[key] = string(text)
+		} else {
+			files[key+packedSuffix] = pack(text)
+			size += len(files[key+packedSuffix])
+		}
+	}
+	if size > maxConfigMap {
 		return errors.New("the record does not fit into a ConfigMap, as it lists too many workloads; injector rollout abort empties the lists")
 	}
-	configMap.Data = nil
-	configMap.BinaryData = files
+	configMap.Data, configMap.BinaryData = data, files
 	return nil
 }
 
@@ -146,16 +165,9 @@ func Read(configMap *corev1.ConfigMap) (*Record, error) {
 	if len(configMap.Data)+len(configMap.BinaryData) == 0 {
 		return nil, ErrNoRecord
 	}
-	record := &Record{Files: maps.Clone(configMap.BinaryData)}
-	text := []byte(configMap.Data[plainKey])
-	var err error
-	if len(text) == 0 && record.Files[packedKey] != nil {
-		text, err = record.Files.Text(packedKey)
-	}
+	record, err := decode(configMap)
 	if err == nil {
-		err = json.Unmarshal(text, record)
-	}
-	if err == nil {
+		record.Files = maps.Clone(configMap.BinaryData)
 		err = record.check()
 	}
 	if err != nil {
@@ -164,63 +176,31 @@ func Read(configMap *corev1.ConfigMap) (*Record, error) {
 	return record, nil
 }
 
-func (r *Record) check() error {
-	if r.Version != Version {
-		return fmt.Errorf("it has version %d, and this release reads version %d", r.Version, Version)
+func decode(configMap *corev1.ConfigMap) (*Record, error) {
+	text, err := document(configMap, handoverKey)
+	if len(text) == 0 && err == nil {
+		text, err = document(configMap, recordKey)
 	}
-	if r.Templates == nil {
-		return errors.New("it has no list of templates")
-	}
-	err := r.checkEntries()
-	if err != nil {
-		return err
-	}
-	used, _ := r.usedFiles()
-	for key := range used {
-		text, err := used.Text(key)
-		if err != nil || keyOf(text) != key {
-			return fmt.Errorf("its file %s is missing or altered", key)
-		}
-	}
-	return nil
-}
-
-func (r *Record) checkEntries() error {
-	changes := 0
-	for _, name := range r.Names() {
-		entry := r.Templates[name]
-		err := entry.check()
-		if err != nil {
-			return fmt.Errorf("template %s: %w", name, err)
-		}
-		if entry.Change != nil {
-			changes++
-		}
-	}
-	if changes > 1 {
-		return errors.New("several templates are being staged")
-	}
-	return nil
-}
-
-func (e *Entry) check() error {
-	if e == nil || !slices.Contains(Phases(), e.Phase) {
-		return errors.New("it has no known phase")
+	var format struct{ Version int }
+	if err == nil {
+		err = json.Unmarshal(text, &format)
 	}
 	switch {
-	case e.Candidate != nil && e.Plan == nil:
-		return errors.New("its candidate has no plan")
-	case (e.Stable != nil && e.Stable.Text == "") || (e.Candidate != nil && e.Candidate.Text == ""):
-		return errors.New("a revision of it has no text")
-	case e.Phase == Waiting && (e.Plan == nil || (e.Latest() == nil && e.Reason != reasonTooLarge)):
-		return errors.New("it is waiting without a revision")
-	case e.Change == nil && e.Phase == Progressing:
-		return errors.New("it is progressing without a change")
-	case e.Change == nil:
-		return nil
-	case e.Candidate == nil && (e.Change.Undo == "" || len(e.Change.Steps) > 0):
-		return errors.New("its change has no candidate")
+	case err != nil:
+		return nil, err
+	case format.Version == 1:
+		return readV1(text)
+	case format.Version != Version:
+		return nil, fmt.Errorf("it has version %d, and this release reads versions 1 and %d", format.Version, Version)
 	}
-	_, err := metav1.LabelSelectorAsSelector(e.Change.Plan.First)
-	return err
+	record := new(Record)
+	return record, json.Unmarshal(text, record)
+}
+
+// document returns a key's text, whether that is stored plain or packed.
+func document(configMap *corev1.ConfigMap, key string) ([]byte, error) {
+	if configMap.Data[key] == "" && configMap.BinaryData[key+packedSuffix] != nil {
+		return Files(configMap.BinaryData).Text(key + packedSuffix)
+	}
+	return []byte(configMap.Data[key]), nil
 }

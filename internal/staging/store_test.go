@@ -18,10 +18,10 @@ import (
 	"github.com/injector/injector/pkg/templates"
 )
 
-// storedV1 returns a record as clusters have it. The file must never change.
-func storedV1(tb testing.TB) *corev1.ConfigMap {
+// stored returns a record as clusters have it. The files must never change.
+func stored(tb testing.TB, name string) *corev1.ConfigMap {
 	tb.Helper()
-	text, err := os.ReadFile("testdata/record-v1.yaml")
+	text, err := os.ReadFile("testdata/" + name + ".yaml")
 	if err != nil {
 		tb.Fatal(err)
 	}
@@ -33,42 +33,47 @@ func storedV1(tb testing.TB) *corev1.ConfigMap {
 	return configMap
 }
 
-func TestARecordOfVersion1KeepsItsMeaning(t *testing.T) {
-	stored := storedV1(t)
-	record, err := Read(stored)
+func mustRead(tb testing.TB, configMap *corev1.ConfigMap) *Record {
+	tb.Helper()
+	record, err := Read(configMap)
 	if err != nil {
-		t.Fatal(err)
+		tb.Fatal(err)
 	}
-	name, active := record.Active()
-	candidate, err := record.Files.Text(active.Candidate.Text)
-	if err != nil {
-		t.Fatal(err)
-	}
-	flight := active.Change.InFlight[0]
-	got := fmt.Sprintln(name, active.Phase, active.Percent(), active.Change.Threshold(), active.Plan.Soak.Duration, flight.Workload, flight.Purpose, flight.Deadline)
-	want := "logs progressing 25 351843720888320 10m0s shop/deployment/web candidate 2026-03-02 09:30:05 +0000 UTC\n"
-	if got != want || !strings.Contains(string(candidate), "shipper:4") {
-		t.Errorf("got %s with the candidate\n%s", got, candidate)
-	}
+	return record
+}
 
-	// A field that is renamed or dropped would be missing here.
-	again := new(corev1.ConfigMap)
-	err = record.Store(again)
+func mustStore(tb testing.TB, record *Record) *corev1.ConfigMap {
+	tb.Helper()
+	configMap := new(corev1.ConfigMap)
+	err := record.Store(configMap)
 	if err != nil {
-		t.Fatal(err)
+		tb.Fatal(err)
 	}
-	diff := cmp.Diff(stored.Data, again.Data) + cmp.Diff(stored.BinaryData, again.BinaryData)
+	return configMap
+}
+
+func TestARecordOfFormat2KeepsItsMeaning(t *testing.T) {
+	configMap := stored(t, "record-v2")
+	record := mustRead(t, configMap)
+	run := record.Active().Run
+	got := fmt.Sprintln(record.Active().Name(), run.Threshold(), run.Exceptions(), run.Witnessed, record.Progress("proxy").Phase)
+	if want := "logs, old 351843720888320 [4242] [logs] rolled-back\n"; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+	// A field that is renamed or dropped would be missing here.
+	again := mustStore(t, record)
+	diff := cmp.Diff(configMap.Data, again.Data) + cmp.Diff(configMap.BinaryData, again.BinaryData)
 	if diff != "" {
 		t.Error(diff)
 	}
 }
 
 // A stored threshold means the same workloads only for as long as these hold.
-func TestPositionsOfVersion1(t *testing.T) {
-	order := Plan{First: &metav1.LabelSelector{MatchLabels: map[string]string{"env": "staging"}}}.Order()
+func TestPositionsNeverChange(t *testing.T) {
+	order := (&Run{First: []metav1.LabelSelector{{MatchLabels: map[string]string{"env": "staging"}}}}).Order()
 	web := templates.Workload{Kind: "Deployment", Name: "web"}
 	first := templates.Namespace{Name: "shop", Labels: map[string]string{"env": "staging"}}
-	got := []Position{order.Position(first, web), order.Position(templates.Namespace{Name: "shop"}, web), Plan{}.Order().Position(first, web), Everything}
+	got := []Position{order.Position(first, web), order.Position(templates.Namespace{Name: "shop"}, web), Order{}.Position(first, web), Everything}
 	diff := cmp.Diff([]Position{0x84b75d055c99, 1<<48 + 0x84b75d055c99, 1<<48 + 0x84b75d055c99, 1 << 49}, got)
 	if diff != "" {
 		t.Error(diff)
@@ -77,24 +82,25 @@ func TestPositionsOfVersion1(t *testing.T) {
 
 func TestADamagedRecordSaysWhy(t *testing.T) {
 	replace := func(old, with string) func(*corev1.ConfigMap) {
-		return func(c *corev1.ConfigMap) { c.Data[plainKey] = strings.Replace(c.Data[plainKey], old, with, 1) }
+		return func(c *corev1.ConfigMap) { c.Data[recordKey] = strings.Replace(c.Data[recordKey], old, with, 1) }
 	}
 	for want, harm := range map[string]func(*corev1.ConfigMap){
-		"unexpected end of JSON":     func(c *corev1.ConfigMap) { c.Data = nil },
+		"unexpected end of JSON":     func(c *corev1.ConfigMap) { delete(c.Data, recordKey) },
 		"invalid character":          replace("{", "}"),
-		"it has version 2":           replace(`"version": 1`, `"version": 2`),
+		"it has version 3":           replace(`"version": 2`, `"version": 3`),
 		"no list of templates":       replace(`"templates"`, `"other"`),
 		"has no known phase":         replace(`"progressing"`, `"done"`),
-		"progressing without a":      replace(`"change"`, `"other"`),
-		"its change has no":          replace(`"candidate": {`, `"other": {`),
-		"its candidate has no plan":  replace(`"plan"`, `"other"`),
+		"progressing without a":      replace(`"run"`, `"other"`),
+		"its candidate is in no":     replace(`"changes"`, `"other"`),
+		"is in two changes":          replace("\"old\"\n", "\"proxy\"\n"),
+		"its candidate has no plan":  replace("\"logs\": {\n   \"plan\"", "\"logs\": {\"other\""),
 		"a revision of it has no":    replace(`"text"`, `"other"`),
 		".gz is missing or altered":  func(c *corev1.ConfigMap) { c.BinaryData = nil },
 		"record is damaged: its fil": swapTexts,
 	} {
-		stored := storedV1(t)
-		harm(stored)
-		_, err := Read(stored)
+		configMap := stored(t, "record-v2")
+		harm(configMap)
+		_, err := Read(configMap)
 		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %s", err, want)
 		}
@@ -112,21 +118,18 @@ func swapTexts(c *corev1.ConfigMap) {
 }
 
 func TestALongRecordIsCompressed(t *testing.T) {
-	record, err := Read(storedV1(t))
-	if err != nil {
-		t.Fatal(err)
-	}
+	record := mustRead(t, stored(t, "record-v2"))
 	for i := range 15_000 {
-		record.Templates["logs"].Unhealthy.add(fmt.Sprint("shop/deployment/web-", i), "it lacks pods, or is in the middle of an update")
+		record.Active().Unhealthy.add(fmt.Sprint("shop/deployment/web-", i), "it lacks pods, or is in the middle of an update")
 	}
-	stored := new(corev1.ConfigMap)
-	err = record.Store(stored)
-	if err != nil {
-		t.Fatal(err)
+	configMap := mustStore(t, record)
+	if !mustRead(t, configMap).Equal(record) {
+		t.Error("it has changed")
 	}
-	again, err := Read(stored)
-	if err != nil || !again.Equal(record) || len(stored.Data) > 0 {
-		t.Errorf("got %v, and %d plain keys", err, len(stored.Data))
+	// The chart cannot unpack the record.
+	diff := cmp.Diff(map[string]string{candidatesKey: "logs, old, proxy, traces"}, configMap.Data)
+	if diff != "" {
+		t.Error(diff)
 	}
 }
 
@@ -141,27 +144,30 @@ func TestAnEditWithoutRoomWaitsAndSaysWhy(t *testing.T) {
 	}
 	record := Decide(Follow(nil, large("1")), Fleet{}, Settings{}, time.Now()).Record
 	record = Decide(Follow(record, large("2")), Fleet{}, Settings{}, time.Now()).Record
-	entry := record.Templates["side"]
-	if entry.Phase != Waiting || entry.Reason != reasonTooLarge || entry.Latest().ID != "1" {
-		t.Errorf("got %+v", entry)
+	got := record.Progress("side")
+	if got.Phase != Waiting || got.Busy || got.Reason != reasonNoRoom || record.Templates["side"].Latest().ID != "1" {
+		t.Errorf("got %+v", got)
 	}
 }
 
 // Whatever Read accepts, the controller and the commands work on, and store as a record that Read accepts.
 func FuzzRecord(f *testing.F) {
-	stored := storedV1(f)
-	f.Add(stored.Data[plainKey])
+	seed := stored(f, "record-v2")
+	f.Add(seed.Data[recordKey])
+	f.Add(stored(f, "record-v1").Data[recordKey])
 	f.Fuzz(func(t *testing.T, text string) {
-		record, err := Read(&corev1.ConfigMap{Data: map[string]string{plainKey: text}, BinaryData: maps.Clone(stored.BinaryData)})
+		record, err := Read(&corev1.ConfigMap{Data: map[string]string{recordKey: text}, BinaryData: maps.Clone(seed.BinaryData)})
 		if err != nil {
 			return
 		}
 		texts := Texts{Templates: map[string]Text{}}
 		for name, entry := range record.Templates {
-			texts.Templates[name] = Text{Revision: entry.Latest(), Plan: entry.Plan}
+			if entry.Latest() != nil {
+				texts.Templates[name] = Text{Revision: entry.Latest(), Plan: entry.Plan}
+			}
 		}
 		Report(record, texts)
-		next := Decide(Follow(record, texts), Fleet{Affecting: map[string]bool{"logs": true}}, Settings{Parallel: 1}, time.Now()).Record
+		next := Decide(Follow(record, texts), Fleet{Affecting: map[string]bool{"logs": true, "logs, old": true}}, Settings{Parallel: 1}, time.Now()).Record
 		again := new(corev1.ConfigMap)
 		err = next.Store(again)
 		if err == nil {

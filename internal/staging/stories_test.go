@@ -5,322 +5,471 @@ import (
 	"strings"
 	"testing"
 	"time"
-
-	"github.com/google/go-cmp/cmp"
 )
 
-// awaitPod runs until an app has a pod of a revision.
-func (w *world) awaitPod(index int, revision string) {
-	w.t.Helper()
-	for range 1000 {
-		if w.apps[index].has(revision) > 0 {
-			return
-		}
-		w.tick()
-	}
-	w.t.Fatalf("app%d never had a pod of %s: %s", index, revision, w.fleet())
+// A story starts from five apps on v1, with steps of one, three and five of them, and the default times.
+type story struct {
+	name string
+	// kinds are those of the first apps. The others are Deployments.
+	kinds []appKind
+	play  func(w *world)
+	// phase, reason and fleet are as they stand some hours later. A reason is a part of the message, or "" for none.
+	phase  Phase
+	reason string
+	fleet  string
 }
 
-func (w *world) mustSteer(verb Verb) {
-	w.t.Helper()
-	err := w.steer(verb)
-	if err != nil {
-		w.t.Fatalf("%v", err)
-	}
-}
+const (
+	untouched = "v1:0 v1:0 v1:0 v1:0 v1:0"
+	eachOnce  = "v2:1 v2:1 v2:1 v2:1 v2:1"
+)
 
-// Each story starts from five apps on v1, with steps of one, three and five of them.
-func TestStories(t *testing.T) {
-	for _, c := range []struct {
-		name   string
-		play   func(w *world)
-		phase  Phase
-		reason string
-		fleet  string
-	}{
-		{"a good edit restarts each workload once", func(w *world) { w.text = "v2" }, Stable, "", "v2:1 v2:1 v2:1 v2:1 v2:1"},
-		{"a comment affects none", func(w *world) { w.text = "v1#note" }, Stable, "affected no workload", "v1:0 v1:0 v1:0 v1:0 v1:0"},
-		{"a text that does not load changes nothing", func(w *world) { w.text = "unloadable" }, Stable, "", "v1:0 v1:0 v1:0 v1:0 v1:0"},
-		{"a crash is put back", func(w *world) { w.text = "crash" }, RolledBack, "app0 failed: pod app0-3: container side: CrashLoopBackOff", "v1:2 v1:0 v1:0 v1:0 v1:0"},
-		{"a pod that is never ready times out", func(w *world) { w.text = "hang" }, RolledBack, "within 30s", "v1:2 v1:0 v1:0 v1:0 v1:0"},
-		{"a refused pod needs no restart", func(w *world) { w.text = "refused" }, RolledBack, "would be refused", "v1:0 v1:0 v1:0 v1:0 v1:0"},
-		{"a StatefulSet's stuck pod is deleted", func(w *world) {
-			w.apps[0].stateful, w.text = true, "crash"
-		}, RolledBack, "CrashLoopBackOff", "v1:2 v1:0 v1:0 v1:0 v1:0"},
-		{"maxFailures lets it reach the next step", func(w *world) {
-			w.plan.MaxFailures, w.text = 1, "crash"
-		}, RolledBack, "(and 2 more)", "v1:2 v1:2 v1:2 v1:0 v1:0"},
-		{"a broken workload is neither restarted nor counted", func(w *world) {
-			w.apps[0].deploy("broken", w.now)
-			w.run(5 * time.Second)
-			w.text = "v2"
-		}, Stable, "1 unhealthy", "v1:0 v2:1 v2:1 v2:1 v2:1"},
-		{"a broken workload does not use up the first step", func(w *world) {
-			w.apps[0].deploy("broken", w.now)
-			w.run(5 * time.Second)
-			w.text = "crash"
-		}, RolledBack, "app1 failed", "v1:0 v1:2 v1:0 v1:0 v1:0"},
-		{"a workload that is scaling up is waited for, and not set aside", func(w *world) {
-			w.apps[0].replicas, w.text = 8, "crash"
-		}, RolledBack, "app0 failed", "v1:2 v1:0 v1:0 v1:0 v1:0"},
-		{"one that stays short of pods is set aside", func(w *world) {
-			w.apps[0].replicas, w.apps[0].quotaFull, w.text = 3, true, "v2"
-		}, Stable, "1 unhealthy", "v1:0 v2:1 v2:1 v2:1 v2:1"},
-		{"a team's bad deploy in mid-restart is its own", func(w *world) {
-			w.text = "v2"
-			w.awaitPod(0, "v2")
-			w.apps[0].deploy("broken", w.now)
-		}, Stable, "1 given up", "v1,v2:1 v2:1 v2:1 v2:1 v2:1"},
-		{"a team's bad deploy in the soak is its own", func(w *world) {
-			w.text = "v2"
-			w.awaitPod(0, "v2")
-			w.run(10 * time.Second)
-			w.apps[0].deploy("broken", w.now)
-		}, Stable, "", "v2:1 v2:1 v2:1 v2:1 v2:1"},
-		{"a changed workload fails by the added container", func(w *world) {
-			w.apps[0].held, w.apps[1].quotaFull, w.text = true, true, "crash"
-			w.await(Progressing)
-			w.apps[0].deploy("newer", w.now)
-		}, RolledBack, "app0 failed", "crash,v1:0 v1:0 v1:0 v1:0 v1:0"},
-		{"an annotation keeps a workload out", func(w *world) {
-			w.apps[1].held, w.text = true, "v2"
-		}, Stable, "", "v2:1 v1:0 v2:1 v2:1 v2:1"},
-		{"an operator that reverts gets two tries", func(w *world) {
-			w.apps[0].reverts, w.text = true, "v2"
-		}, Stable, "1 given up", "v1:2 v2:1 v2:1 v2:1 v2:1"},
-		{"a refused restart is reported and left", func(w *world) {
-			w.apps[0].denied, w.text = true, "v2"
-		}, Stable, "1 given up", "v1:0 v2:1 v2:1 v2:1 v2:1"},
-		{"a full quota stalls a step", func(w *world) {
-			w.apps[0].quotaFull, w.text = true, "v2"
-		}, Progressing, "waiting for app0: the quota is full", "v1:0 v1:0 v1:0 v1:0 v1:0"},
-		{"a quota that fills in mid-restart is waited out", func(w *world) {
-			w.text = "v2"
-			w.awaitPod(0, "v2")
-			w.apps[0].quotaFull = true
-			w.run(5 * timeout)
-			w.apps[0].quotaFull = false
-		}, Stable, "", "v2:1 v2:1 v2:1 v2:1 v2:1"},
-		{"a controller that dies after writing restarts once", func(w *world) {
-			w.text = "v2"
-			for i := range 200 {
-				w.dies = i%3 == 0
-				w.tick()
+func tell(t *testing.T, stories []story) {
+	for _, s := range stories {
+		t.Run(s.name, func(t *testing.T) {
+			w := newWorld(t, slices.Concat(s.kinds, make([]appKind, 5-len(s.kinds)))...)
+			s.play(w)
+			w.wake()
+			w.run(3 * time.Hour)
+			got := w.progress()
+			if got.Phase != s.phase || !strings.Contains(got.Reason, s.reason) || (s.reason == "" && got.Reason != "") {
+				t.Errorf("it is %s (%s), want %s (%s)", got.Phase, got.Reason, s.phase, s.reason)
 			}
-		}, Stable, "", "v2:1 v2:1 v2:1 v2:1 v2:1"},
-		{"an edit back is a rollback that ends in stable", func(w *world) {
-			w.text = "v2"
-			w.awaitPod(1, "v2")
-			w.run(10 * time.Second)
-			w.text = "v1"
-		}, Stable, "", "v1:2 v1:2 v1:2 v1:0 v1:0"},
-		{"so is an edit that gives the stable pods", func(w *world) {
-			w.text = "v2"
-			w.awaitPod(0, "v2")
-			w.run(10 * time.Second)
-			w.text = "v1#note"
-		}, Stable, "", "v1:2 v1:0 v1:0 v1:0 v1:0"},
-		{"a second edit leaves healthy workloads until its own step", func(w *world) {
-			w.text = "v2"
-			w.awaitPod(0, "v2")
-			w.run(10 * time.Second)
-			w.text = "v3"
-		}, Stable, "", "v3:2 v3:1 v3:1 v3:1 v3:1"},
-		{"a second edit frees a workload that the first has stuck", func(w *world) {
-			w.apps[0].stateful, w.text = true, "hang"
-			w.awaitPod(0, "hang")
-			w.text = "v3"
-		}, Stable, "", "v3:3 v3:1 v3:1 v3:1 v3:1"},
-		{"a rollback takes out an earlier candidate too", func(w *world) {
-			w.text = "v2"
-			w.awaitPod(1, "v2")
-			w.run(10 * time.Second)
-			w.text = "refused"
-		}, RolledBack, "refused", "v1:2 v1:2 v1:2 v1:0 v1:0"},
-		{"a rollback leaves other drift alone", func(w *world) {
-			w.apps[4].pods[0].revision, w.text = "v0", "crash"
-		}, RolledBack, "app0", "v1:2 v1:0 v1:0 v1:0 v0,v1:0"},
-		{"a removal is live, and restarts nothing", func(w *world) { w.text = "" }, Stable, "", "v1:0 v1:0 v1:0 v1:0 v1:0"},
-		{"to remove a new template is to roll it back", func(w *world) {
-			w.text = ""
-			for _, a := range w.apps {
-				a.pods = nil
-			}
-			w.run(10 * time.Second)
-			w.text = "v2"
-			w.awaitPod(0, "v2")
-			w.run(10 * time.Second)
-			w.text = ""
-		}, Stable, "", ":2 :0 :0 :0 :0"},
-		{"without rollout the text is stable at once", func(w *world) {
-			w.text, w.plan = "v2", nil
-		}, Stable, "went live at once", "v1:0 v1:0 v1:0 v1:0 v1:0"},
-		{"pause starts nothing more", func(w *world) {
-			w.text = "v2"
-			w.awaitPod(0, "v2")
-			w.mustSteer(Pause)
-		}, Paused, "paused by", "v2:1 v1:0 v1:0 v1:0 v1:0"},
-		{"a paused change still rolls back", func(w *world) {
-			w.text = "hang"
-			w.awaitPod(0, "hang")
-			w.mustSteer(Pause)
-		}, RolledBack, "within 30s", "v1:2 v1:0 v1:0 v1:0 v1:0"},
-		{"promote skips the soak", func(w *world) {
-			w.plan.Soak.Duration, w.text = 24*time.Hour, "v2"
-			w.awaitPod(0, "v2")
-			w.mustSteer(Promote)
-		}, Stable, "", "v2:1 v2:1 v2:1 v2:1 v2:1"},
-		{"retry follows abort", func(w *world) {
-			w.text = "v2"
-			w.awaitPod(0, "v2")
-			w.run(10 * time.Second)
-			w.mustSteer(Abort)
-			w.await(RolledBack)
-			w.mustSteer(Retry)
-		}, Stable, "", "v2:3 v2:1 v2:1 v2:1 v2:1"},
-		{"a lost record is found again from a fleet that is current", (*world).loseRecord, Stable, "", "v1:0 v1:0 v1:0 v1:0 v1:0"},
-		{"a lost record does not bless what was rolled back", func(w *world) {
-			w.text = "refused"
-			w.await(RolledBack)
-			w.loseRecord()
-		}, Paused, "injector rollout promote side", "v1:0 v1:0 v1:0 v1:0 v1:0"},
-		{"an edit back confirms the stable revision", func(w *world) {
-			w.text = "refused"
-			w.loseRecord()
-			w.await(Paused)
-			w.text = "v1"
-		}, Stable, "", "v1:0 v1:0 v1:0 v1:0 v1:0"},
-		{"promote confirms the text, and spreads it", func(w *world) {
-			w.text = "v2"
-			w.loseRecord()
-			w.await(Paused)
-			w.mustSteer(Promote)
-		}, Stable, "", "v2:1 v2:1 v2:1 v2:1 v2:1"},
-	} {
-		t.Run(c.name, func(t *testing.T) {
-			w := newWorld(t, 5)
-			c.play(w)
-			w.run(10 * time.Minute)
-			entry := w.entry()
-			if entry.Phase != c.phase || !strings.Contains(entry.Reason, c.reason) || (c.reason == "" && entry.Reason != "") {
-				t.Errorf("it is %s (%s), want %s (%s)", entry.Phase, entry.Reason, c.phase, c.reason)
-			}
-			if w.fleet() != c.fleet {
-				t.Errorf("the fleet is %s, want %s", w.fleet(), c.fleet)
+			if w.fleet() != s.fleet {
+				t.Errorf("the fleet is %s, want %s", w.fleet(), s.fleet)
 			}
 		})
 	}
 }
 
-func TestStepsLetThroughTheirShareAndSoak(t *testing.T) {
-	w := newWorld(t, 11)
-	w.apps[0].unaffected, w.apps[0].pods = true, nil
-	w.apps[1].replicas, w.apps[1].pods = 0, nil
-	w.run(10 * time.Second)
-	w.text = "v2"
-	var steps []Step
-	for range 500 {
-		w.tick()
-		change := w.entry().Change
-		if change != nil {
-			steps = change.Steps
-			if len(change.InFlight) > 2 {
-				t.Fatalf("%d restarts at a time", len(change.InFlight))
-			}
-		}
-	}
-	// Of the nine that count, 20% are two and 50% are five.
-	var thresholds []Position
-	for i, step := range steps {
-		thresholds = append(thresholds, step.Threshold)
-		if i > 0 && step.Began.Sub(steps[i-1].Began) < soak+Settling {
-			t.Errorf("step %d began %s after the one before", i, step.Began.Sub(steps[i-1].Began))
-		}
-	}
-	diff := cmp.Diff([]Position{w.apps[3].position + 1, w.apps[6].position + 1, Everything}, thresholds)
-	if diff != "" {
-		t.Error(diff)
-	}
-}
+func edit(text string) func(*world) { return func(w *world) { w.edit(text) } }
 
-func TestEachChangeOfPhaseIsOneEvent(t *testing.T) {
-	w := newWorld(t, 2)
-	w.text = "v2"
-	w.awaitPod(0, "v2")
-	for _, verb := range []Verb{Pause, Pause, Resume, Abort} {
-		w.mustSteer(verb)
-		w.tick()
-	}
-	w.text = "v1"
-	w.await(Stable)
-	var reasons []string
-	for _, event := range w.events {
-		reasons = append(reasons, event.Reason)
-	}
-	diff := cmp.Diff([]string{"Progressing", "Paused", "Progressing", "RolledBack", "Stable"}, reasons)
-	if diff != "" {
-		t.Error(diff)
-	}
-}
-
-func TestOneTemplateIsStagedAtATime(t *testing.T) {
-	plan := newWorld(t, 0).plan
-	texts := func(version string) Texts {
-		all := Texts{Templates: map[string]Text{}, Files: Files{}}
-		for _, name := range []string{"a", "b", "c", "live"} {
-			all.Templates[name] = Text{Revision: &Revision{ID: version, Text: all.Files.Add([]byte(version))}, Plan: plan}
-		}
-		all.Templates["live"] = Text{Revision: all.Templates["a"].Revision}
-		return all
-	}
-	record := Decide(Follow(nil, texts("1")), Fleet{}, Settings{}, time.Now()).Record
-	record = Decide(Follow(record, texts("2")), Fleet{Affecting: map[string]bool{"a": true, "b": true}}, Settings{}, time.Now()).Record
-	var got []string
-	for _, name := range record.Names() {
-		got = append(got, name+" "+string(record.Templates[name].Phase)+" "+record.Templates[name].Stable.ID)
-	}
-	want := []string{"a progressing 1", "b waiting 1", "c stable 2", "live stable 2"}
-	if !slices.Equal(got, want) {
-		t.Errorf("got %q, want %q", got, want)
-	}
-}
-
-func TestSteerRefusesWhatCannotBeDone(t *testing.T) {
-	stable, rolledBack, unconfirmed := newWorld(t, 1), newWorld(t, 1), newWorld(t, 1)
-	rolledBack.text, unconfirmed.text = "refused", "v2"
-	rolledBack.await(RolledBack)
-	unconfirmed.loseRecord()
-	unconfirmed.await(Paused)
-	for _, c := range []struct {
-		world    *world
-		template string
-		verb     Verb
-		want     string
-	}{
-		{stable, "sidr", Pause, `no template "sidr"; did you mean "side"?`},
-		{stable, "side", Abort, "cannot abort side: it is stable, and has no candidate"},
-		{rolledBack, "side", Promote, "it is rolled back; retry it"},
-		{rolledBack, "side", Resume, "it is rolled back; retry it"},
-		{unconfirmed, "side", Resume, "no stable revision of it is known"},
-	} {
-		_, err := Steer(c.world.record(), c.template, c.verb)
-		if err == nil || !strings.Contains(err.Error(), c.want) {
-			t.Errorf("%s %s: got %v, want %s", c.verb, c.template, err, c.want)
-		}
-	}
-}
-
-func TestARetryThatNoControllerHasSeenSaysSo(t *testing.T) {
-	w := newWorld(t, 1)
-	w.text = "refused"
-	w.await(RolledBack)
-	record, err := Steer(w.record(), "side", Retry)
+func (w *world) mustSteer(verb Verb) {
+	w.t.Helper()
+	err := w.steer("side", verb)
 	if err != nil {
-		t.Fatal(err)
+		w.t.Fatalf("%v", err)
 	}
-	entry := record.Templates["side"]
-	got := Report(record, Texts{Templates: map[string]Text{"side": {Revision: entry.Candidate, Plan: entry.Plan}}})
-	if len(got) != 1 || !strings.Contains(got[0].Reason, "whether one is running") {
-		t.Errorf("got %+v", got)
+}
+
+func (w *world) expect(what string, holds bool) {
+	w.t.Helper()
+	if !holds {
+		w.t.Fatalf("want %s: %s\n%s", what, w.fleet(), w.dump())
 	}
+}
+
+func (w *world) holdAll() {
+	for _, a := range w.apps {
+		a.held = true
+	}
+}
+
+// makeStable has all pods get a text that may be bad, as if its fault had come to light only afterwards.
+func (w *world) makeStable(text string) {
+	w.edit(text + "#")
+	w.tick()
+	w.record.finish(w.record.ChangeOf("side"), "")
+	for _, a := range w.apps {
+		for _, pod := range a.pods {
+			pod.revisions[0] = text
+		}
+	}
+	w.wake()
+	w.run(5 * time.Minute)
+}
+
+func all(kind appKind) []appKind { return slices.Repeat([]appKind{kind}, 5) }
+
+func TestEdits(t *testing.T) {
+	tell(t, []story{
+		{"a good edit restarts each workload once", []appKind{rolling, recreating, stateful, daemon, argo}, edit("v2"), Stable, "", eachOnce},
+		{"a comment affects none", nil, edit("v1#note"), Stable, "affected no workload", untouched},
+		{"a text that does not load changes nothing", nil, edit("unloadable"), Stable, "", untouched},
+		{"an edit back is a rollback that ends in stable", nil, func(w *world) {
+			w.edit("v2")
+			w.awaitPod(2, "v2")
+			w.awaitSoak()
+			w.edit("v1")
+		}, Stable, "", "v1:2 v1:2 v1:2 v1:0 v1:0"},
+		{"so is an edit that gives the stable pods", nil, func(w *world) {
+			w.edit("v2")
+			w.awaitSoak()
+			w.edit("v1#note")
+		}, Stable, "", "v1:2 v1:0 v1:0 v1:0 v1:0"},
+		{"a second edit leaves healthy workloads until its own step", nil, func(w *world) {
+			w.edit("v2")
+			w.awaitSoak()
+			w.edit("v3")
+		}, Stable, "", "v3:2 v3:1 v3:1 v3:1 v3:1"},
+		{"a second edit frees a workload that the first has stuck", []appKind{stateful}, func(w *world) {
+			w.edit(hang)
+			w.awaitPod(0, hang)
+			w.edit("v3")
+		}, Stable, "", "v3:3 v3:1 v3:1 v3:1 v3:1"},
+		{"a rollback takes out an earlier candidate too", nil, func(w *world) {
+			w.edit("v2")
+			w.awaitPod(2, "v2")
+			w.awaitSoak()
+			w.edit(refused)
+		}, RolledBack, "refused", "v1:2 v1:2 v1:2 v1:0 v1:0"},
+		{"a rollback leaves other drift alone", nil, func(w *world) {
+			w.apps[4].pods[0].revisions[0] = "v0"
+			w.edit(crash)
+		}, RolledBack, "app0", "v1:2 v1:0 v1:0 v1:0 v0,v1:0"},
+		{"a removal is staged", nil, edit(""), Stable, "", ":1 :1 :1 :1 :1"},
+		{"to remove a new template is to roll it back", nil, func(w *world) {
+			w.texts[1] = "t1"
+			w.awaitPod(0, "t1")
+			w.run(2 * time.Minute)
+			w.texts[1] = ""
+		}, Stable, "", "v1:2 v1:0 v1:0 v1:0 v1:0"},
+		{"without rollout the text is stable at once", nil, func(w *world) { w.texts[0], w.plan = "v2", nil }, Stable, "went live at once", untouched},
+		{"a controller that dies after writing restarts once", nil, func(w *world) {
+			w.edit("v2")
+			for i := range 600 {
+				w.dies = i%3 == 0
+				w.tick()
+			}
+		}, Stable, "", eachOnce},
+	})
+}
+
+func TestSteering(t *testing.T) {
+	tell(t, []story{
+		{"pause starts nothing more", nil, func(w *world) {
+			w.edit("v2")
+			w.awaitPod(0, "v2")
+			w.mustSteer(Pause)
+		}, Paused, "paused by", "v2:1 v1:0 v1:0 v1:0 v1:0"},
+		{"a paused change still rolls back", nil, func(w *world) {
+			w.edit(hang)
+			w.awaitPod(0, hang)
+			w.mustSteer(Pause)
+		}, RolledBack, "within 10m", "v1:4 v1:0 v1:0 v1:0 v1:0"},
+		{"promote skips the soak", nil, func(w *world) {
+			w.plan.Soak.Duration = 24 * time.Hour
+			w.edit("v2")
+			w.awaitPod(0, "v2")
+			w.mustSteer(Promote)
+		}, Stable, "", eachOnce},
+		{"promote needs no witness", nil, func(w *world) {
+			w.holdAll()
+			w.edit("v2")
+			w.await(Progressing)
+			w.mustSteer(Promote)
+		}, Stable, "still with the old revision: app0, app1, app2, app3, app4", untouched},
+		{"retry follows abort", nil, func(w *world) {
+			w.edit("v2")
+			w.awaitSoak()
+			w.mustSteer(Abort)
+			w.await(RolledBack)
+			w.mustSteer(Retry)
+		}, Stable, "", "v2:3 v2:1 v2:1 v2:1 v2:1"},
+		{"promote follows abort", nil, func(w *world) {
+			w.edit("v2")
+			w.tick()
+			w.mustSteer(Abort)
+			w.await(RolledBack)
+			w.mustSteer(Promote)
+		}, Stable, "", eachOnce},
+		{"promote lets a waiting change go first", nil, func(w *world) {
+			w.texts[1] = "t1"
+			w.awaitPod(0, "t1")
+			w.run(2 * time.Minute)
+			w.edit("v2")
+			w.tick()
+			w.expect("that it waits its turn", strings.Contains(w.progress().Reason, "now that is tail"))
+			w.mustSteer(Promote)
+			w.await(Stable)
+			w.expect("v2 everywhere before t1", w.fleet() == "v2:2 v2:1 v2:1 v2:1 v2:1")
+		}, Stable, "", "v2+t1:3 v2+t1:2 v2+t1:2 v2+t1:2 v2+t1:2"},
+		{"a lost record is found again from a fleet that is current", nil, (*world).loseRecord, Stable, "", untouched},
+		{"a lost record does not bless what was rolled back", nil, func(w *world) {
+			w.edit(refused)
+			w.await(RolledBack)
+			w.loseRecord()
+		}, Paused, "injector rollout promote side", untouched},
+		{"an edit back confirms the stable revision", nil, func(w *world) {
+			w.edit(refused)
+			w.loseRecord()
+			w.await(Paused)
+			w.edit("v1")
+		}, Stable, "", untouched},
+		{"promote confirms the text, and spreads it", nil, func(w *world) {
+			w.edit("v2")
+			w.loseRecord()
+			w.await(Paused)
+			w.mustSteer(Promote)
+		}, Stable, "", eachOnce},
+	})
+}
+
+func TestABadChangeIsNeverCalledStable(t *testing.T) {
+	const putBack, triedTwice = "v1:2 v1:0 v1:0 v1:0 v1:0", "v1:4 v1:0 v1:0 v1:0 v1:0"
+	tell(t, []story{
+		{"a crash is put back", nil, edit(crash), RolledBack, "app0 failed: pod app0-3: CrashLoopBackOff", putBack},
+		{"a missing image is tried twice, with a new stable pod between", nil, edit(missing), RolledBack, "ImagePullBackOff", "v1:5 v1:0 v1:0 v1:0 v1:0"},
+		{"a pod that is never ready is tried twice", nil, edit(hang), RolledBack, "not ready within 10m", triedTwice},
+		{"so is one whose application crashes", nil, edit(breaksApp), RolledBack, "CrashLoopBackOff", triedTwice},
+		{"so is one that fits on no node", nil, edit(tooLarge), RolledBack, "Unschedulable", triedTwice},
+		{"a refused pod needs no restart", nil, edit(refused), RolledBack, "would be refused", untouched},
+		{"a StatefulSet's stuck pod is deleted", []appKind{stateful}, edit(crash), RolledBack, "CrashLoopBackOff", putBack},
+		{"an Argo Rollout's is too", []appKind{argo}, edit(crash), RolledBack, "CrashLoopBackOff", "v1:1 v1:0 v1:0 v1:0 v1:0"},
+		{"nothing affected may be restarted", nil, func(w *world) {
+			w.holdAll()
+			w.edit(missing)
+		}, Progressing, "waiting for a witness", untouched},
+		{"and then one of them makes a pod", nil, func(w *world) {
+			w.holdAll()
+			w.edit(missing)
+			w.run(5 * time.Minute)
+			w.expect("a share of all the workloads", w.getsCandidate(w.apps[0]) && !w.getsCandidate(w.apps[1]))
+			w.run(timeout)
+			w.expect("the next taken in", w.getsCandidate(w.apps[1]) && !w.getsCandidate(w.apps[2]))
+			w.apps[1].scale(3)
+		}, RolledBack, "delete these unready pods of the candidate: app1-3 of app1", "v1:0 missing,v1:0 v1:0 v1:0 v1:0"},
+		{"a template that only a CronJob has needs a witness of its own", []appKind{rolling, rolling, rolling, rolling, cronJob}, func(w *world) {
+			for _, a := range w.apps {
+				a.uses[1] = a.kind == cronJob
+			}
+			w.apps[4].nextRun = w.now.Add(2 * time.Hour)
+			w.texts = revisions{"v2", missing}
+		}, RolledBack, "app4 failed", "v1:2 v1:2 v1:2 v1:2 :0"},
+		{"the added container fails in every Job", all(cronJob), edit(failsJobs), RolledBack, "app0 failed", ":0 :0 :0 :0 :0"},
+		{"the application fails in two Jobs in a row", all(cronJob), edit(breaksApp), RolledBack, "app0 failed", ":0 :0 :0 :0 :0"},
+		{"it gets its pods evicted", nil, edit(evicts), RolledBack, "Evicted", triedTwice},
+		{"it is killed again and again", nil, edit(killed), RolledBack, "restarted twice", putBack},
+		{"maxFailures lets it reach the next workloads", nil, func(w *world) {
+			w.plan.MaxFailures = 1
+			w.edit(crash)
+		}, RolledBack, "(and 1 more)", "v1:2 v1:2 v1:0 v1:0 v1:0"},
+		{"a Recreate Deployment that fails within maxFailures comes back up", []appKind{rolling, recreating}, func(w *world) {
+			w.apps[1].uses[0] = false
+			for _, a := range w.apps {
+				a.uses[1] = a.kind == recreating
+			}
+			w.plan.MaxFailures, w.texts = 1, revisions{"v2", crash}
+			w.apps[1].pods[0].revisions[0], w.apps[1].pods[1].revisions[0] = "", ""
+			w.until("failed", func() bool { return len(w.progress().Failed) == 1 })
+			w.run(time.Hour)
+			w.expect("it up again", w.apps[1].isSettled(w.now) && w.apps[1].has(crash) == 0)
+			w.mustSteer(Promote)
+			w.await(Stable)
+			w.expect("exit status 1", !w.progress().IsSuccess())
+		}, Stable, "the next pod of app1 will get the revision with which it failed", "v2:1 :2 v2:1 v2:1 v2:1"},
+		{"an OnDelete StatefulSet comes back up after a rollback", []appKind{onDelete}, func(w *world) {
+			w.edit(crash)
+			w.await(Progressing)
+			w.apps[0].remove(isLive)
+			w.awaitPod(0, crash)
+		}, RolledBack, "app0 failed", "v1:0 v1:2 v1:0 v1:0 v1:0"},
+		{"rollout is taken away after a rollback", nil, func(w *world) {
+			w.edit(crash)
+			w.await(RolledBack)
+			w.plan = nil
+			w.tick()
+			w.apps[4].scale(3)
+		}, RolledBack, "app0 failed", putBack},
+		{"with no witness, an added container fails in three bare pods", nil, func(w *world) {
+			w.holdAll()
+			w.edit(crash)
+			w.await(Progressing)
+			for range 3 {
+				w.expect("that it goes on", w.progress().Phase == Progressing)
+				pod := w.addFirst(barePod)
+				w.run(2 * time.Minute)
+				pod.remove(isLive)
+			}
+		}, RolledBack, "it has failed in 3 new ones", untouched + " :0 :0 :0"},
+		{"two workloads that do not recover pause it", nil, func(w *world) {
+			w.plan.Steps = []int{40, 100}
+			w.edit("v2")
+			w.awaitPod(1, "v2")
+			w.apps[0].crashesUntil, w.apps[1].crashesUntil = w.now.Add(time.Hour), w.now.Add(time.Hour)
+			w.await(Paused)
+			w.expect("both listed", len(w.progress().Unhealthy) == 2)
+			w.run(time.Hour)
+			w.mustSteer(Resume)
+		}, Stable, "", "v2:3 v2:3 v2:1 v2:1 v2:1"},
+	})
+}
+
+func TestAGoodChangeIsNeitherUndoneNorBlocked(t *testing.T) {
+	// during has something happen to the first app once that has a pod of the candidate.
+	during := func(happen func(w *world, a *app)) func(*world) {
+		return func(w *world) {
+			w.edit("v2")
+			w.awaitPod(0, "v2")
+			happen(w, w.apps[0])
+		}
+	}
+	inSoak := func(happen func(w *world, a *app)) func(*world) {
+		return during(func(w *world, a *app) {
+			w.awaitSoak()
+			happen(w, a)
+		})
+	}
+	before := func(happen func(w *world, a *app)) func(*world) {
+		return func(w *world) {
+			happen(w, w.apps[0])
+			w.wake()
+			w.run(2 * time.Minute)
+			w.edit("v2")
+		}
+	}
+	const firstIsLeft = "v1:0 v2:1 v2:1 v2:1 v2:1"
+	tell(t, []story{
+		{"one kubectl run where no revision can start", nil, inSoak(func(w *world, _ *app) {
+			w.addFirst(barePod).spec = brokenSpec
+			w.run(5 * time.Minute)
+			w.expect("it reported", w.progress().Unhealthy.has("app5"))
+		}), Stable, "", eachOnce + " v2:0"},
+		{"a new workload that never works", nil, inSoak(func(w *world, _ *app) { w.addFirst(rolling).spec = brokenSpec }), Stable, "", eachOnce + " v2:0"},
+		{"a moment of ErrImagePull", nil, before(func(w *world, a *app) { a.pullsFailUntil = w.now.Add(2*time.Minute + 30*time.Second) }), Stable, "", eachOnce},
+		{"five minutes of it", nil, before(func(w *world, a *app) { a.pullsFailUntil = w.now.Add(7 * time.Minute) }), Stable, "", "v2:4 v2:1 v2:1 v2:1 v2:1"},
+		{"one unschedulable pod beside healthy ones", nil, inSoak(func(w *world, a *app) {
+			a.scale(3)
+			a.addPod(w.now, w.gives(a)).stuck = "Unschedulable"
+		}), Stable, "", eachOnce},
+		{"a lost node", nil, inSoak(func(w *world, a *app) { a.pods[0].lost, a.pods[1].lost = w.now, w.now }), Stable, "", eachOnce},
+		{"minReadySeconds above timeout", nil, func(w *world) {
+			w.apps[0].minReady = timeout + 5*time.Minute
+			w.run(20 * time.Minute)
+			w.edit("v2")
+		}, Stable, "", eachOnce},
+		{"a crash that passes is tried again", nil, during(func(w *world, a *app) { a.crashesUntil = w.now.Add(3 * time.Minute) }), Stable, "", "v2:3 v2:1 v2:1 v2:1 v2:1"},
+		{"a workload scales to zero now and then", nil, func(w *world) {
+			w.edit("v2")
+			w.tick()
+			for i := 0; w.progress().Phase != Stable; i++ {
+				w.expect("an end", i < 30)
+				w.apps[1].scale(i % 2 * 2)
+				w.run(3 * time.Minute)
+			}
+			w.apps[1].scale(0)
+		}, Stable, "", "v2:1 :1 v2:1 v2:1 v2:1"},
+		{"a broken workload is neither restarted nor counted", nil, before(func(w *world, a *app) { a.deploy(brokenSpec, w.now) }), Stable, "still with the old revision: app0", firstIsLeft},
+		{"one that cannot make pods with either revision is not blamed", nil, before(func(_ *world, a *app) { a.obstacle = refusesAll }), Stable, "old revision: app0", firstIsLeft},
+		{"a team's bad deploy in mid-restart is its own", nil, during(func(w *world, a *app) { a.deploy(brokenSpec, w.now) }), Stable, "old revision: app0", "v1:2 v2:1 v2:1 v2:1 v2:1"},
+		{"a team's bad deploy in the soak is its own", nil, inSoak(func(w *world, a *app) { a.deploy(brokenSpec, w.now) }), Stable, "", eachOnce},
+		{"an annotation keeps a workload out", nil, before(func(_ *world, a *app) { a.held = true }), Stable, "old revision: app0", firstIsLeft},
+		{"an operator that reverts gets two tries", nil, before(func(_ *world, a *app) { a.reverts = true }), Stable, "given up: app0", "v1:2 v2:1 v2:1 v2:1 v2:1"},
+		{"a refused restart is reported and left", nil, before(func(_ *world, a *app) { a.denied = true }), Stable, "given up: app0", firstIsLeft},
+		{"a full quota is given up", nil, before(func(_ *world, a *app) { a.obstacle = fullQuota }), Stable, "given up: app0", firstIsLeft},
+		{"so is a quota that fills in mid-restart", nil, during(func(_ *world, a *app) { a.obstacle = fullQuota }), Stable, "given up: app0", "v1,v2:1 v2:1 v2:1 v2:1 v2:1"},
+		{"so is another team's webhook", nil, before(func(_ *world, a *app) { a.obstacle = otherWebhookDown }), Stable, "given up: app0", firstIsLeft},
+		{"the annotation is a way out of waiting for that", nil, func(w *world) {
+			w.apps[4].obstacle = otherWebhookDown
+			w.edit("v2")
+			w.until("waiting", func() bool { return strings.HasPrefix(w.progress().Reason, "waiting for app4") })
+			w.apps[4].held = true
+			w.wake()
+			w.run(time.Minute)
+			w.expect("the soak", strings.HasPrefix(w.progress().Reason, "soaking"))
+		}, Stable, "old revision: app4", "v2:1 v2:1 v2:1 v2:1 v1:0"},
+		{"a rollback gives it up too", nil, inSoak(func(w *world, a *app) {
+			a.obstacle = otherWebhookDown
+			w.mustSteer(Abort)
+			w.await(RolledBack)
+			w.expect("it given up", w.progress().GivenUp.has("app0"))
+		}), RolledBack, "still with the candidate: app0", "v2:1 v1:0 v1:0 v1:0 v1:0"},
+		{"our own webhook is waited out", nil, during(func(w *world, a *app) {
+			a.obstacle = ourWebhookDown
+			w.run(5 * timeout)
+			a.obstacle = noObstacle
+		}), Stable, "", eachOnce},
+		{"a Job that runs to success is a witness", all(cronJob), edit("v2"), Stable, "", ":0 :0 :0 :0 :0"},
+	})
+}
+
+func TestARepairGetsThrough(t *testing.T) {
+	tell(t, []story{
+		{"the stable sidecar crashes everywhere, and you run helm rollback", []appKind{rolling, recreating, stateful, onDelete, argo}, func(w *world) {
+			w.makeStable(crash)
+			w.edit("v1")
+			w.run(5 * time.Minute)
+			w.expect("no steps and no soak", w.progress().Phase == Stable)
+		}, Stable, "", "v1:1 v1:1 v1:1 v1:0 v1:1"},
+		{"the text that it left is staged as usual", nil, func(w *world) {
+			w.makeStable(crash)
+			w.edit("v1")
+			w.await(Stable)
+			w.edit(crash + "#")
+		}, RolledBack, "app0 failed", "v1:3 v1:1 v1:1 v1:1 v1:1"},
+		{"a new text goes in steps", all(stateful), func(w *world) {
+			w.makeStable(crash)
+			w.edit("v2")
+			w.awaitSoak()
+			w.expect("one step", w.fleet() == "v2:1 crash:0 crash:0 crash:0 crash:0")
+		}, Stable, "", eachOnce},
+		{"a workload that needs the fix goes first in its step", nil, func(w *world) {
+			w.plan.Steps, w.parallel = []int{100}, 1
+			w.apps[4].pods[0].revisions[0] = crash
+			w.wake()
+			w.run(time.Minute)
+			w.edit("v2")
+			w.awaitPod(4, "v2")
+			w.expect("no other before it", w.apps[0].restarts == 0)
+		}, Stable, "", eachOnce},
+		{"a fix whose container fails again has failed", nil, func(w *world) {
+			w.makeStable(crash)
+			w.edit(missing)
+		}, RolledBack, "app0 failed", "crash:2 crash:0 crash:0 crash:0 crash:0"},
+		{"a template is removed by mistake, and put back", nil, func(w *world) {
+			w.edit("")
+			w.awaitSoak()
+			w.expect("that the others keep it", w.gives(w.apps[4]) == revisions{"v1"})
+			w.edit("v1")
+		}, Stable, "", "v1:2 v1:0 v1:0 v1:0 v1:0"},
+		{"or is put back once it has gone, which is at once", nil, func(w *world) {
+			w.edit("")
+			w.await(Stable)
+			w.edit("v1")
+			w.run(5 * time.Minute)
+			w.expect("no steps and no soak", w.progress().Phase == Stable)
+		}, Stable, "", "v1:2 v1:2 v1:2 v1:2 v1:2"},
+		{"a removal fails on a workload that asks for the template", nil, func(w *world) {
+			w.apps[4].asks = true
+			w.edit("")
+		}, RolledBack, "app4 failed: it still asks for the template", untouched},
+		{"a container moves from one template to another", nil, func(w *world) {
+			w.texts = revisions{"", "v1"}
+			w.tick()
+			w.until("stable", func() bool {
+				for _, a := range w.apps {
+					w.expect("the container in every pod", a.has("v1") == len(a.pods) && w.gives(a).String() == "v1")
+				}
+				return w.progress().Phase == Stable
+			})
+		}, Stable, "", "v1:1 v1:1 v1:1 v1:1 v1:1"},
+		{"two templates are rolled back together, and go again when one is mended", nil, func(w *world) {
+			w.texts = revisions{"v2", crash}
+			w.await(RolledBack)
+			w.expect("neither", w.fleet() == "v1:2 v1:0 v1:0 v1:0 v1:0")
+			w.texts[1] = "t2"
+		}, Stable, "", "v2+t2:3 v2+t2:1 v2+t2:1 v2+t2:1 v2+t2:1"},
+		{"one of two edits is taken back", nil, func(w *world) {
+			w.texts = revisions{"v2", "t2"}
+			w.awaitSoak()
+			w.texts[1] = ""
+		}, Stable, "", "v2:2 v2:1 v2:1 v2:1 v2:1"},
+	})
+}
+
+func TestDowntimeComesLast(t *testing.T) {
+	kinds := []appKind{recreating, recreating, rolling}
+	tell(t, []story{
+		{"a bad change never reaches it", kinds, edit(crash), RolledBack, "app2 failed", "v1:0 v1:0 v1:2 v1:0 v1:0"},
+		{"a good one does, after a witness", kinds, func(w *world) {
+			w.edit("v2")
+			w.awaitPod(0, "v2")
+			w.expect("a witness, in the first step", w.now.Sub(w.apps[2].pods[0].since) >= soak && w.progress().Percent == 20)
+		}, Stable, "", eachOnce},
+		{"the first step does not reach beyond first", kinds, func(w *world) {
+			w.apps[0].position -= notFirst
+			w.edit(crash)
+		}, RolledBack, "app0 failed", "v1:2 v1:0 v1:0 v1:0 v1:0"},
+		{"where all have downtime, one must go first", all(recreating), edit("v2"), Stable, "", eachOnce},
+	})
 }

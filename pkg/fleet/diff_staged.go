@@ -30,6 +30,12 @@ func (p *previewer) stage(stables *templates.Set) *drift.Chain {
 			meanwhile = append(meanwhile, proposed)
 		}
 	}
+	for _, stable := range stables.All() {
+		if stable.Rollout != nil && p.proposed.Policy.Injector.Templates.Get(stable.Name) == nil {
+			p.Warnings = append(p.Warnings, fmt.Sprintf("the template %s is staged, so workloads lose it in steps", stable.Name))
+			isStaged, meanwhile = true, append(meanwhile, stable)
+		}
+	}
 	if !isStaged {
 		return nil
 	}

@@ -42,45 +42,45 @@ func (in *Installation) refresh(ctx context.Context, client cluster.Client) erro
 	return err
 }
 
-// Steer writes a person's command into the record, and returns the template's new entry.
+// Steer writes a person's command into the record, and returns the template's new phase.
 // It allows the controller a moment to see an edit, since the command is meant for that.
-func (in *Installation) Steer(ctx context.Context, client cluster.Client, template string, verb staging.Verb) (*staging.Entry, error) {
+func (in *Installation) Steer(ctx context.Context, client cluster.Client, template string, verb staging.Verb) (staging.Phase, error) {
 	const attempts, pause = 50, 200 * time.Millisecond
 	for attempt := 1; ; attempt++ {
-		entry, err := in.steerOnce(ctx, client, template, verb)
+		phase, err := in.steerOnce(ctx, client, template, verb)
 		if attempt == attempts || (!apierrors.IsConflict(err) && !errors.Is(err, errUnseenEdit)) {
-			return entry, err
+			return phase, err
 		}
 		time.Sleep(pause)
 	}
 }
 
-func (in *Installation) steerOnce(ctx context.Context, client cluster.Client, template string, verb staging.Verb) (*staging.Entry, error) {
+func (in *Installation) steerOnce(ctx context.Context, client cluster.Client, template string, verb staging.Verb) (staging.Phase, error) {
 	err := in.refresh(ctx, client)
 	if err != nil {
-		return nil, err
+		return "", err
 	}
 	s := in.Staging
 	if s.Fault != nil {
-		return nil, s.Fault
+		return "", s.Fault
 	}
 	// What is reaching pods must be stoppable whatever has been written since.
-	active, _ := s.Record.Active()
-	isStop := active == template && (verb == staging.Abort || verb == staging.Pause)
+	active := s.Record.Active()
+	isStop := active != nil && active == s.Record.ChangeOf(template) && (verb == staging.Abort || verb == staging.Pause)
 	if !isStop && s.Record.HasUnseenEdit(template, s.Written.Texts()) {
-		return nil, errUnseenEdit
+		return "", errUnseenEdit
 	}
 	next, err := staging.Steer(s.Record, template, verb)
 	if err != nil {
-		return nil, err
+		return "", err
 	}
 	if next.Equal(s.Record) {
-		return next.Templates[template], nil
+		return next.Progress(template).Phase, nil
 	}
 	err = next.Store(s.ConfigMap)
 	if err != nil {
-		return nil, err
+		return "", err
 	}
 	_, err = client.CoreV1().ConfigMaps(in.Namespace).Update(ctx, s.ConfigMap, metav1.UpdateOptions{})
-	return next.Templates[template], cluster.Failed(err, "update", "the ConfigMap "+s.ConfigMap.Name, in.Namespace)
+	return next.Progress(template).Phase, cluster.Failed(err, "update", "the ConfigMap "+s.ConfigMap.Name, in.Namespace)
 }

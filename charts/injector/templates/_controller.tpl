@@ -48,24 +48,38 @@ Helm changes them at once, while a revision that is required may be served for m
 {{- toJson $names -}}
 {{- end -}}
 
+{{/*
+The controller's record as JSON: its "templates", and the names of those with a candidate. Release 0.1
+does not write the key candidates, and a long record is compressed, so that only the key can be read.
+*/}}
+{{- define "injector.record" -}}
+{{- $data := (lookup "v1" "ConfigMap" .Release.Namespace (printf "%s-record" (include "injector.name" .))).data | default dict -}}
+{{- $templates := (get $data "record.json" | default "{}" | fromJson).templates | default dict -}}
+{{- $candidates := get $data "candidates" | splitList ", " -}}
+{{- range $name, $entry := $templates -}}
+  {{- if and (kindIs "map" $entry) $entry.candidate }}{{ $candidates = append $candidates $name }}{{ end -}}
+{{- end -}}
+{{- toJson (dict "templates" $templates "candidates" ($candidates | compact | uniq | sortAlpha)) -}}
+{{- end -}}
+
 {{- define "injector.controllerNotes" -}}
 {{- $staged := include "injector.staged" . | fromJsonArray -}}
 {{- if and $staged (not (.Values.controller).enabled) }}
 
 WARNING: controller.enabled is off, so rollout has no effect in {{ join ", " $staged }}. The text is live for
-every new pod, even one that was rolled back, and so is each edit.
+every new pod, and so is each edit.
 {{- else if (.Values.controller).enabled }}
 
 Edits of templates that have rollout are staged. Follow them with:
 
   injector rollout status --watch
 {{- end }}
-{{- $record := lookup "v1" "ConfigMap" .Release.Namespace (printf "%s-record" (include "injector.name" .)) }}
 {{- $files := include "injector.files" . | fromJson }}
-{{- range $name, $entry := (dig "data" "record.json" "{}" $record | fromJson).templates }}
+{{- range $name, $entry := (include "injector.record" . | fromJson).templates }}
 {{- if and (kindIs "map" $entry) $entry.plan (hasKey $files (printf "%s.yaml" $name)) (not (has $name $staged)) }}
 
-WARNING: the template {{ $name }} no longer has rollout, so its text is live for every new pod at once.
+WARNING: the template {{ $name }} no longer has rollout, so its text is live for every new pod at once,
+unless that text was rolled back.
 {{- end }}
 {{- end }}
 {{- end -}}

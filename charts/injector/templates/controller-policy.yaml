@@ -1,6 +1,6 @@
 {{- /*
-Holds the controller's account to what it needs: pods only as a dry run, the deletion of a
-StatefulSet's unready pod, and the restart annotation of a workload.
+Holds the controller's account to what it needs: pods only as a dry run, the deletion of an unready
+pod that its controller would wait for, and the field that restarts a workload.
 */ -}}
 {{- if and (.Values.controller).enabled (semverCompare ">=1.30.0-0" .Capabilities.KubeVersion.Version) }}
 {{- $controller := include "injector.controllerName" . }}
@@ -14,6 +14,9 @@ spec:
     resourceRules:
     - {apiGroups: [""], apiVersions: [v1], resources: [pods], operations: [CREATE, DELETE]}
     - {apiGroups: [apps], apiVersions: [v1], resources: [deployments, statefulsets, daemonsets], operations: [UPDATE]}
+    {{- if .Values.controller.argoRollouts }}
+    - {apiGroups: [argoproj.io], apiVersions: ["*"], resources: [rollouts], operations: [UPDATE]}
+    {{- end }}
   matchConditions:
   - name: by-the-controller
     expression: request.userInfo.username == 'system:serviceaccount:{{ .Release.Namespace }}:{{ $controller }}'
@@ -21,7 +24,11 @@ spec:
   {{- /* Each pair is a map before and after, and the keys in which they may differ. What lies under those has a pair of its own. */}}
   - name: pairs
     expression: |-
-      request.operation != 'UPDATE' ? [] : [dyn(oldObject)].map(a, [dyn(object)].map(b, [
+      request.operation != 'UPDATE' ? [] : [dyn(oldObject)].map(a, [dyn(object)].map(b, request.resource.resource == 'rollouts' ? [
+        [dyn(a.metadata), dyn(b.metadata), dyn(['generation', 'managedFields'])],
+        [dyn(a), dyn(b), dyn(['metadata', 'spec'])],
+        [dyn(a.spec), dyn(b.spec), dyn(['restartAt'])]
+      ] : [
         [dyn(a.metadata), dyn(b.metadata), dyn(['generation', 'managedFields', 'annotations'])],
         [dyn(a.metadata.?annotations.orValue({})), dyn(b.metadata.?annotations.orValue({})), dyn(['deprecated.daemonset.template.generation'])],
         [dyn(a.spec), dyn(b.spec), dyn(['template'])],
@@ -35,16 +42,20 @@ spec:
     message: the injector's controller may create a pod only as a dry run
   - expression: |-
       request.operation != 'DELETE' || (
-        dyn(oldObject).metadata.?ownerReferences.orValue([]).exists(o, o.apiVersion == 'apps/v1' && o.kind == 'StatefulSet' && o.?controller.orValue(false)) &&
+        dyn(oldObject).metadata.?ownerReferences.orValue([]).exists(o, o.apiVersion == 'apps/v1' && o.?controller.orValue(false) && (
+          {{- if .Values.controller.argoRollouts }}
+          (o.kind == 'ReplicaSet' && 'rollouts-pod-template-hash' in dyn(oldObject).metadata.?labels.orValue({})) ||
+          {{- end }}
+          o.kind in ['StatefulSet', 'DaemonSet'])) &&
         !dyn(oldObject).?status.?conditions.orValue([]).exists(c, c.type == 'Ready' && c.status == 'True'))
     reason: Forbidden
-    message: the injector's controller may delete only a StatefulSet's unready pods
+    message: the injector's controller may delete only the unready pods of StatefulSets, DaemonSets and Argo Rollouts
   - expression: |-
       variables.pairs.all(p,
         p[0].all(key, key in p[2] || (key in p[1] && p[0][key] == p[1][key])) &&
         p[1].all(key, key in p[2] || key in p[0]))
     reason: Forbidden
-    message: the injector's controller may change nothing in a workload but the restart annotation
+    message: the injector's controller may change nothing in a workload but the restart annotation, or an Argo Rollout's spec.restartAt
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding

@@ -50,6 +50,11 @@ rules:
 - apiGroups: [apps]
   resources: [deployments, statefulsets, daemonsets]
   verbs: [get, list, watch, patch]
+{{- if .Values.controller.argoRollouts }}
+- apiGroups: [argoproj.io]
+  resources: [rollouts]
+  verbs: [get, list, watch, patch]
+{{- end }}
 - apiGroups: [batch]
   resources: [cronjobs]
   verbs: [list, watch]

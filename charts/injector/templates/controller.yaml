@@ -64,6 +64,9 @@ spec:
         - --injector-namespace={{ .Release.Namespace }}
         - --webhook-configuration={{ $name }}
         - --parallel={{ $own.parallel | int }}
+        {{- if $own.argoRollouts }}
+        - --argo-rollouts
+        {{- end }}
         - --log-level={{ .Values.log.level }}
         - --log-format={{ .Values.log.format }}
         {{- with include "injector.memoryEnv" (dict "Values" $own) }}
@@ -105,5 +108,9 @@ spec:
     {{- end }}
   egress:
   {{- toYaml .Values.networkPolicy.egress | nindent 2 }}
+{{- end }}
+{{- else }}
+{{- with (include "injector.record" . | fromJson).candidates }}
+{{- fail (printf "controller.enabled cannot be switched off while an edit of %s is staged or rolled back, since that text would go live. Let the change finish, or put the stable text back, and upgrade again once injector rollout status says stable." (join ", " .)) }}
 {{- end }}
 {{- end }}

@@ -1,0 +1,84 @@
+package controller
+
+import (
+	"fmt"
+	"testing"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/yaml"
+
+	"github.com/injector/injector/internal/staging"
+	"github.com/injector/injector/internal/testbed/imagekubelet"
+)
+
+// troubleIn sums up the trouble of a pod to which the template has added the container side and the volume scratch.
+func troubleIn(status *corev1.PodStatus, nativeSidecars ...string) string {
+	pod := cachedPod{health: healthOf(status, time.Time{}, nativeSidecars)}
+	trouble := pod.trouble(additions{containers: []string{imagekubelet.SideContainer}, volumes: []string{"scratch"}})
+	if trouble == nil {
+		return "none"
+	}
+	symptoms := map[staging.Symptom]string{staging.NotReady: "unready", staging.Restarts: "restarts", staging.CannotPull: "pull", staging.CannotRun: "fails"}
+	return fmt.Sprint(map[bool]string{true: "added ", false: "other "}[trouble.Added], symptoms[trouble.Symptom])
+}
+
+func TestWhoseTroubleAStatusShows(t *testing.T) {
+	const (
+		ready   = "conditions: [{type: Ready, status: 'True'}], "
+		pulling = "state: {waiting: {reason: ErrImagePull}}"
+		failed  = "state: {terminated: {exitCode: 1}}"
+	)
+	for status, want := range map[string]string{
+		ready + "containerStatuses: [{name: side, restartCount: 1}]":                                           "none",
+		ready + "containerStatuses: [{name: side, restartCount: 2}]":                                           "added restarts",
+		ready + "containerStatuses: [{name: app, restartCount: 2}]":                                            "other restarts",
+		"containerStatuses: [{name: side, state: {waiting: {reason: ContainerCreating}}}]":                     "other unready",
+		"containerStatuses: [{name: side, state: {running: {}}}]":                                              "added unready",
+		"containerStatuses: [{name: side, state: {running: {}}}, {name: app, state: {running: {}}}]":           "other unready",
+		"containerStatuses: [{name: app, " + failed + "}, {name: side, restartCount: 2}]":                      "added restarts",
+		"containerStatuses: [{name: side, " + pulling + "}]":                                                   "added pull",
+		"containerStatuses: [{name: side, " + pulling + "}, {name: app, " + pulling + "}]":                     "other pull",
+		"conditions: [{type: PodScheduled, status: 'False', reason: Unschedulable}]":                           "other fails",
+		"phase: Failed, containerStatuses: [{name: side, " + failed + "}]":                                     "added fails",
+		"phase: Failed, containerStatuses: [{name: app, " + failed + "}]":                                      "other fails",
+		"phase: Failed, reason: Evicted, containerStatuses: [{name: side, " + failed + "}]":                    "other fails",
+		"phase: Failed, reason: Evicted, message: 'Container side exceeded its local ephemeral storage limit'": "added fails",
+		`phase: Failed, reason: Evicted, message: 'Usage of EmptyDir volume "scratch" exceeds the limit'`:      "added fails",
+		`phase: Failed, reason: Evicted, message: 'Usage of EmptyDir volume "own" exceeds the limit'`:          "other fails",
+	} {
+		var parsed corev1.PodStatus
+		err := yaml.UnmarshalStrict([]byte("{"+status+"}"), &parsed)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := troubleIn(&parsed); got != want {
+			t.Errorf("%s: got %s, want %s", status, got, want)
+		}
+	}
+}
+
+func TestANativeSidecarThatIsKilledAsItsJobEndsHasNoTrouble(t *testing.T) {
+	killed := corev1.ContainerStatus{Name: "side", State: corev1.ContainerState{Terminated: &corev1.ContainerStateTerminated{ExitCode: 137}}}
+	got := troubleIn(&corev1.PodStatus{Phase: corev1.PodSucceeded, InitContainerStatuses: []corev1.ContainerStatus{killed}}, "side")
+	if got != "none" {
+		t.Errorf("got %s", got)
+	}
+}
+
+// A real kubelet shows a crash loop in many ways, one after another. The trouble must not seem to pass between them.
+func TestWhatARealKubeletSaysOfABadSidecarStaysItsTrouble(t *testing.T) {
+	for _, tag := range []string{imagekubelet.Missing, imagekubelet.NoProgram, imagekubelet.Crashing, imagekubelet.CrashingLate} {
+		for _, place := range []imagekubelet.Place{imagekubelet.Plain, imagekubelet.Native} {
+			frames, err := imagekubelet.Recording(tag, place)
+			if err != nil {
+				t.Fatal(err)
+			}
+			for _, frame := range frames[len(frames)-2:] {
+				if got := troubleIn(&frame.Status); got != "added fails" && got != "added pull" && got != "added restarts" {
+					t.Errorf("%s, %s, after %s: got %s", tag, place, frame.After, got)
+				}
+			}
+		}
+	}
+}
