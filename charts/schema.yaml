@@ -445,6 +445,18 @@ properties:
         description: Labels by which your Prometheus selects ServiceMonitors.
         default: {}
         $ref: "#/definitions/stringMap"
+  dashboard:
+    properties:
+      enabled:
+        description: Add a Grafana dashboard in a ConfigMap. Its queries expect the target labels that the ServiceMonitor gives.
+        default: false
+        type: boolean
+      labels:
+        description: Labels by which your Grafana finds dashboards. With none, it gets `grafana_dashboard=1`.
+        default: {}
+        type: object
+        additionalProperties: {type: string}
+
   alerts:
     properties:
       enabled:

@@ -21,6 +21,7 @@ func TestStagedChanges(t *testing.T) {
 	t.Parallel()
 	f := newStagedFleet(t)
 	f.story("a good change goes through its steps, and restarts each workload once", f.goodChange)
+	f.story("every query of the dashboard has an answer", f.dashboard)
 	f.story("an image that cannot be pulled", f.badChange(sidecar{tag: imagekubelet.Missing}, "ImagePull"))
 	f.story("a crash loop", f.badChange(sidecar{tag: imagekubelet.Crashing, maxFailures: 2}, "container side: "))
 	f.story("a pod that never becomes ready", f.badChange(sidecar{tag: imagekubelet.Hanging, timeout: "20s"}, "container side was not ready within 20s"))
@@ -44,6 +45,7 @@ func (f *stagedFleet) goodChange(t *testing.T) {
 	})
 	f.awaitMetrics(t,
 		`injector_restarts_total{result="succeeded",template="side"} 6`+"\n", `injector_workloads{state="current"} 6`+"\n",
+		`injector_template_workloads{state="current",template="side"} 6`+"\n",
 		`injector_rollout_phase{phase="stable",template="side"} 1`, `injector_rollout_percent{template="side"} 100`)
 
 	// A comment makes a candidate that affects nobody.

@@ -33,8 +33,10 @@ var (
 type stagedFleet struct {
 	*release
 	// owner is the test that the processes belong to, since they outlive its subtests.
-	owner      *testing.T
-	canary     string
+	owner  *testing.T
+	canary string
+	// program is the build that startController runs.
+	program    string
 	controller *server
 	values     stagedValues
 
@@ -78,13 +80,21 @@ const longSoak = "1h"
 
 func newStagedFleet(t *testing.T) *stagedFleet {
 	t.Helper()
-	f := &stagedFleet{owner: t, had: map[string]map[string]bool{}, values: stagedValues{
+	return newStagedFleetOf(t, "../charts/injector", binary(t))
+}
+
+// newStagedRelease returns a fleet of a chart and a build of the injector, which has no workloads yet.
+func newStagedRelease(t *testing.T, chart, program string) *stagedFleet {
+	t.Helper()
+	f := &stagedFleet{owner: t, program: program, had: map[string]map[string]bool{}, values: stagedValues{
 		Templates: map[string]string{"side": sidecar{tag: "1"}.String()}, SharedValues: map[string]string{},
 	}}
-	c := ownCluster(t)
-	f.release = c.installChart(t, "injector", "--set=controller.enabled=true,controller.parallel=3", f.valuesFlag(t))
-	f.flags = f.flags[:len(f.flags)-1]
-	f.startReplicas(t, 2)
+	f.release = ownCluster(t).newRelease(t, "injector")
+	f.Chart, f.flags = chart, []string{patientWebhooks, "--set=controller.enabled=true,controller.parallel=3"}
+	must(t, f.upgrade(t, f.valuesFlag(t)))
+	f.apps = f.newNamespace(t, map[string]string{f.label: "enabled"})
+	f.startReplicaOf(t, program)
+	f.startReplicaOf(t, program)
 	f.awaitServing(t)
 	f.controller = f.startController(t)
 
@@ -99,13 +109,19 @@ func newStagedFleet(t *testing.T) *stagedFleet {
 	kubelet.Go(func() { imagekubelet.Play(ctx, f.Client, "app", f.see) })
 
 	f.canary = f.newNamespace(t, map[string]string{f.label: "enabled", "env": "canary", "pod-security.kubernetes.io/enforce": "baseline"})
+	f.awaitPhase(t, "side", staging.Stable)
+	return f
+}
+
+func newStagedFleetOf(t *testing.T, chart, program string) *stagedFleet {
+	t.Helper()
+	f := newStagedRelease(t, chart, program)
 	f.add(t, f.canary, "Deployment", "web", "replicas: 2,")
 	f.add(t, f.canary, "StatefulSet", "db", "replicas: 2,")
 	f.add(t, f.canary, "DaemonSet", "agent", "")
 	f.add(t, f.apps, "Deployment", "api", "")
 	f.add(t, f.apps, "Deployment", "shop", "strategy: {type: Recreate},")
 	f.add(t, f.apps, "StatefulSet", "queue", "")
-	f.awaitPhase(t, "side", staging.Stable)
 	f.awaitRunning(t, "side:1", allWorkloads...)
 	return f
 }
@@ -152,7 +168,7 @@ func (f *stagedFleet) startController(t *testing.T) *server {
 	args, env, err := f.Controller(t.Context())
 	must(t, err)
 	s := &server{health: reservePort(f.owner), metrics: reservePort(f.owner)}
-	s.Process, err = process.Start(binary(t), append(args, "--health-listen="+s.health.Addr(), "--metrics-listen="+s.metrics.Addr()), env)
+	s.Process, err = process.Start(f.program, append(args, "--health-listen="+s.health.Addr(), "--metrics-listen="+s.metrics.Addr()), env)
 	must(t, err)
 	f.owner.Cleanup(func() {
 		s.Kill()

@@ -214,6 +214,12 @@ serviceMonitor:
   # Labels by which your Prometheus selects ServiceMonitors.
   labels: {}
 
+dashboard:
+  # Add a Grafana dashboard in a ConfigMap. Its queries expect the target labels that the ServiceMonitor gives.
+  enabled: false
+  # Labels by which your Grafana finds dashboards. With none, it gets `grafana_dashboard=1`.
+  labels: {}
+
 alerts:
   # Add a PrometheusRule. Its queries expect the target labels that the ServiceMonitor gives.
   enabled: false

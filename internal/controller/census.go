@@ -3,6 +3,7 @@ package controller
 import (
 	"context"
 	"fmt"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -40,8 +41,31 @@ type censusBasis struct {
 type counted struct {
 	cached cachedWorkload
 	state  drift.State
+	// templates are those that it has or should have, and stale those of them that are the cause of its state.
+	templates, stale []string
 	// expires is set if the state rests on a dry run.
 	expires time.Time
+}
+
+// totals are the numbers of workloads in each state.
+type totals struct {
+	all        map[drift.State]int
+	byTemplate map[string]map[drift.State]int
+}
+
+// add counts a workload. One that is outdated in logs is still current in proxy.
+func (t *totals) add(w counted) {
+	t.all[w.state]++
+	for _, name := range slices.Compact(slices.Sorted(slices.Values(slices.Concat(w.templates, w.stale)))) {
+		state := w.state
+		if (state == drift.Outdated || state == drift.Missing) && len(w.stale) > 0 && !slices.Contains(w.stale, name) {
+			state = drift.Current
+		}
+		if t.byTemplate[name] == nil {
+			t.byTemplate[name] = map[drift.State]int{}
+		}
+		t.byTemplate[name][state]++
+	}
 }
 
 func newCensus(p *process, workloads *inventory) *census {
@@ -95,7 +119,7 @@ func (c *census) rebase(s *scene) {
 
 func (c *census) count(ctx context.Context, s *scene) error {
 	states := map[drift.ID]counted{}
-	totals := map[drift.State]int{}
+	totals := &totals{all: map[drift.State]int{}, byTemplate: map[string]map[drift.State]int{}}
 	trials := maxRefusalTrials
 	c.due = time.Time{}
 	for _, cached := range c.workloads.Workloads() {
@@ -121,7 +145,7 @@ func (c *census) count(ctx context.Context, s *scene) error {
 			c.due = known.expires
 		}
 		states[cached.id] = known
-		totals[known.state]++
+		totals.add(known)
 	}
 	c.states = states
 	c.metrics.setWorkloads(totals)
@@ -151,7 +175,8 @@ func (c *census) judge(ctx context.Context, s *scene, cached cachedWorkload, tri
 	if judge.LacksPods() && cached.id.Kind != drift.KindDeployment.Name {
 		known.expires = c.noteRefusal(ctx, s, w, judge, trials)
 	}
-	known.state = judge.Report().State
+	report := judge.Report()
+	known.state, known.templates, known.stale = report.State, report.Templates, report.StaleTemplates
 	return known, ctx.Err()
 }
 

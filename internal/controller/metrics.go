@@ -1,6 +1,7 @@
 package controller
 
 import (
+	"slices"
 	"sync"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -12,20 +13,21 @@ import (
 // metrics has gauges only while this process leads and its rounds work. So a
 // standby does not double them, and their absence means that nobody is at work.
 type metrics struct {
-	workloadsDesc, phaseDesc, percentDesc *prometheus.Desc
-	restarts                              *prometheus.CounterVec
+	workloadsDesc, byTemplateDesc, phaseDesc, percentDesc *prometheus.Desc
+	restarts                                              *prometheus.CounterVec
 
 	mu        sync.Mutex
 	working   bool
 	record    *staging.Record
-	workloads map[drift.State]int
+	workloads *totals
 }
 
 func newMetrics() *metrics {
 	return &metrics{
-		workloadsDesc: prometheus.NewDesc("injector_workloads", "Workloads, by the state that injector status gives them.", []string{"state"}, nil),
-		phaseDesc:     prometheus.NewDesc("injector_rollout_phase", "1 for the phase that a template with rollout is in.", []string{"template", "phase"}, nil),
-		percentDesc:   prometheus.NewDesc("injector_rollout_percent", "The share of a template's current step; 100 when it is stable.", []string{"template"}, nil),
+		workloadsDesc:  prometheus.NewDesc("injector_workloads", "Workloads, by the state that injector status gives them.", []string{"state"}, nil),
+		byTemplateDesc: prometheus.NewDesc("injector_template_workloads", "Workloads that have a template or should have it, by their state in it.", []string{"template", "state"}, nil),
+		phaseDesc:      prometheus.NewDesc("injector_rollout_phase", "1 for the phase that a template with rollout is in.", []string{"template", "phase"}, nil),
+		percentDesc:    prometheus.NewDesc("injector_rollout_percent", "The share of a template's current step; 100 when it is stable.", []string{"template"}, nil),
 		restarts: prometheus.NewCounterVec(prometheus.CounterOpts{
 			Name: "injector_restarts_total", Help: "Restarts of workloads that have ended.",
 		}, []string{"template", "result"}),
@@ -38,10 +40,10 @@ func (m *metrics) setWorking(working bool) {
 	m.working = working
 }
 
-func (m *metrics) setWorkloads(totals map[drift.State]int) {
+func (m *metrics) setWorkloads(counted *totals) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.workloads = totals
+	m.workloads = counted
 }
 
 func (m *metrics) setRecord(record *staging.Record) {
@@ -69,6 +71,7 @@ func (m *metrics) countRestarts(templates []string, outcomes []staging.RestartOu
 // Describe implements prometheus.Collector.
 func (m *metrics) Describe(descriptions chan<- *prometheus.Desc) {
 	descriptions <- m.workloadsDesc
+	descriptions <- m.byTemplateDesc
 	descriptions <- m.phaseDesc
 	descriptions <- m.percentDesc
 }
@@ -85,7 +88,12 @@ func (m *metrics) Collect(samples chan<- prometheus.Metric) {
 	}
 	if m.workloads != nil {
 		for _, state := range drift.States() {
-			gauge(m.workloadsDesc, m.workloads[state], string(state))
+			gauge(m.workloadsDesc, m.workloads.all[state], string(state))
+		}
+		for name, counts := range bounded(m.workloads.byTemplate, m.record) {
+			for _, state := range drift.States() {
+				gauge(m.byTemplateDesc, counts[state], name, string(state))
+			}
 		}
 	}
 	for name, entry := range m.record.Templates {
@@ -99,4 +107,27 @@ func (m *metrics) Collect(samples chan<- prometheus.Metric) {
 			gauge(m.phaseDesc, current[phase], name, string(phase))
 		}
 	}
+}
+
+const (
+	maxTemplateLabels = 100
+	otherTemplates    = "(other)"
+)
+
+// bounded gives a label to the first of the record's templates, and one to all others. A pod's author can write any name into its status.
+func bounded(byTemplate map[string]map[drift.State]int, record *staging.Record) map[string]map[drift.State]int {
+	names := record.Names()
+	labelled := map[string]map[drift.State]int{}
+	for name, counts := range byTemplate {
+		if at, isKnown := slices.BinarySearch(names, name); !isKnown || at >= maxTemplateLabels {
+			name = otherTemplates
+		}
+		if labelled[name] == nil {
+			labelled[name] = map[drift.State]int{}
+		}
+		for state, count := range counts {
+			labelled[name][state] += count
+		}
+	}
+	return labelled
 }

@@ -80,6 +80,7 @@ const (
 	failsJobs = "failsJobs" // the added container fails, but only in Jobs
 	breaksApp = "breaksApp" // the application's container crashes
 	evicts    = "evicts"    // the pod is evicted after a few minutes
+	leaks     = "leaks"     // the pod is evicted long after a soak
 	tooLarge  = "tooLarge"  // the pod fits on no node
 	refused   = "refused"   // the pod is not admitted
 )
@@ -91,6 +92,7 @@ const (
 	startTime   = 10 * time.Second
 	killTime    = 3 * time.Minute
 	evictTime   = 4 * time.Minute
+	leakTime    = 15 * time.Minute
 	jobTime     = time.Minute
 	cronPeriod  = 30 * time.Minute
 	lostPodTime = 5 * time.Minute
@@ -146,7 +148,7 @@ func (a *app) statusOf(pod *modelPod, now time.Time) podStatus {
 		return podStatus{isAdded: true, showsBadRevision: true}
 	case a.kind == cronJob && age >= jobTime:
 		return podStatus{hasSucceeded: true}
-	case has(evicts) && age >= evictTime:
+	case has(evicts) && age >= evictTime, has(leaks) && age >= leakTime:
 		return podStatus{fault: "Evicted", hasFailed: true, showsBadRevision: true}
 	case has(killed) && age >= killTime:
 		return podStatus{isReady: true, isAdded: true, restarts: int(age / killTime), showsBadRevision: true}
@@ -168,7 +170,7 @@ func (a *app) step(now time.Time, gets revisions, isDenied bool) {
 		a.runPod(a.addPod(now, gets), now)
 	}
 	isRestless := func(pod *modelPod) bool {
-		return !pod.hasEnded() && (a.kind == cronJob || !a.isAvailable(pod, now) || pod.revisions.has(killed) || pod.revisions.has(evicts))
+		return !pod.hasEnded() && (a.kind == cronJob || !a.isAvailable(pod, now) || pod.revisions.has(killed) || pod.revisions.has(evicts) || pod.revisions.has(leaks))
 	}
 	a.isQuiet = a.count(isRestless) == 0 && (a.kind == cronJob || a.isSettled(now))
 }

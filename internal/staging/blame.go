@@ -34,6 +34,10 @@ type Suspect struct {
 	Spec string `json:"spec,omitempty"`
 	// FollowsRestart means that the complaint came during its restart or soon after.
 	FollowsRestart bool `json:"followsRestart,omitempty"`
+	// IsLate means that the pod had long worked, so that a second try cannot bring the same trouble about.
+	IsLate bool `json:"isLate,omitempty"`
+	// Tests counts how often it has been a suspect in this change.
+	Tests int `json:"tests,omitempty"`
 	// Renewed means that it has been restarted to get a new pod with the stable revision.
 	Renewed bool `json:"renewed,omitempty"`
 }
@@ -57,11 +61,18 @@ const (
 	// maxExcused suspects in a row pause a change: something is wrong, and the tests cannot say what. Only those
 	// count that broke after a restart. Among a thousand workloads, two are often down for reasons of their own.
 	maxExcused = 2
+	// maxTests ends the tests of a workload that works for a long time with either revision, and then breaks again.
+	maxTests = 3
 	// maxNewcomers is in how many unproven workloads an added container must fail to roll back a change that has no witness.
 	maxNewcomers = 3
 )
 
 func (s Suspect) isException() bool { return s.Stage == StageTesting || s.Stage == StageFailed }
+
+// isBack reports whether a complaint is the one that a suspect had before its second try.
+func (s Suspect) isBack(w *Workload, found *complaint) bool {
+	return s.Stage == StageRetrying && s.Spec == w.Spec && !s.IsLate && s.Cause.isPull() == found.cause.isPull()
+}
 
 // judge weighs the evidence about one workload.
 func (r *round) judge(w *Workload) {
@@ -95,10 +106,13 @@ func (r *round) hear(w *Workload, suspect Suspect) {
 		r.report(w, found)
 	case found.cause == CauseRefusal && !r.isUnconfirmed:
 		r.suspect(w, found)
-	case suspect.Stage == StageRetrying && suspect.Spec == w.Spec:
+	case suspect.isBack(w, found):
 		r.fail(w, found.message)
 	case suspect.Stage == StageFixing && found.pod != nil && found.pod.Trouble.Added:
 		r.fail(w, found.message)
+	case r.canTest(w) && suspect.Tests >= maxTests && found.cause != CauseAdded:
+		r.excuse(w, "it breaks again and again: "+found.message)
+		r.run.Excused++
 	case r.canTest(w):
 		r.suspect(w, found)
 	case found.pod == nil || found.cause.isAdded():
@@ -119,7 +133,10 @@ func (r *round) clearIfProven(w *Workload, suspect Suspect) {
 	if suspect.Stage != StageRetrying && suspect.Stage != StageFixing {
 		return
 	}
-	isProof := func(pod *Pod) bool { return r.isWitness(pod, r.longEnough()) }
+	// A pod that is healthy has pulled its images.
+	isProof := func(pod *Pod) bool {
+		return r.isWitness(pod, r.longEnough()) || (suspect.Cause.isPull() && r.isWitness(pod, 0))
+	}
 	switch {
 	case r.run.flight(w.ID) != nil || !w.hasPod(isProof):
 	case suspect.Stage == StageFixing:
@@ -130,7 +147,7 @@ func (r *round) clearIfProven(w *Workload, suspect Suspect) {
 }
 
 func (r *round) setStage(w *Workload, stage Stage, since time.Time) {
-	put(&r.run.Suspects, w.ID, Suspect{Stage: stage, Hash: w.Position.hash(), Since: since})
+	put(&r.run.Suspects, w.ID, Suspect{Stage: stage, Hash: w.Position.hash(), Since: since, Tests: r.run.Suspects[w.ID].Tests})
 }
 
 // report lists trouble in a workload that may never have worked.
@@ -157,6 +174,7 @@ func (r *round) suspect(w *Workload, found *complaint) {
 	put(&r.run.Suspects, w.ID, Suspect{
 		Stage: StageTesting, Hash: w.Position.hash(), Since: r.now, Cause: found.cause, Complaint: clip(found.message), Spec: w.Spec,
 		FollowsRestart: r.run.flight(w.ID) != nil || r.now.Sub(w.Restarted) < r.soak()+r.timeoutFor(w),
+		IsLate:         found.pod != nil && r.hasLongWorked(found.pod), Tests: r.run.Suspects[w.ID].Tests + 1,
 	})
 	delete(r.run.Blocked, w.ID)
 	delete(r.change.Unhealthy, w.ID)
@@ -185,7 +203,7 @@ func (r *round) test(w *Workload, suspect Suspect) {
 		r.run.Excused = 0
 		delete(r.change.Unhealthy, w.ID)
 	case isOverdue && !r.knownTrial(w).isObstacle():
-		r.excuse(w, suspect.Complaint)
+		r.excuse(w, "it is broken with the stable revision too: "+suspect.Complaint)
 		if suspect.FollowsRestart {
 			r.run.Excused++
 		}
@@ -208,7 +226,7 @@ func (r *round) testRefusal(w *Workload, suspect Suspect) {
 	switch {
 	case trial == nil:
 	case trial.is(drift.TrialRefused):
-		r.excuse(w, trial.Message)
+		r.excuse(w, "even with the stable revision "+trial.Message)
 	case trial.is(drift.TrialPassed), trial.is(drift.TrialQuotaFull):
 		r.fail(w, suspect.Complaint)
 	case r.change.GivenUp.has(w.ID):
@@ -221,7 +239,7 @@ func (r *round) testRefusal(w *Workload, suspect Suspect) {
 func (r *round) excuse(w *Workload, why string) {
 	r.setStage(w, StageExcused, r.now)
 	r.change.Unhealthy.add(w.ID, why)
-	r.warn(w, "WorkloadUnhealthy", "it is broken with the stable revision too, so the candidate is not blamed: "+why)
+	r.warn(w, "WorkloadUnhealthy", "the candidate is not blamed, since "+why)
 }
 
 // fail keeps a workload on the stable revision until the change ends.

@@ -176,7 +176,7 @@ func (r *round) hasTroubleTwice(w *Workload) bool {
 		if !r.isEvidence(w, pod) || r.lastingTrouble(w, pod) == nil {
 			continue
 		}
-		if !pod.isLive() || pod.Trouble.Since.Sub(pod.Created) < r.longEnough() {
+		if !pod.isLive() || !r.hasLongWorked(pod) {
 			count++
 		}
 	}
@@ -185,6 +185,10 @@ func (r *round) hasTroubleTwice(w *Workload) bool {
 
 // longEnough is how long a pod must work for its later trouble to be news.
 func (r *round) longEnough() time.Duration { return max(r.soak(), r.timeout()) }
+
+func (r *round) hasLongWorked(pod *Pod) bool {
+	return min(pod.Since.Sub(pod.Created), pod.Trouble.Since.Sub(pod.Created)) >= r.longEnough()
+}
 
 // isUndecided reports whether a pod's trouble, which began before some moment, may yet become a complaint.
 func (r *round) isUndecided(w *Workload, before time.Time) bool {

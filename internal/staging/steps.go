@@ -21,7 +21,7 @@ func (r *round) advance() {
 	}
 	if r.run.Excused >= maxExcused && r.change.Phase == Progressing {
 		r.change.Phase = Paused
-		r.change.Reason = "two workloads in a row broke after their restarts, and did not recover with the stable revision; see why, and run injector rollout resume or abort"
+		r.change.Reason = "two workloads in a row broke, and their tests could not say why; see why, and run injector rollout resume or abort"
 	}
 	r.followFlights()
 	r.count()

@@ -239,6 +239,15 @@ func TestABadChangeIsNeverCalledStable(t *testing.T) {
 		{"the added container fails in every Job", all(cronJob), edit(failsJobs), RolledBack, "app0 failed", ":0 :0 :0 :0 :0"},
 		{"the application fails in two Jobs in a row", all(cronJob), edit(breaksApp), RolledBack, "app0 failed", ":0 :0 :0 :0 :0"},
 		{"it gets its pods evicted", nil, edit(evicts), RolledBack, "Evicted", triedTwice},
+		{"it gets them evicted only after a long time", nil, func(w *world) {
+			w.plan.Steps = []int{40, 70, 100}
+			w.apps[0].scale(1)
+			w.apps[1].scale(1)
+			w.run(time.Minute)
+			w.edit(leaks)
+			w.await(Paused)
+			w.mustSteer(Abort)
+		}, RolledBack, "aborted", "v1:8 v1:8 v1:4 v1:4 v1:4"},
 		{"it is killed again and again", nil, edit(killed), RolledBack, "restarted twice", putBack},
 		{"maxFailures lets it reach the next workloads", nil, func(w *world) {
 			w.plan.MaxFailures = 1

@@ -75,6 +75,12 @@ spec:
       labels: {severity: warning}
       annotations:
         summary: Some workloads run without a template that they should have; injector status -A lists them.
+    - alert: InjectorWorkloadsOutdated
+      expr: max by (namespace, job, template) (injector_template_workloads{ {{- $own }}, state="outdated"}) > 0
+      for: 1d
+      labels: {severity: warning}
+      annotations:
+        summary: {{ `Some workloads have run an old revision of the template {{ $labels.template }} for a day; injector status -A lists them.` }}
     - alert: InjectorWorkloadsFailing
       expr: max by (namespace, job) (injector_workloads{ {{- $own }}, state="failing"}) > 0
       for: 15m

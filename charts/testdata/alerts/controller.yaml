@@ -87,3 +87,18 @@ tests:
     exp_alerts:
     - exp_labels: {namespace: platform, job: injector-controller, severity: warning}
       exp_annotations: {summary: "Some workloads run without a template that they should have; injector status -A lists them."}
+
+- name: workloads are outdated in one template for some hours, and in another for good
+  interval: 5m
+  input_series:
+  - series: 'injector_template_workloads{job="injector-controller", namespace="platform", template="proxy", state="outdated"}'
+    values: 9x50 0x250
+  - series: 'injector_template_workloads{job="injector-controller", namespace="platform", template="logs", state="outdated"}'
+    values: 2x300
+  alert_rule_test:
+  - {eval_time: 3h, alertname: InjectorWorkloadsOutdated, exp_alerts: []}
+  - eval_time: 24h30m
+    alertname: InjectorWorkloadsOutdated
+    exp_alerts:
+    - exp_labels: {namespace: platform, job: injector-controller, template: logs, severity: warning}
+      exp_annotations: {summary: "Some workloads have run an old revision of the template logs for a day; injector status -A lists them."}

@@ -33,6 +33,7 @@ const (
 	Proxy             Program = "kube-proxy"
 	Kubectl           Program = "kubectl"
 	Helm              Program = "helm"
+	Prometheus        Program = "prometheus"
 	Promtool          Program = "promtool"
 	Actionlint        Program = "actionlint"
 	Linter            Program = "golangci-lint"

@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 )
 
 // The releases that are installed when PATH has none. conda-forge's etcd is
@@ -51,9 +52,9 @@ func sourceOf(program Program) (s source, known bool) {
 		archive := "https://get.helm.sh/helm-v" + helmVersion + "-" + platform + ".tar.gz"
 		s.download = download{url: archive, checksums: archive + ".sha256sum"}
 		s.probe = []string{"version", "--short"}
-	case Promtool:
-		// conda-forge's prometheus lacks it. Debian has split it off since release 13.
-		s.oldest, s.debian = "2.42", []string{"promtool", "prometheus"}
+	case Prometheus, Promtool:
+		// conda-forge's prometheus lacks promtool. Debian has split that off since release 13.
+		s.oldest, s.debian = "2.42", slices.Compact([]string{string(program), "prometheus"})
 		release := "https://github.com/prometheus/prometheus/releases/download/v" + prometheusVersion + "/"
 		s.download = download{url: release + "prometheus-" + prometheusVersion + "." + platform + ".tar.gz", checksums: release + "sha256sums.txt"}
 	case Actionlint:
