@@ -39,8 +39,8 @@ func (o *clusterOptions) bind(cmd *cobra.Command) {
 }
 
 // bindImages is for a command that says what a pod would get from its images.
-func (o *clusterOptions) bindImages(cmd *cobra.Command) {
-	o.images = new(imageOptions)
+func (o *clusterOptions) bindImages(cmd *cobra.Command, images imageOptions) {
+	o.images = &images
 	o.images.bind(cmd)
 }
 

@@ -36,7 +36,7 @@ recipes. This changes nothing. The exit status is 1 if any workload would be den
 		RunE: func(cmd *cobra.Command, _ []string) error { return o.run(cmd) },
 	}
 	o.bind(cmd)
-	o.bindImages(cmd)
+	o.bindImages(cmd, imageOptions{})
 	bindTemplates(cmd, &o.proposal.Paths)
 	cmd.Flags().StringSliceVar(&o.proposal.Overlays, "overlay", nil, "template `file` to lay over the installed ones; may be repeated")
 	cmd.Flags().BoolVar(&o.upgrade, "upgrade", false, "preview an upgrade of the installation to the version of this binary")
@@ -65,6 +65,9 @@ func (o *diffOptions) run(cmd *cobra.Command) error {
 	edit, err := o.proposal.Read()
 	if err != nil {
 		return err
+	}
+	if len(o.images.registries) == 0 {
+		o.images.registries = edit.ImageRegistries()
 	}
 	c, scope, err := o.connect(cmd)
 	if err != nil {

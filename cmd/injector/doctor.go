@@ -40,7 +40,7 @@ What you lack the permission to check is a warning.`,
 		},
 	}
 	options.bind(cmd)
-	options.bindImages(cmd)
+	options.bindImages(cmd, imageOptions{})
 	bindChoice(cmd, &output, "output", "o", "output `format`", "wide", "json", "yaml")
 	return cmd
 }

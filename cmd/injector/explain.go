@@ -50,7 +50,7 @@ templates unless --templates names others. The exit status is 1 for a denial.`,
 	}
 	o.bind(cmd)
 	cmd.ValidArgsFunction = completingOne(o.workloadNames)
-	o.bindImages(cmd)
+	o.bindImages(cmd, imageOptions{})
 	bindFilenames(cmd, &o.manifests)
 	bindTemplates(cmd, &o.offline.templates)
 	bindNamespaceFile(cmd, &o.offline.namespaceFile)

@@ -63,7 +63,7 @@ func (o *offlineOptions) with(bundle source.Bundle, set *templates.Set, objects 
 // injectorFor returns an injector with no templates yet. Each setting comes from its flag, else from the bundle's Helm values.
 func (o *offlineOptions) injectorFor(bundle source.Bundle) (inject.Injector, error) {
 	injector, images := bundle.Configure(o.cluster.Injector), o.images
-	if len(images.registries) == 0 && images.read {
+	if len(images.registries) == 0 {
 		images.registries = bundle.ImageRegistries()
 	}
 	var err error

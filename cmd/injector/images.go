@@ -11,6 +11,8 @@ import (
 type imageOptions struct {
 	read       bool
 	registries []string
+	// judgesPods means that the command is about pods that run, to which an unknown image is no denial.
+	judgesPods bool
 }
 
 func (o *imageOptions) bind(cmd *cobra.Command) {
@@ -22,16 +24,19 @@ func bindImageRegistries(cmd *cobra.Command, registries *[]string, byDefault str
 	cmd.Flags().StringSliceVar(registries, "image-registries", nil, "`registries` whose images are read, each as "+registry.Syntax+" (default: "+byDefault+")")
 }
 
-// offline returns nil if no image is to be read.
+// offline returns nil if no image is read, and nothing says that a server would read any.
 func (o *imageOptions) offline() (podspec.Images, error) {
 	registries, err := registry.Parse(o.registries)
 	if err != nil {
 		return nil, usageErrorf("--image-registries: %w", err)
 	}
-	if !o.read {
-		return nil, nil
+	switch {
+	case o.read:
+		return registry.New(registry.Options{Registries: registries, AnyHost: len(registries) == 0, Login: registry.DockerLogin}), nil
+	case len(registries) > 0:
+		return registry.Unread(registries), nil
 	}
-	return registry.New(registry.Options{Registries: registries, AnyHost: len(registries) == 0, Login: registry.DockerLogin}), nil
+	return nil, nil
 }
 
 // asServer knows no more of images than a server with the installed registries would. So it
@@ -44,11 +49,15 @@ func (o *imageOptions) asServer(cmd *cobra.Command, installed []string) (podspec
 	if err != nil {
 		return nil, usageErrorf("--image-registries: %w", err)
 	}
-	if !o.read {
-		return registry.Unread(registries), nil
+	images := registry.Unread(registries)
+	if o.read {
+		images = registry.New(registry.Options{Registries: registries, Login: registry.DockerLogin})
 	}
-	if len(registries) == 0 {
+	if o.read && len(registries) == 0 {
 		cmd.PrintErrln("warning: the server reads no images, as imageConfig.registries is empty; give --image-registries to see what it would do with some")
 	}
-	return registry.New(registry.Options{Registries: registries, Login: registry.DockerLogin}), nil
+	if o.judgesPods {
+		return podspec.OrUnread(images), nil
+	}
+	return images, nil
 }

@@ -49,6 +49,7 @@ running pods, one pod first, and puts the old image back if the new one fails.`,
 	}
 	cmd.AddCommand(newStagingCommands()...)
 	o.bind(cmd)
+	o.bindImages(cmd, imageOptions{judgesPods: true})
 	flags := cmd.Flags()
 	flags.StringSliceVar(&o.templates, "template", nil, "only workloads in which a template of this `name` is missing or outdated")
 	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("template", completing(o.templateNames)))

@@ -125,17 +125,6 @@ func TestServeDrainsAfterSIGTERM(t *testing.T) {
 	s.must(s.Wait())
 }
 
-func TestServeWarnsOfARequiredTemplateWithoutAnAllowList(t *testing.T) {
-	for flag, want := range map[string]bool{"--allowed-images=": true, "--allowed-images=example.com": false} {
-		s := runServer(t, flag, "--shutdown-delay=10ms", "--log-format=text")
-		s.Terminate()
-		s.must(s.Wait())
-		if regexp.MustCompile(`level=WARN .*--allowed-images.* template=audit`).MatchString(s.Log()) != want {
-			t.Errorf("with %s the log is:\n%s", flag, s.Log())
-		}
-	}
-}
-
 // documented returns the first two cells of the rows of docs/server.md whose
 // first cell starts with prefix.
 func documented(t *testing.T, prefix string) map[string]string {

@@ -31,6 +31,7 @@ them now. The exit status is 1 if any that is listed is outdated, missing or fai
 		RunE: func(cmd *cobra.Command, _ []string) error { return o.run(cmd) },
 	}
 	o.bind(cmd)
+	o.bindImages(cmd, imageOptions{judgesPods: true})
 	cmd.Flags().StringVar(&o.image, "image", "", "only workloads in which an injected container runs an image of this `pattern`, where * is any text")
 	bindChoice(cmd, &o.output, "output", "o", "output `format`", "wide", "json", "yaml")
 	return cmd

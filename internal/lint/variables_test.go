@@ -17,6 +17,7 @@ func TestWhatNeedsAnImageWarnsWhereNoneIsRead(t *testing.T) {
 		offline bool
 	}{
 		{extends, "hidden-variable", false},
+		{extends + "\nlint: {accept: [hidden-variable]}", "", false},
 		{`template: 'appContainers: [{env: [{name: PATH, value: /a, mode: append, separator: ":"}]}]'`, "hidden-variable", true},
 		{"template: 'appContainers: [{wrapCommand: [/env]}]'", "unknown-entrypoint", true},
 		{"template: 'appContainers: [{env: [{name: TZ, value: UTC}]}]'", "", false},

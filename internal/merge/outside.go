@@ -75,23 +75,31 @@ func (o *Outside) config(image string, by *Template, b *budget) podspec.ImageCon
 	return config
 }
 
+const standIn = "<from-image>"
+
 // An imageQuestion asks for a part of an image's configuration.
 type imageQuestion struct {
 	// of returns that part of one platform, and whether the platform has it at all.
 	of func(podspec.ImagePlatform) (words []string, has bool)
 	// standIn takes its place for an image that the server may know, and this program does not read.
 	standIn []string
+	// guess is what the server takes for that part if it does not read the image, or nil if it cannot do without.
+	guess []string
 }
 
 func variableQuestion(name string) imageQuestion {
-	return imageQuestion{standIn: []string{"<from-image>"}, of: func(p podspec.ImagePlatform) ([]string, bool) {
+	q := imageQuestion{standIn: []string{standIn}, of: func(p podspec.ImagePlatform) ([]string, bool) {
 		value, has := p.Variable(name)
 		return []string{value}, has
 	}}
+	if name != pathVariable {
+		q.guess = []string{""}
+	}
+	return q
 }
 
 func entrypointQuestion() imageQuestion {
-	return imageQuestion{standIn: []string{"<from-image>"}, of: func(p podspec.ImagePlatform) ([]string, bool) {
+	return imageQuestion{standIn: []string{standIn}, of: func(p podspec.ImagePlatform) ([]string, bool) {
 		return p.Entrypoint, p.Entrypoint != nil
 	}}
 }
@@ -124,6 +132,9 @@ func (ed *editor) askImage(c *scope, by *Template, q imageQuestion) imageAnswer 
 			if words, has := q.of(platform); has {
 				return imageAnswer{state: config.State, words: escaped(words)}
 			}
+		}
+		if config.IsGuessed && q.guess != nil {
+			return imageAnswer{state: config.State, words: q.guess}
 		}
 		return imageAnswer{state: config.State, words: q.standIn}
 	}

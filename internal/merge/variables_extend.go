@@ -20,8 +20,12 @@ import (
 	"github.com/injector/injector/internal/podspec"
 )
 
-// maxValue is the longest value with which Linux starts a program.
-const maxValue = 128 << 10
+const (
+	// maxValue is the longest value with which Linux starts a program.
+	maxValue = 128 << 10
+	// pathVariable is the one that every container has, and cannot do without.
+	pathVariable = "PATH"
+)
 
 // A start is what an extension joins its text to.
 type start struct {
@@ -200,16 +204,16 @@ func (en *env) startFromImage(v *variable, e *Edit) (start, bool) {
 }
 
 // imageVariable returns the image's value as env must spell it. If that is not known, it is taken to be empty, and guess says why.
-// It reports false for PATH, which every container has and cannot do without.
+// For PATH it then reports false.
 func (en *env) imageVariable(v *variable, e *Edit) (text, guess string, found bool) {
 	c := en.in.scope
 	answer := en.askImage(c, e.By, variableQuestion(v.name))
-	if answer.isKnown() && (v.name != "PATH" || answer.words[0] != "") {
+	if answer.isKnown() && (v.name != pathVariable || answer.words[0] != "") {
 		en.budget.spend(e.By, len(answer.words[0])*len(v.edits))
 		return withoutRequiredPairs(answer.words[0], v.edits), "", true
 	}
 	name := c.nameOf(e.Field, e.Key)
-	if v.name == "PATH" {
+	if v.name == pathVariable {
 		en.failForImage(e, Problemf(ReasonEnv, "%s cannot be extended, as the image's PATH is not known: %s; set PATH in the container's env, or exclude the container",
 			name, answer.whyOr("the image does not say it")).under(RuleHiddenVariable))
 		return "", "", false

@@ -23,6 +23,8 @@ type ImageConfig struct {
 	Platforms []ImagePlatform
 	// Why is set for ImageUnlisted and ImageFailed. It is fit for the pod's author to read.
 	Why string
+	// IsGuessed is set for an ImageUnread that the server does not read either, and takes to have no variables.
+	IsGuessed bool
 }
 
 // ImageState says whether an image's configuration is known.
@@ -90,6 +92,31 @@ func (f ImagesFunc) Read(_ context.Context, images []string) map[string]ImageCon
 		configs[image] = f(image)
 	}
 	return configs
+}
+
+// OrUnread takes each image that is not known for one that is unread, so that no pod is denied for it.
+func OrUnread(images Images) Images { return orUnread{images} }
+
+type orUnread struct{ images Images }
+
+func (o orUnread) Cached(image string) (ImageConfig, bool) {
+	config, isCached := o.images.Cached(image)
+	return config.orUnread(), isCached
+}
+
+func (o orUnread) Read(ctx context.Context, images []string) map[string]ImageConfig {
+	configs := o.images.Read(ctx, images)
+	for image, config := range configs {
+		configs[image] = config.orUnread()
+	}
+	return configs
+}
+
+func (c ImageConfig) orUnread() ImageConfig {
+	if c.State == ImageKnown {
+		return c
+	}
+	return ImageConfig{State: ImageUnread, IsGuessed: c.State == ImageUnlisted}
 }
 
 // UnreadImages is for a program that judges pods without reading their images.

@@ -54,6 +54,9 @@ func (p Proposal) Read() (Edit, error) {
 // AllowedImages returns the allow-list of a proposal that has Helm values with one, or else nil.
 func (e Edit) AllowedImages() (*policy.AllowList, error) { return e.bundle.AllowedImages() }
 
+// ImageRegistries returns those of a proposal that has Helm values with some, as the server's flag spells them.
+func (e Edit) ImageRegistries() []string { return e.bundle.ImageRegistries() }
+
 // Load returns the templates that the edit makes of the installed files. It fails where applying the edit would: for
 // an error of lint's in a text that is not installed yet, and for values that Helm would refuse or change.
 func (e Edit) Load(ctx context.Context, installed []templates.File) (*templates.Set, error) {
