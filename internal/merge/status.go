@@ -16,11 +16,29 @@ import (
 
 // WriteStatus sets the status annotation, if anything changed.
 func WriteStatus(m *Merge) {
+	if m.Changed() {
+		putStatus(m, nextStatus(m.doc, m.job.Status, m.Reports))
+	}
+}
+
+// WriteStatusOfUpdate is WriteStatus for an update. A hash says which version of a template made the pod, and an update
+// does not change that. A template that is listed for the first time gets none, so the pod is judged by its edits alone.
+func WriteStatusOfUpdate(m *Merge) {
 	if !m.Changed() {
 		return
 	}
-	annotations, key := m.doc.root.in(podField("metadata.annotations")), m.job.StatusKey
 	status := nextStatus(m.doc, m.job.Status, m.Reports)
+	for _, entry := range status.Entries {
+		entry.Hash, entry.Reads = "", ""
+		if old := m.job.Status.Entry(entry.Name); old != nil {
+			entry.Hash, entry.Edits, entry.Reads = old.Hash, old.Edits, old.Reads
+		}
+	}
+	putStatus(m, status)
+}
+
+func putStatus(m *Merge, status *annotation.Status) {
+	annotations, key := m.doc.root.in(podField("metadata.annotations")), m.job.StatusKey
 	was := annotations.beginWrite(key, nil)
 	if was != nil && !status.IsEmpty() {
 		own := &status.Entries[0].Own

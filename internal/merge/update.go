@@ -2,8 +2,8 @@
 // kubectl set image does, or a second kubectl apply that puts the manifest's image back. And kubectl debug adds a
 // debug container. imageRewrite reaches both, and an entry of appContainers with include: [debug] reaches the latter in full.
 //
-// Nothing else is edited, since the API server would refuse that. The status annotation stays as it
-// is: it says how the pod was made, and the API server ignores changes to it beside a debug container.
+// Nothing else is edited, since the API server would refuse that. It does not store a change to the status
+// annotation beside a debug container, but a second call for the same request sees it.
 
 package merge
 

@@ -52,7 +52,7 @@ func (i Injector) injectPass(ctx context.Context, req Request, which pass) Resul
 			return denial
 		}
 		if c.isPodUpdate() {
-			return c.merge(ctx, merge.ApplyToUpdated(c.updatedContainers()), merge.CheckValidity, merge.EnforceOnDebug, merge.WritePatch)
+			return c.merge(ctx, merge.ApplyToUpdated(c.updatedContainers()), merge.CheckValidity, merge.EnforceOnDebug, merge.WriteStatusOfUpdate, merge.WritePatch)
 		}
 		return c.merge(ctx,
 			merge.Apply,            // Decide each edit, make it, and enter it in the ledger.

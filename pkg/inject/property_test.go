@@ -204,7 +204,7 @@ func TestADebugContainerGetsOnlyWhatItMayHave(t *testing.T) {
 			t.Fatalf("the debug container has %s", rest.JSON())
 		}
 		root.Get("spec").Delete("ephemeralContainers")
-		sameJSON(t, "the rest of the pod", t.got, root.JSON())
+		sameJSON(t, "the rest of the spec", at(parse(t, t.got), "spec"), at(root, "spec"))
 	})
 }
 

@@ -100,12 +100,29 @@ func TestUpdates(t *testing.T) {
 			for path, want := range c.want {
 				sameJSON(t, path, toJSON(t, want), at(parse(t, got), path))
 			}
-			if strings.Contains(string(result.Patch), "/metadata") {
-				t.Errorf("the metadata is edited: %s", result.Patch)
+			hashes := map[string]string{}
+			for _, before := range injector.Status(parse(t, stored)) {
+				hashes[before.Name] = before.Hash
+			}
+			for _, after := range injector.Status(parse(t, got)) {
+				if after.Hash != hashes[after.Name] {
+					t.Errorf("the hash of %s has changed from %q to %q", after.Name, hashes[after.Name], after.Hash)
+				}
 			}
 			if _, again := update(got); len(again.Patch) > 0 {
 				t.Errorf("a second call gives %s", again.Patch)
 			}
 		})
 	}
+}
+
+func TestAnUpdatedImageCanBeUndone(t *testing.T) {
+	injector := set{"a": edits(toMirror)}.injector(t)
+	stored, _ := admit(t, injector, request(t, pod(t, "", "")))
+	req := request(t, patched(t, stored, toJSON(t, setImage("containers/0", "docker.io/library/app:2"))))
+	req.Operation, req.Old = "UPDATE", parse(t, stored)
+	got, _ := admit(t, injector, req)
+	root := parse(t, got)
+	injector.Undo(root)
+	sameJSON(t, "undone", pod(t, "", "image: 'docker.io/library/app:2'"), root.JSON())
 }
