@@ -109,6 +109,9 @@ func (m *caseMaker) template(container string) string {
 		join(edit, part)
 	}
 	header := m.parse("{apply: onRequest, override: []}")
+	if m.chance(0.7) { // Otherwise harm ends many cases before the API server is asked.
+		join(header, m.parse("lint: {accept: [port-conflict, hidden-mount<|, plain-sidecar>]}"))
+	}
 	m.override(header, "spec", body.Get("spec"))
 	m.override(header, "appContainers", edit)
 	if edit.Len() > 0 {
