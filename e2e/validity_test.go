@@ -185,7 +185,7 @@ func buildUnchecked(t *testing.T) string {
 	t.Helper()
 	const path = "internal/validity/validity.go"
 	source := strings.NewReplacer("\nfunc Check(", "\nfunc realCheck(", "\nfunc Body(", "\nfunc realBody(").Replace(readFile(t, path)) + `
-		func Check(*jsontree.Node, []Change, func() *jsontree.Node) *Fault { return nil }
+		func Check(*jsontree.Node, []EditedValue, func() *jsontree.Node) *Fault { return nil }
 		func Body(*jsontree.Node) []Fault { return nil }`
 	overlay, err := json.Marshal(map[string]map[string]string{"Replace": {path: tempFile(t, "validity.go", source)}})
 	must(t, err)

@@ -35,8 +35,8 @@ func partOf(object, wanted []byte, targets []inject.Target) (json.RawMessage, er
 	}
 	if len(targets) > 1 && part.Get("kind") == nil {
 		path := targets[1].Path
-		if podspec.At(part, path[:min(2, len(path))]) == nil {
-			whole = podspec.At(whole, path)
+		if podspec.Follow(part, path[:min(2, len(path))]) == nil {
+			whole = podspec.Follow(whole, path)
 		}
 	}
 	var have, want any

@@ -125,7 +125,7 @@ func withoutStatus(targets []inject.Target, key string) ([]byte, error) {
 		return nil, err
 	}
 	for _, target := range targets {
-		owner := podspec.At(root, target.Path)
+		owner := podspec.Follow(root, target.Path)
 		metadata := owner.Get("metadata")
 		if metadata.Get("annotations", key) == nil {
 			continue

@@ -41,7 +41,7 @@ func (c Chain) For(req inject.Request) Chain {
 	if c.TemplatesFor == nil {
 		return c
 	}
-	return c.With(c.TemplatesFor(req.Namespace, req.Input(nil).Workload))
+	return c.With(c.TemplatesFor(req.Namespace, req.FindWorkload()))
 }
 
 // Revisions returns which revision a request's pod gets of each template that has two.
@@ -49,7 +49,7 @@ func (c Chain) Revisions(req inject.Request) map[string]string {
 	if c.RevisionsOf == nil || !req.IsPod() {
 		return nil
 	}
-	return c.RevisionsOf(req.Namespace, req.Input(nil).Workload)
+	return c.RevisionsOf(req.Namespace, req.FindWorkload())
 }
 
 // Admission is what becomes of a pod.

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/injector/injector/internal/jsontree"
+	"github.com/injector/injector/internal/podspec"
 	"github.com/injector/injector/pkg/inject"
 	"github.com/injector/injector/pkg/templates"
 )
@@ -71,7 +72,7 @@ func (o Origin) gained(pod *jsontree.Node, section string) []string {
 		return []string{"ephemeralContainers"}
 	}
 	keys := []string{"uid", "resourceVersion", "generation", "creationTimestamp", "managedFields"}
-	if !o.named && hasGeneratedName(pod.Get("metadata")) {
+	if !o.named && podspec.HasGeneratedName(pod.Get("metadata")) {
 		keys = append(keys, "name")
 	}
 	return keys
@@ -92,20 +93,9 @@ func (o Origin) likenessOf(stored *jsontree.Node) likeness {
 		}
 	}
 	for _, volume := range stored.Get("spec", "volumes").Items() {
-		if name := volume.Get("name").Str(); strings.HasPrefix(name, tokenVolume) {
-			text = bytes.ReplaceAll(text, []byte(`"name":"`+name+`"`), []byte(`"name":"`+tokenVolume+`"`))
+		if name := volume.Get("name").Str(); strings.HasPrefix(name, podspec.TokenVolumePrefix) {
+			text = bytes.ReplaceAll(text, []byte(`"name":"`+name+`"`), []byte(`"name":"`+podspec.TokenVolumePrefix+`"`))
 		}
 	}
 	return sha256.Sum256(text)
-}
-
-// tokenVolume starts the name of the volume in which the API server gives a pod its service account's token.
-const tokenVolume = "kube-api-access-"
-
-// hasGeneratedName reports whether the API server has made the name of generateName, which it does after admission.
-func hasGeneratedName(metadata *jsontree.Node) bool {
-	const longestStem, randomLetters = 58, 5
-	stem := metadata.Get("generateName").Str()
-	suffix, found := strings.CutPrefix(metadata.Get("name").Str(), stem[:min(len(stem), longestStem)])
-	return stem != "" && found && len(suffix) == randomLetters
 }

@@ -32,7 +32,7 @@ func differencesFromStored(stored, remade *jsontree.Node, statusKey string) []Di
 func dropTokenMount(container *jsontree.Node) {
 	mounts := container.Get("volumeMounts")
 	for _, mount := range slices.Clone(mounts.Items()) {
-		if strings.HasPrefix(mount.Get("name").Str(), tokenVolume) {
+		if strings.HasPrefix(mount.Get("name").Str(), podspec.TokenVolumePrefix) {
 			mounts.Remove(mount)
 		}
 	}

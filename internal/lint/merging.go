@@ -39,7 +39,7 @@ func mergeProblems(ctx context.Context, s *sample, report func(rule string, path
 			path := causeOf(problem, s.Body, func(body *jsontree.Node) []merge.Problem {
 				return s.mergeInto(ctx, pod, body, accepted[:known])
 			})
-			if !s.hasMadeUpNumber(podspec.At(s.Body, path)) {
+			if !s.hasMadeUpNumber(podspec.Follow(s.Body, path)) {
 				report(problem.Rule, path, "on a made-up pod: "+problem.Message)
 			}
 			accepted = append(accepted, problem.Rule)
@@ -122,7 +122,7 @@ func causeOf(problem merge.Problem, body *jsontree.Node, problemsOf func(*jsontr
 	for len(path) < deepest {
 		// Of two parts that clash, the later is to blame. So is a mount, and not the volume that it needs.
 		cause, fewest := "", 0
-		for _, step := range stepsInto(podspec.At(body, path)) {
+		for _, step := range stepsInto(podspec.Follow(body, path)) {
 			left := problemsOf(without(body, under(path, step)))
 			unruled := len(slices.DeleteFunc(slices.Clone(left), func(p merge.Problem) bool { return p.Rule != "" }))
 			if !slices.Contains(left, problem) && (cause == "" || unruled <= fewest) {
@@ -153,7 +153,7 @@ func stepsInto(n *jsontree.Node) []string {
 // without returns a copy of a body that lacks what is at a path.
 func without(body *jsontree.Node, path []string) *jsontree.Node {
 	copied := mustParse(string(body.JSON()))
-	podspec.At(copied, path[:len(path)-1]).Remove(podspec.At(copied, path))
+	podspec.Follow(copied, path[:len(path)-1]).Remove(podspec.Follow(copied, path))
 	return mustParse(string(copied.JSON()))
 }
 

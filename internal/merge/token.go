@@ -9,11 +9,7 @@ import (
 	"sync"
 
 	"github.com/injector/injector/internal/jsontree"
-)
-
-const (
-	tokenPath         = "/var/run/secrets/kubernetes.io/serviceaccount"
-	tokenVolumePrefix = "kube-api-access-"
+	"github.com/injector/injector/internal/podspec"
 )
 
 // MountToken gives the token mount to each new container. It is no edit of a template's, so it is not in the ledger.
@@ -28,9 +24,9 @@ func MountToken(m *Merge) {
 	}
 	mounts := containerField("volumeMounts")
 	for _, c := range m.doc.containers[first:] {
-		if in := c.in(mounts); in.find(tokenPath) == nil {
-			mount := jsontree.Object(jsontree.String(volume).As("name"), jsontree.Bool(true).As("readOnly"), jsontree.String(tokenPath).As("mountPath"))
-			in.put(tokenPath, nil, mount, last)
+		if in := c.in(mounts); in.find(podspec.TokenPath) == nil {
+			mount := jsontree.Object(jsontree.String(volume).As("name"), jsontree.Bool(true).As("readOnly"), jsontree.String(podspec.TokenPath).As("mountPath"))
+			in.put(podspec.TokenPath, nil, mount, last)
 		}
 	}
 }
@@ -46,15 +42,16 @@ func unmountToken(doc *document, l *Ledger) {
 		return
 	}
 	volumes := doc.root.in(podField("spec.volumes"))
+	hasToken := func(source *jsontree.Node) bool { return source.Get("serviceAccountToken") != nil }
 	unused := map[string]bool{}
 	for _, volume := range volumes.node().Items() {
-		if name := volume.StrAt("name"); strings.HasPrefix(name, tokenVolumePrefix) && volume.Get("projected").MayHold("serviceAccountToken") {
+		if name := volume.StrAt("name"); strings.HasPrefix(name, podspec.TokenVolumePrefix) && slices.ContainsFunc(volume.Get("projected", "sources").Items(), hasToken) {
 			unused[name] = true
 		}
 	}
 	for _, c := range doc.containers {
 		c.in(containerField("volumeMounts")).takeOut(func(mount *jsontree.Node) bool {
-			return unused[mount.StrAt("name")] && mount.StrAt("mountPath") == tokenPath
+			return unused[mount.StrAt("name")] && mount.StrAt("mountPath") == podspec.TokenPath
 		})
 	}
 	for _, c := range doc.containers {
@@ -84,7 +81,7 @@ func tokenVolume(doc *document, containers []*scope) string {
 	volume := ""
 	for _, c := range containers {
 		name := tokenMountOf(c).StrAt("name")
-		if !strings.HasPrefix(name, tokenVolumePrefix) || (volume != "" && name != volume) {
+		if !strings.HasPrefix(name, podspec.TokenVolumePrefix) || (volume != "" && name != volume) {
 			return ""
 		}
 		volume = name
@@ -98,7 +95,7 @@ func tokenVolume(doc *document, containers []*scope) string {
 // tokenMountOf looks from the end, where the API server puts it.
 func tokenMountOf(c *scope) *jsontree.Node {
 	for _, mount := range slices.Backward(c.node.Get("volumeMounts").Items()) {
-		if mount.StrAt("mountPath") == tokenPath {
+		if mount.StrAt("mountPath") == podspec.TokenPath {
 			return mount
 		}
 	}
@@ -109,7 +106,7 @@ func tokenMountOf(c *scope) *jsontree.Node {
 // volume is checked too, since the pod's author can give any volume such a name.
 func isTokenMount(doc *document, mount *jsontree.Node) bool {
 	name := mount.StrAt("name")
-	if !strings.HasPrefix(name, tokenVolumePrefix) || !mount.Get("readOnly").Bool() || mount.StrAt("mountPath") != tokenPath {
+	if !strings.HasPrefix(name, podspec.TokenVolumePrefix) || !mount.Get("readOnly").Bool() || mount.StrAt("mountPath") != podspec.TokenPath {
 		return false
 	}
 	if !containerField("volumeMounts").Equal("", mount.Without("name", "readOnly", "mountPath"), jsontree.Object()) {

@@ -14,7 +14,7 @@ func CheckValidity(m *Merge) {
 	if !m.job.IsPod {
 		return
 	}
-	made := changes{list: make([]validity.Change, 0, m.budget.entries), by: make([]*Template, 0, m.budget.entries)}
+	made := changes{list: make([]validity.EditedValue, 0, m.budget.entries), by: make([]*Template, 0, m.budget.entries)}
 	for _, t := range m.order {
 		made.add(m.doc, m.reportOf(t), func(s *scope) bool { return t.Required || !s.isContainer() })
 	}
@@ -33,7 +33,7 @@ func CheckValidity(m *Merge) {
 
 // changes has the template of each change at the same index.
 type changes struct {
-	list []validity.Change
+	list []validity.EditedValue
 	by   []*Template
 }
 
@@ -48,14 +48,14 @@ func (c *changes) add(doc *document, report *Report, isWanted func(*scope) bool)
 		if entry.extension != nil || entry.Field.Type == nil || entry.move != (move{}) || entry.Field.Strategy == podspec.PodRequests {
 			continue // Text, words, a registry and a request within its limit make nothing invalid.
 		}
-		change := validity.Change{Container: entry.scope.id, Place: entry.Field.Name, Key: entry.Key, Value: entry.Want, Replaces: entry.Action == Replaced}
+		change := validity.EditedValue{Container: entry.scope.id, Place: entry.Field.Name, Key: entry.Key, Value: entry.Want, Replaces: entry.Action == Replaced}
 		if entry.Field.Within != "" {
 			whole := podField(entry.Field.Within)
 			if whole == lastWhole {
 				continue
 			}
 			lastWhole = whole
-			change = validity.Change{Place: whole.Parent.Name, Key: whole.Path[len(whole.Path)-1], Value: doc.root.node.Get(whole.Path...)}
+			change = validity.EditedValue{Place: whole.Parent.Name, Key: whole.Path[len(whole.Path)-1], Value: doc.root.node.Get(whole.Path...)}
 		}
 		c.list, c.by = append(c.list, change), append(c.by, report.Template)
 	}

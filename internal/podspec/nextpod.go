@@ -16,12 +16,12 @@ type PodTemplate struct {
 	Object *jsontree.Node
 	// Path leads from Object to the pod template, by keys and list indexes.
 	Path []string
-	// Within leads to Object from the object that Find was given, if that holds a whole workload.
+	// Within leads to Object from the object that FindTemplates was given, if that holds a whole workload.
 	Within []string
 }
 
 // TemplateOf returns an object that keeps its pod template where its kind usually does.
-// Find is for objects that may keep one elsewhere, or several, or none.
+// FindTemplates is for objects that may keep one elsewhere, or several, or none.
 func TemplateOf(group, kind string, object *jsontree.Node) PodTemplate {
 	w := PodTemplate{Group: group, Kind: kind, Name: NameOf(object), Object: object}
 	w.Path = w.controller().path
@@ -34,8 +34,8 @@ func NameOf(object *jsontree.Node) string {
 	return cmp.Or(metadata.Get("name").Str(), strings.TrimSuffix(metadata.Get("generateName").Str(), "-"))
 }
 
-// At follows a path of keys and list indexes. It returns nil if that leads nowhere.
-func At(n *jsontree.Node, path []string) *jsontree.Node {
+// Follow follows a path of keys and list indexes. It returns nil if that leads nowhere.
+func Follow(n *jsontree.Node, path []string) *jsontree.Node {
 	for _, step := range path {
 		if n.Kind() != jsontree.KindArray {
 			n = n.Get(step)
@@ -51,7 +51,7 @@ func At(n *jsontree.Node, path []string) *jsontree.Node {
 }
 
 // Template returns the pod template as it is written, or nil.
-func (w PodTemplate) Template() *jsontree.Node { return At(w.Object, w.Path) }
+func (w PodTemplate) Template() *jsontree.Node { return Follow(w.Object, w.Path) }
 
 // Pod returns the next pod. What the controller generates, such as the label
 // pod-template-hash, is there with a made-up value.
@@ -61,22 +61,22 @@ func (w PodTemplate) Pod() *jsontree.Node {
 	if generate := w.controller().generated; generate != nil {
 		generate(w, pod)
 	}
-	return finish(pod)
+	return withDefaults(pod)
 }
 
 // CommonPod returns the next pod without what the controller generates. It is for a
 // result that is written back into the pod template, where a made-up hash must not end up.
 // A name that the pod template has stands in for the generated one.
-func (w PodTemplate) CommonPod() *jsontree.Node { return finish(w.start()) }
+func (w PodTemplate) CommonPod() *jsontree.Node { return withDefaults(w.start()) }
 
 // BarePod returns a copy of a pod that has no workload, as it reaches the webhook.
-func BarePod(pod *jsontree.Node) *jsontree.Node { return finish(draft{pod.Copy()}) }
+func BarePod(pod *jsontree.Node) *jsontree.Node { return withDefaults(podBuilder{pod.Copy()}) }
 
 // start returns the pod template with what all pods of the workload gain.
-func (w PodTemplate) start() draft {
-	pod := draft{jsontree.Object()}
+func (w PodTemplate) start() podBuilder {
+	pod := podBuilder{jsontree.Object()}
 	if template := w.Template(); template.Kind() == jsontree.KindObject {
-		pod = draft{template.Copy()}
+		pod = podBuilder{template.Copy()}
 	}
 	pod.Set("apiVersion", jsontree.String("v1"))
 	pod.Set("kind", jsontree.String("Pod"))
@@ -87,19 +87,19 @@ func (w PodTemplate) start() draft {
 	return pod
 }
 
-// finish returns a copy, so that a patch starts from the finished pod.
-func finish(pod draft) *jsontree.Node {
+// withDefaults returns a copy, so that a patch starts from the finished pod.
+func withDefaults(pod podBuilder) *jsontree.Node {
 	FillDefaults(pod.Node)
 	return pod.Copy()
 }
 
-// A draft is a pod in the making. Its methods pass over a part that is
+// A podBuilder is a pod in the making. Its methods pass over a part that is
 // malformed, since that is for the injector to refuse.
-type draft struct{ *jsontree.Node }
+type podBuilder struct{ *jsontree.Node }
 
 // part returns the map or list at a path, which it makes if need be, or nil if something else is there.
-func (d draft) part(kind jsontree.Kind, path ...string) *jsontree.Node {
-	n := d.Node
+func (b podBuilder) part(kind jsontree.Kind, path ...string) *jsontree.Node {
+	n := b.Node
 	for i, key := range path {
 		wanted := jsontree.KindObject
 		if i == len(path)-1 {
@@ -113,30 +113,30 @@ func (d draft) part(kind jsontree.Kind, path ...string) *jsontree.Node {
 	return n
 }
 
-func (d draft) set(section, key string, value *jsontree.Node) {
-	if parent := d.part(jsontree.KindObject, section); parent != nil {
+func (b podBuilder) set(section, key string, value *jsontree.Node) {
+	if parent := b.part(jsontree.KindObject, section); parent != nil {
 		parent.Set(key, value)
 	}
 }
 
-func (d draft) unset(section, key string) {
-	if parent := d.Get(section); parent != nil {
+func (b podBuilder) unset(section, key string) {
+	if parent := b.Get(section); parent != nil {
 		parent.Delete(key)
 	}
 }
 
-// mark sets one of the labels or annotations.
-func (d draft) mark(section, key, value string) {
-	if parent := d.part(jsontree.KindObject, "metadata", section); parent != nil {
+// setMetadata sets one of the labels or annotations.
+func (b podBuilder) setMetadata(section, key, value string) {
+	if parent := b.part(jsontree.KindObject, "metadata", section); parent != nil {
 		parent.Set(key, jsontree.String(value))
 	}
 }
 
-func (d draft) label(key, value string) { d.mark("labels", key, value) }
+func (b podBuilder) label(key, value string) { b.setMetadata("labels", key, value) }
 
 // put adds an item to one of the spec's lists, or puts it in the place of the first that is alike.
-func (d draft) put(list string, item *jsontree.Node, alike func(*jsontree.Node) bool) {
-	items := d.part(jsontree.KindArray, "spec", list)
+func (b podBuilder) put(list string, item *jsontree.Node, alike func(*jsontree.Node) bool) {
+	items := b.part(jsontree.KindArray, "spec", list)
 	if items == nil {
 		return
 	}
@@ -148,13 +148,13 @@ func (d draft) put(list string, item *jsontree.Node, alike func(*jsontree.Node) 
 }
 
 // ownBy names the pod's controller, which also gives the pod the start of its name.
-func (d draft) ownBy(apiVersion, kind, name, uid string) {
-	owner := jsontree.Object(text("apiVersion", apiVersion), text("kind", kind), text("name", name), jsontree.Bool(true).As("controller"))
+func (b podBuilder) ownBy(apiVersion, kind, name, uid string) {
+	owner := jsontree.Object(textMember("apiVersion", apiVersion), textMember("kind", kind), textMember("name", name), jsontree.Bool(true).As("controller"))
 	if uid != "" {
 		owner.Set("uid", jsontree.String(uid))
 	}
-	d.set("metadata", "ownerReferences", jsontree.Array(owner))
-	d.set("metadata", "generateName", jsontree.String(name+"-"))
+	b.set("metadata", "ownerReferences", jsontree.Array(owner))
+	b.set("metadata", "generateName", jsontree.String(name+"-"))
 }
 
-func text(key, value string) *jsontree.Node { return jsontree.String(value).As(key) }
+func textMember(key, value string) *jsontree.Node { return jsontree.String(value).As(key) }

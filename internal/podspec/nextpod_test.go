@@ -97,7 +97,7 @@ func TestDisowns(t *testing.T) {
 
 func TestACronJobsPodBelongsToOneOfItsJobs(t *testing.T) {
 	pod := TemplateOf("batch", "CronJob", parse(t, "metadata: {name: nightly}\nspec: {jobTemplate: {spec: {template: {spec: {}}}}}")).Pod()
-	owner := At(pod, []string{"metadata", "ownerReferences", "0", "name"}).Str()
+	owner := Follow(pod, []string{"metadata", "ownerReferences", "0", "name"}).Str()
 	if label := pod.Get("metadata", "labels", "job-name").Str(); owner != "nightly-"+madeUpRun || label != owner {
 		t.Errorf("the owner is %q and the label %q", owner, label)
 	}

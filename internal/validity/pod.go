@@ -52,10 +52,10 @@ var podShape = object(members{
 // A pod is what a relation reads.
 type pod struct {
 	object, spec *jsontree.Node
-	changes      []Change // none for the pod as it came
+	changes      []EditedValue // none for the pod as it came
 }
 
-func newPod(object *jsontree.Node, changes []Change) pod {
+func newPod(object *jsontree.Node, changes []EditedValue) pod {
 	return pod{object: object, spec: object.Get("spec"), changes: changes}
 }
 

@@ -118,7 +118,7 @@ func (p party) field() string {
 }
 
 // lastChange returns the index of the last change that set the field, a part of it, or something that holds it, or else -1.
-func (p party) lastChange(changes []Change) int {
+func (p party) lastChange(changes []EditedValue) int {
 	// These are the pod's own and may be long, so they are read once.
 	name := p.container.name()
 	var item []byte
@@ -133,7 +133,7 @@ func (p party) lastChange(changes []Change) int {
 	return -1
 }
 
-func (p party) isFrom(change *Change, container string, item []byte) bool {
+func (p party) isFrom(change *EditedValue, container string, item []byte) bool {
 	inContainer := p.container.Node != nil
 	if inContainer && change.Place == p.container.list() {
 		return change.Value.Get("name").Str() == container
@@ -175,7 +175,7 @@ func (c *conflict) blame(p pod, topics topic) *Fault {
 	return fault
 }
 
-func (c *Change) topics() topic {
+func (c *EditedValue) topics() topic {
 	expected, topics := c.shape()
 	_, inner := inspect(expected, c.Value)
 	return topics | inner

@@ -19,8 +19,8 @@ import (
 	"github.com/injector/injector/internal/jsontree"
 )
 
-// A Change is one value that an edit has put into a pod.
-type Change struct {
+// An EditedValue is one value that an edit has put into a pod.
+type EditedValue struct {
 	// Container names the container that was edited, for a Place within one.
 	Container string
 	// Place is the list or object that has the value, such as "spec",
@@ -50,7 +50,7 @@ type Fault struct {
 // Check returns the first fault that the changes brought to a pod, or nil. The
 // pod has all the changes. The function before gives it without them, and is
 // called only when there is a fault, since a fault that the pod had is not ours.
-func Check(object *jsontree.Node, changes []Change, before func() *jsontree.Node) *Fault {
+func Check(object *jsontree.Node, changes []EditedValue, before func() *jsontree.Node) *Fault {
 	original := lazyPod{read: before}
 	var touched, touchedInContainers topic
 	for i := range changes {
@@ -130,12 +130,12 @@ func withoutEmpty(value *jsontree.Node) *jsontree.Node {
 }
 
 // isInContainer goes by the place, since offline a container may have no name.
-func (c *Change) isInContainer() bool {
+func (c *EditedValue) isInContainer() bool {
 	return !strings.HasPrefix(c.Place, "spec") && !strings.HasPrefix(c.Place, "metadata")
 }
 
 // place returns the shape of the change's place, and the topics on the way there.
-func (c *Change) place() (*shape, topic) {
+func (c *EditedValue) place() (*shape, topic) {
 	at := podShape
 	if c.isInContainer() {
 		at = containerFields
@@ -153,7 +153,7 @@ func (c *Change) place() (*shape, topic) {
 }
 
 // shape returns what the change's value must be, and the topics of its place.
-func (c *Change) shape() (*shape, topic) {
+func (c *EditedValue) shape() (*shape, topic) {
 	place, topics := c.place()
 	if c.Replaces && c.Place == "spec.volumes" {
 		topics |= aboutDevices | aboutEnvFiles // The pod's containers may depend on the kind of the old volume.
@@ -165,7 +165,7 @@ func (c *Change) shape() (*shape, topic) {
 }
 
 // path leads to the value from its pod or container. For a list's item it leads to the list.
-func (c *Change) path() (path string, isItem bool) {
+func (c *EditedValue) path() (path string, isItem bool) {
 	place, _ := c.place()
 	switch {
 	case place.isList():
@@ -177,7 +177,7 @@ func (c *Change) path() (path string, isItem bool) {
 }
 
 // field names the value for a person.
-func (c *Change) field(object *jsontree.Node) string {
+func (c *EditedValue) field(object *jsontree.Node) string {
 	path, isItem := c.path()
 	name := c.Value.Get("name").Str()
 	if isItem && name != "" {
@@ -191,7 +191,7 @@ func (c *Change) field(object *jsontree.Node) string {
 
 // hadFlaw reports whether a field was as wrong before. It can have been where
 // the value takes in the pod's own, as a combined affinity does.
-func (c *Change) hadFlaw(original *lazyPod, expected *shape, found *flaw) bool {
+func (c *EditedValue) hadFlaw(original *lazyPod, expected *shape, found *flaw) bool {
 	_, isItem := c.path()
 	if isItem || c.isInContainer() {
 		return false

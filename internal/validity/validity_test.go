@@ -60,16 +60,16 @@ func TestBodyNamesTheField(t *testing.T) {
 	}
 }
 
-// An edit is a Change whose value is YAML.
+// An edit is a EditedValue whose value is YAML.
 type edit struct{ container, place, key, value string }
 
 // check makes the edits, and returns their fault as "INDEX FIELD: CAUSE".
 func check(t *testing.T, original string, edits ...edit) string {
 	t.Helper()
 	object := parse(t, original)
-	var changes []Change
+	var changes []EditedValue
 	for _, e := range edits {
-		change := Change{Container: e.container, Place: e.place, Key: e.key, Value: parse(t, e.value).Seal()}
+		change := EditedValue{Container: e.container, Place: e.place, Key: e.key, Value: parse(t, e.value).Seal()}
 		put(object, change)
 		changes = append(changes, change)
 	}
@@ -80,7 +80,7 @@ func check(t *testing.T, original string, edits ...edit) string {
 	return fmt.Sprintf("%d %s: %s", fault.Change, fault.Field, fault.Cause)
 }
 
-func put(object *jsontree.Node, change Change) {
+func put(object *jsontree.Node, change EditedValue) {
 	at := object
 	if change.isInContainer() {
 		at = newPod(object, nil).container(change.Container).Node
@@ -214,7 +214,7 @@ func TestCheckBlamesTheChange(t *testing.T) {
 
 func TestAReplacedVolumeMustStillServeItsDevice(t *testing.T) {
 	const pod = "spec: {volumes: [{name: disk, %s}], containers: [{name: app, volumeDevices: [{name: disk, devicePath: /dev/a}]}]}"
-	changes := []Change{
+	changes := []EditedValue{
 		{Place: "spec.volumes", Key: "disk", Value: parse(t, "{name: disk, emptyDir: {}}"), Replaces: true},
 		{Place: "spec.volumes", Key: "other", Value: parse(t, "{name: other}")},
 	}
@@ -226,9 +226,9 @@ func TestAReplacedVolumeMustStillServeItsDevice(t *testing.T) {
 }
 
 // usualEdits returns a pod with a sidecar and a variable, and those changes.
-func usualEdits(tb testing.TB) (*jsontree.Node, []Change) {
+func usualEdits(tb testing.TB) (*jsontree.Node, []EditedValue) {
 	object := parse(tb, "{metadata: {annotations: {a: b}}, spec: {containers: [{name: app, ports: [{containerPort: 80}]}]}}")
-	changes := []Change{
+	changes := []EditedValue{
 		{Place: "spec.containers", Key: "side", Value: parse(tb, `{name: side, image: s, ports: [{containerPort: 81}],
 			resources: {requests: {cpu: 10m}, limits: {cpu: "1"}}, securityContext: {seccompProfile: {type: RuntimeDefault}},
 			readinessProbe: {httpGet: {port: admin}}}`).Seal()},

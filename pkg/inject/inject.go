@@ -76,15 +76,15 @@ type call struct {
 	// auditing means that only the required templates count, and that nothing is changed.
 	auditing bool
 	job      merge.Job
-	plans    []*plan // the templates that apply, in their order
+	selected []*selected // the templates that apply, in their order
 	warnings merge.Warnings
 	result   Result
 	// hasWaited means that the time for reading images is used up.
 	hasWaited bool
 }
 
-// A plan is a template that applies to the object.
-type plan struct {
+// A selected is a template that applies to the object.
+type selected struct {
 	*templates.Template
 	settings []templates.Setting
 	decision int // its index in the result
@@ -125,7 +125,7 @@ func (c *call) prepare(ctx context.Context) *Problem {
 // merge takes the rendered templates through the stages. A template applies whole
 // or not at all, so if some fail and may be skipped, the others start again without them.
 func (c *call) merge(ctx context.Context, stages ...merge.Stage) *Problem {
-	for len(c.plans) > 0 {
+	for len(c.selected) > 0 {
 		m := c.run(ctx, stages)
 		if len(m.Failures) == 0 {
 			c.report(m)
@@ -142,8 +142,8 @@ func (c *call) merge(ctx context.Context, stages ...merge.Stage) *Problem {
 // skipFailed drops the templates that failed in a merge, or returns the denial if the first failure cannot be skipped.
 // A later one that cannot may have come of an earlier one, so it is left for the next merge to find.
 func (c *call) skipFailed(m *merge.Merge) *Problem {
-	byName := make(map[string]*plan, len(c.plans))
-	for _, p := range c.plans {
+	byName := make(map[string]*selected, len(c.selected))
+	for _, p := range c.selected {
 		byName[p.Name] = p
 	}
 	for at, failure := range m.Failures {
@@ -162,13 +162,13 @@ func (c *call) skipFailed(m *merge.Merge) *Problem {
 	return nil
 }
 
-func (c *call) maySkip(p *plan, problem *Problem) bool {
+func (c *call) maySkip(p *selected, problem *Problem) bool {
 	isTemplates := problem.Reason != ReasonMalformed && problem.Reason != ReasonOverloaded
 	return isTemplates && (p.SkipOnError() || (!p.Required && (c.auditing || c.isPodUpdate())))
 }
 
 // fail notes a template's failure. It returns the denial, or nil if the object goes on without the template.
-func (c *call) fail(p *plan, problem *Problem) *Problem {
+func (c *call) fail(p *selected, problem *Problem) *Problem {
 	p.edits = nil
 	decision := &c.result.Decisions[p.decision]
 	decision.Outcome, decision.Reason = OutcomeFailed, problem.Reason
@@ -184,11 +184,11 @@ func (c *call) fail(p *plan, problem *Problem) *Problem {
 	return nil
 }
 
-// dropFailed leaves the plans that have edits, and makes the job of those.
+// dropFailed leaves the templates that have edits, and makes the job of those.
 func (c *call) dropFailed() {
-	c.plans = slices.DeleteFunc(c.plans, func(p *plan) bool { return p.edits == nil })
-	c.job.Templates = make([]*merge.Template, len(c.plans))
-	for at, p := range c.plans {
+	c.selected = slices.DeleteFunc(c.selected, func(p *selected) bool { return p.edits == nil })
+	c.job.Templates = make([]*merge.Template, len(c.selected))
+	for at, p := range c.selected {
 		c.job.Templates[at] = p.edits
 	}
 }

@@ -67,7 +67,7 @@ func TestTheWorkloadAboveARevision(t *testing.T) {
 		owned("Job", "backup-20261225", ""):                                                                                   {Kind: "Job", Name: "backup-20261225"},
 	} {
 		req := request(t, pod(t, metadata, ""))
-		if diff := cmp.Diff(want, req.Input(nil).Workload); diff != "" {
+		if diff := cmp.Diff(want, req.FindWorkload()); diff != "" {
 			t.Errorf("%s:\n%s", metadata, diff)
 		}
 	}

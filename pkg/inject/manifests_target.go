@@ -123,7 +123,7 @@ func pathText(path []string) string {
 }
 
 // written returns the target's value, as a part of the object that the targets share.
-func (t Target) written() *jsontree.Node { return podspec.At(t.whole, t.Path) }
+func (t Target) written() *jsontree.Node { return podspec.Follow(t.whole, t.Path) }
 
 func (t Target) hasStatus() bool {
 	return t.written().Get("metadata", "annotations", t.cluster.Injector.StatusKey()) != nil

@@ -7,13 +7,14 @@ import (
 
 	"github.com/injector/injector/internal/jsontree"
 	"github.com/injector/injector/internal/merge"
+	"github.com/injector/injector/internal/podspec"
 	"github.com/injector/injector/internal/render/value"
 	"github.com/injector/injector/pkg/templates"
 )
 
-// render gives each plan its edits. Every template sees the same object.
+// render gives each selected template its edits. Every template sees the same object.
 func (c *call) render(ctx context.Context, view *merge.View) *Problem {
-	if denial := c.renderEach(ctx, c.plans, view); denial != nil {
+	if denial := c.renderEach(ctx, c.selected, view); denial != nil {
 		return denial
 	}
 	// The pod's author can write the status annotation, and could hide a part of the pod from a required template by
@@ -21,16 +22,16 @@ func (c *call) render(ctx context.Context, view *merge.View) *Problem {
 	if c.job.Status.IsEmpty() {
 		return nil
 	}
-	misled := slices.DeleteFunc(slices.Clone(c.plans), func(p *plan) bool { return !p.Required || !p.ReadsObject() })
+	misled := slices.DeleteFunc(slices.Clone(c.selected), func(p *selected) bool { return !p.Required || !p.ReadsObject() })
 	if len(misled) == 0 {
 		return nil
 	}
 	return c.renderEach(ctx, misled, c.job.CheckedView())
 }
 
-func (c *call) renderEach(ctx context.Context, plans []*plan, view *merge.View) *Problem {
-	for _, p := range plans {
-		problem := c.renderPlan(ctx, p, view)
+func (c *call) renderEach(ctx context.Context, some []*selected, view *merge.View) *Problem {
+	for _, p := range some {
+		problem := c.renderOne(ctx, p, view)
 		if problem == nil {
 			continue
 		}
@@ -42,12 +43,12 @@ func (c *call) renderEach(ctx context.Context, plans []*plan, view *merge.View) 
 	return nil
 }
 
-func (c *call) renderPlan(ctx context.Context, p *plan, view *merge.View) *Problem {
+func (c *call) renderOne(ctx context.Context, p *selected, view *merge.View) *Problem {
 	if p.mistake != nil {
 		return p.mistake
 	}
 	if p.ReadsWorkload() {
-		c.Workload = c.workload()
+		c.Workload = c.FindWorkload()
 	}
 	in := templates.Input{Data: c.data(), Settings: p.settings, Reserve: c.Reserve}
 	if p.ReadsObject() {
@@ -73,7 +74,7 @@ func (c *call) renderPlan(ctx context.Context, p *plan, view *merge.View) *Probl
 func asCreated(pod *jsontree.Node) *jsontree.Node {
 	metadata := pod.Get("metadata")
 	hidden := []string{"uid", "creationTimestamp", "generation", "resourceVersion"}
-	if hasGeneratedName(metadata) {
+	if podspec.HasGeneratedName(metadata) {
 		hidden = append(hidden, "name")
 	}
 	return pod.Without("status").With("metadata", metadata.Without(hidden...))

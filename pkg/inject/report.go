@@ -6,7 +6,7 @@ import (
 
 // report fills in the result from the ledger of the merge that succeeded.
 func (c *call) report(m *merge.Merge) {
-	for at, p := range c.plans {
+	for at, p := range c.selected {
 		c.decide(&c.result.Decisions[p.decision], &m.Reports[at])
 	}
 	for _, warning := range m.Warnings {

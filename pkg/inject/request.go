@@ -101,7 +101,7 @@ func (r *Request) account() templates.ServiceAccount {
 func (r *Request) Input(params []templates.Setting) templates.Input {
 	given := slices.DeleteFunc(slices.Clone(params), func(s templates.Setting) bool { return s.From == "" || s.From == templates.FromDefault })
 	in := templates.Input{Data: r.data(), Settings: given}
-	in.Workload = r.workload()
+	in.Workload = r.FindWorkload()
 	return in
 }
 

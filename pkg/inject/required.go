@@ -39,7 +39,7 @@ func (r Requirements) UnmetAsApps(ctx context.Context, containers []string) []Pr
 }
 
 func (r Requirements) check(ctx context.Context, stages ...merge.Stage) []Problem {
-	if r.call == nil || len(r.call.plans) == 0 {
+	if r.call == nil || len(r.call.selected) == 0 {
 		return nil
 	}
 	return r.call.run(ctx, stages).Failures

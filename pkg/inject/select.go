@@ -36,7 +36,7 @@ func skipFor(reason Reason, parts ...string) skip {
 	return skip{reason: reason, note: func() string { return strings.Join(parts, "") }}
 }
 
-// selectTemplates makes a plan for each template that applies, given the
+// selectTemplates selects each template that applies, given the
 // metadata that the object had before any injection.
 func (c *call) selectTemplates(metadata *jsontree.Node) *Problem {
 	if c.Namespace.Labels[c.Label] == "disabled" {
@@ -71,7 +71,7 @@ func (c *call) selectTemplates(metadata *jsontree.Node) *Problem {
 		s.consider(t)
 	}
 	s.warnOfNearMisses()
-	if len(c.plans) == 0 {
+	if len(c.selected) == 0 {
 		c.result.Skipped = s.excused.reason
 	}
 	return nil
@@ -154,12 +154,12 @@ func (s *selection) consider(t *templates.Template) {
 	switch {
 	case why.fails:
 		mistake := problemf(t.Name, ReasonNoMatch, "it is requested, but %s", why.note())
-		s.plans = append(s.plans, &plan{Template: t, decision: len(s.result.Decisions), mistake: mistake})
+		s.selected = append(s.selected, &selected{Template: t, decision: len(s.result.Decisions), mistake: mistake})
 	case why.reason == "":
 		decision.Outcome = OutcomeUnchanged
-		p := &plan{Template: t, settings: s.settings(t), decision: len(s.result.Decisions)}
+		p := &selected{Template: t, settings: s.settings(t), decision: len(s.result.Decisions)}
 		p.mistake = s.misspeltSetting(p)
-		s.plans = append(s.plans, p)
+		s.selected = append(s.selected, p)
 		if s.Explain {
 			decision.Params = t.Settings(p.settings)
 		}

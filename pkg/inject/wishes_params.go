@@ -63,7 +63,7 @@ func (c *call) unknownParameter(t *templates.Template, setting templates.Setting
 }
 
 // misspeltSetting returns the problem of a near miss that leaves its parameter to the namespace or to the default, or nil.
-func (s *selection) misspeltSetting(p *plan) *Problem {
+func (s *selection) misspeltSetting(p *selected) *Problem {
 	if p.Required && s.auditing {
 		return nil // The pod has been through injection, or is older than the mistake.
 	}

@@ -5,11 +5,12 @@ import (
 	"strings"
 
 	"github.com/injector/injector/internal/jsontree"
+	"github.com/injector/injector/internal/podspec"
 	"github.com/injector/injector/pkg/templates"
 )
 
-// workload names what an object belongs to. It looks at the object alone, so that admission needs no call to the API server.
-func (r *Request) workload() templates.Workload {
+// FindWorkload names what an object belongs to. It looks at the object alone, so that admission needs no call to the API server.
+func (r *Request) FindWorkload() templates.Workload {
 	if r.Workload != (templates.Workload{}) {
 		return r.Workload
 	}
@@ -24,7 +25,7 @@ func (r *Request) workload() templates.Workload {
 		return above(templates.Workload{Kind: owner.StrAt("kind"), Name: owner.StrAt("name")}, metadata)
 	}
 	name := metadata.StrAt("name")
-	if name == "" || hasGeneratedName(metadata) {
+	if name == "" || podspec.HasGeneratedName(metadata) {
 		name = strings.TrimRight(metadata.StrAt("generateName"), "-.")
 	}
 	return templates.Workload{Kind: r.Kind, Name: name}
@@ -58,12 +59,4 @@ func above(owner templates.Workload, metadata *jsontree.Node) templates.Workload
 func isSchedule(text string) bool {
 	minutes, err := strconv.Atoi(text)
 	return err == nil && len(text) == 8 && minutes >= 26_000_000
-}
-
-// hasGeneratedName reports whether a name is one that the API server makes of generateName.
-func hasGeneratedName(metadata *jsontree.Node) bool {
-	const maxStem, letters = 58, "bcdfghjklmnpqrstvwxz2456789"
-	stem := metadata.StrAt("generateName")
-	suffix, found := strings.CutPrefix(metadata.StrAt("name"), stem[:min(len(stem), maxStem)])
-	return stem != "" && found && len(suffix) == 5 && strings.Trim(suffix, letters) == ""
 }

@@ -48,12 +48,12 @@ func withdrawMembers(result, sent, written *jsontree.Node) *jsontree.Node {
 func withdrawItems(result, sent, written *jsontree.Node) *jsontree.Node {
 	indexes := map[string][]int{}
 	for i, was := range sent.Items() {
-		key := identity(was)
+		key := identityOf(was)
 		indexes[key] = append(indexes[key], i)
 	}
 	var items []*jsontree.Node
 	for _, item := range result.Items() {
-		key := identity(item)
+		key := identityOf(item)
 		if len(indexes[key]) > 0 {
 			at := indexes[key][0]
 			indexes[key] = indexes[key][1:]
@@ -66,9 +66,9 @@ func withdrawItems(result, sent, written *jsontree.Node) *jsontree.Node {
 	return jsontree.Array(items...)
 }
 
-// identity finds a list's item again after injection. Containers and variables are edited
+// identityOf finds a list's item again after injection. Containers and variables are edited
 // in place and keep their name; any other item is left as it is, or is another one.
-func identity(item *jsontree.Node) string {
+func identityOf(item *jsontree.Node) string {
 	if name := item.Get("name").Str(); name != "" || isContainer(item) {
 		return name
 	}

@@ -10,7 +10,7 @@ import (
 func constant(text string) func(*jsontree.Node) *jsontree.Node {
 	value, err := jsontree.ParseAll(text)
 	if err != nil {
-		panic("fields: a default does not parse: " + err.Error())
+		panic("podspec: a default does not parse: " + err.Error())
 	}
 	value.Seal()
 	return func(*jsontree.Node) *jsontree.Node { return value.Copy() }
@@ -51,19 +51,19 @@ func tableOf(path string) (table *Table, name string) {
 func FillDefaults(pod *jsontree.Node) {
 	spec := pod.Get("spec")
 	if alias := spec.Get("serviceAccount").Str(); alias != "" {
-		fill(spec, "serviceAccountName", jsontree.String(alias))
+		setIfAbsent(spec, "serviceAccountName", jsontree.String(alias))
 	}
 	PodFields().fillDefaults(pod)
-	fill(spec, "serviceAccount", jsontree.String(spec.Get("serviceAccountName").Str()))
+	setIfAbsent(spec, "serviceAccount", jsontree.String(spec.Get("serviceAccountName").Str()))
 	for _, container := range slices.Concat(spec.Get("initContainers").Items(), spec.Get("containers").Items()) {
 		ContainerFields().fillDefaults(container)
 		for _, port := range container.Get("ports").Items() {
-			fill(port, "protocol", jsontree.String("TCP"))
+			setIfAbsent(port, "protocol", jsontree.String("TCP"))
 		}
 		resources := container.Get("resources")
 		for _, limit := range resources.Get("limits").Items() {
-			fill(resources, "requests", jsontree.Object())
-			fill(resources.Get("requests"), limit.Key(), limit.Copy())
+			setIfAbsent(resources, "requests", jsontree.Object())
+			setIfAbsent(resources.Get("requests"), limit.Key(), limit.Copy())
 		}
 	}
 }
@@ -72,13 +72,13 @@ func (t *Table) fillDefaults(root *jsontree.Node) {
 	for _, f := range t.Rows {
 		if f.Default != nil {
 			parent := root.Get(f.Parent.Path...)
-			fill(parent, f.Path[len(f.Path)-1], f.Default(parent))
+			setIfAbsent(parent, f.Path[len(f.Path)-1], f.Default(parent))
 		}
 	}
 }
 
-// fill sets a member that is absent. What is malformed is for the merge to refuse.
-func fill(object *jsontree.Node, key string, value *jsontree.Node) {
+// setIfAbsent sets a member that is absent. What is malformed is for the merge to refuse.
+func setIfAbsent(object *jsontree.Node, key string, value *jsontree.Node) {
 	if object.Kind() == jsontree.KindObject && object.Get(key) == nil {
 		object.Set(key, value)
 	}

@@ -80,7 +80,7 @@ func firstPod(t *testing.T, client kubernetes.Interface, app string) (pod *jsont
 			return false, err
 		}
 		list, err := jsontree.Parse(body, nil)
-		pod = At(list, []string{"items", "0"})
+		pod = Follow(list, []string{"items", "0"})
 		return pod != nil, err
 	}))
 	return pod
@@ -95,7 +95,7 @@ type outline struct {
 
 func outlineOf(t *testing.T, pod *jsontree.Node) outline {
 	t.Helper()
-	owner := At(pod, []string{"metadata", "ownerReferences", "0"})
+	owner := Follow(pod, []string{"metadata", "ownerReferences", "0"})
 	o := outline{
 		Labels: slices.Sorted(maps.Keys(pod.Get("metadata", "labels").Strings())),
 		Owner:  owner.Get("apiVersion").Str() + " " + owner.Get("kind").Str(),

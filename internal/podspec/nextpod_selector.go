@@ -30,7 +30,7 @@ func (w PodTemplate) Disowns(pod *jsontree.Node) string {
 
 // selector reads the one beside the pod template. One that is absent or broken has no conditions.
 func (w PodTemplate) selector() labels.Selector {
-	written := At(w.Object, w.Path[:max(len(w.Path)-1, 0)]).Get("selector")
+	written := Follow(w.Object, w.Path[:max(len(w.Path)-1, 0)]).Get("selector")
 	if written.Get("matchLabels") == nil && written.Get("matchExpressions") == nil {
 		return labels.SelectorFromSet(written.Strings()) // as in a ReplicationController
 	}

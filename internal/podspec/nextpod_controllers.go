@@ -23,7 +23,7 @@ type controller struct {
 	// builtIn means that the kind is Kubernetes' own, so what is at path is a pod template whatever it looks like.
 	builtIn bool
 	// common adds what is known from the workload alone, and generated the rest. Either may be nil.
-	common, generated func(PodTemplate, draft)
+	common, generated func(PodTemplate, podBuilder)
 }
 
 func (w PodTemplate) controller() controller {
@@ -55,7 +55,7 @@ func (w PodTemplate) controller() controller {
 	return controller{path: usual}
 }
 
-func asOwner(w PodTemplate, pod draft) {
+func asOwner(w PodTemplate, pod podBuilder) {
 	apiVersion := w.Object.Get("apiVersion").Str()
 	if apiVersion == "" { // The items of a list have none.
 		apiVersion = "v1"
@@ -66,20 +66,20 @@ func asOwner(w PodTemplate, pod draft) {
 	pod.ownBy(apiVersion, w.Kind, w.Name, w.Object.Get("metadata", "uid").Str())
 }
 
-func asDeployment(w PodTemplate, pod draft) {
+func asDeployment(w PodTemplate, pod podBuilder) {
 	pod.ownBy("apps/v1", "ReplicaSet", w.Name+"-"+madeUpHash, madeUpUID)
 	pod.label("pod-template-hash", madeUpHash)
 }
 
 // asArgoRollout gives a pod of the release that serves, which has the labels and annotations that the strategy adds to those.
-func asArgoRollout(w PodTemplate, pod draft) {
+func asArgoRollout(w PodTemplate, pod podBuilder) {
 	pod.ownBy("apps/v1", "ReplicaSet", w.Name+"-"+madeUpHash, madeUpUID)
 	pod.label("rollouts-pod-template-hash", madeUpHash)
 	strategy := w.Object.Get("spec", "strategy")
 	added := cmp.Or(strategy.Get("canary", "stableMetadata"), strategy.Get("blueGreen", "activeMetadata"))
 	for _, section := range []string{"labels", "annotations"} {
 		for _, item := range added.Get(section).Items() {
-			pod.mark(section, item.Key(), item.Str())
+			pod.setMetadata(section, item.Key(), item.Str())
 		}
 	}
 }
@@ -91,7 +91,7 @@ func firstOrdinal(w PodTemplate) string {
 }
 
 // asStatefulSet gives the first pod. Its claims are volumes that a template may mount.
-func asStatefulSet(w PodTemplate, pod draft) {
+func asStatefulSet(w PodTemplate, pod podBuilder) {
 	asOwner(w, pod)
 	name := w.Name + "-" + firstOrdinal(w)
 	pod.set("metadata", "name", jsontree.String(name))
@@ -100,13 +100,13 @@ func asStatefulSet(w PodTemplate, pod draft) {
 	}
 	for _, claim := range w.Object.Get("spec", "volumeClaimTemplates").Items() {
 		claimName := claim.Get("metadata", "name").Str()
-		source := jsontree.Object(text("claimName", claimName+"-"+name))
-		volume := jsontree.Object(text("name", claimName), source.As("persistentVolumeClaim"))
+		source := jsontree.Object(textMember("claimName", claimName+"-"+name))
+		volume := jsontree.Object(textMember("name", claimName), source.As("persistentVolumeClaim"))
 		pod.put("volumes", volume, func(own *jsontree.Node) bool { return own.Get("name").Str() == claimName })
 	}
 }
 
-func withOrdinal(w PodTemplate, pod draft) {
+func withOrdinal(w PodTemplate, pod podBuilder) {
 	name := w.Name + "-" + firstOrdinal(w)
 	pod.set("metadata", "name", jsontree.String(name))
 	pod.set("spec", "hostname", jsontree.String(name))
@@ -116,19 +116,19 @@ func withOrdinal(w PodTemplate, pod draft) {
 }
 
 // onNode ties a DaemonSet's pod to its node, and lets it stay there whatever ails the node.
-func onNode(_ PodTemplate, pod draft) {
+func onNode(_ PodTemplate, pod podBuilder) {
 	pod.label("controller-revision-hash", madeUpHash)
 	pod.label("pod-template-generation", "1")
 
 	if affinity := pod.part(jsontree.KindObject, "spec", "affinity", "nodeAffinity"); affinity != nil {
-		field := jsontree.Object(text("key", "metadata.name"), text("operator", "In"), jsontree.Array(jsontree.String(madeUpNode)).As("values"))
+		field := jsontree.Object(textMember("key", "metadata.name"), textMember("operator", "In"), jsontree.Array(jsontree.String(madeUpNode)).As("values"))
 		term := jsontree.Object(jsontree.Array(field).As("matchFields"))
 		affinity.Set("requiredDuringSchedulingIgnoredDuringExecution", jsontree.Object(jsontree.Array(term).As("nodeSelectorTerms")))
 	}
 
 	tolerate := func(condition, effect string) {
 		key := "node.kubernetes.io/" + condition
-		toleration := jsontree.Object(text("key", key), text("operator", "Exists"), text("effect", effect))
+		toleration := jsontree.Object(textMember("key", key), textMember("operator", "Exists"), textMember("effect", effect))
 		pod.put("tolerations", toleration, func(own *jsontree.Node) bool {
 			return own.Get("key").Str() == key && own.Get("operator").Str() == "Exists" && own.Get("effect").Str() == effect
 		})
@@ -143,31 +143,31 @@ func onNode(_ PodTemplate, pod draft) {
 	}
 }
 
-func asJob(w PodTemplate, pod draft) {
+func asJob(w PodTemplate, pod podBuilder) {
 	if !w.Object.Get("spec", "manualSelector").Bool() {
 		labelWithJob(pod, w.Name, cmp.Or(w.Object.Get("metadata", "uid").Str(), madeUpUID))
 	}
 }
 
-func asCronJob(w PodTemplate, pod draft) {
+func asCronJob(w PodTemplate, pod podBuilder) {
 	job := w.Name + "-" + madeUpRun
 	pod.ownBy("batch/v1", "Job", job, madeUpUID)
 	labelWithJob(pod, job, madeUpUID)
 }
 
-func labelWithJob(pod draft, name, uid string) {
+func labelWithJob(pod podBuilder, name, uid string) {
 	for _, prefix := range []string{"", "batch.kubernetes.io/"} {
 		pod.label(prefix+"job-name", name)
 		pod.label(prefix+"controller-uid", uid)
 	}
 }
 
-func asDeploymentConfig(w PodTemplate, pod draft) {
+func asDeploymentConfig(w PodTemplate, pod podBuilder) {
 	pod.label("deploymentconfig", w.Name)
-	pod.mark("annotations", "openshift.io/deployment-config.name", w.Name)
+	pod.setMetadata("annotations", "openshift.io/deployment-config.name", w.Name)
 }
 
-func asKnativeService(w PodTemplate, pod draft) {
+func asKnativeService(w PodTemplate, pod podBuilder) {
 	pod.label("serving.knative.dev/service", w.Name)
 	pod.label("serving.knative.dev/configuration", w.Name)
 }
