@@ -243,6 +243,16 @@ func (f *stagedFleet) controllerIsTakenAway(t *testing.T) {
 	_, err := f.Apply(t.Context(), patientWebhooks, f.valuesFlag(t))
 	must(t, refused(err, "controller.enabled cannot be switched off while an edit of side"))
 
+	// A tool that applies the rendered chart cannot refuse. It leaves the record, and that is enough.
+	record, err := f.record(t)
+	must(t, err)
+	same(t, "Argo CD's option", record.Annotations["argocd.argoproj.io/sync-options"], "Prune=false")
+	f.killReplicas()
+	f.startReplicas(f.owner, 1, "--controller=false")
+	f.awaitServing(t)
+	same(t, "a new pod, without the controller", f.newPodGets(t, f.canary, "db"), "side:3")
+	f.replaceReplicas(t)
+
 	f.edit(t, sidecar{tag: "3"})
 	f.awaitPhase(t, "side", staging.Stable)
 	f.values.Templates["side"] = sidecar{tag: "4"}.String()

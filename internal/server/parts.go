@@ -161,21 +161,19 @@ func partsInCluster(config Config, observers loadObservers) (*parts, error) {
 		built.filesWith = ownFiles
 		return built, nil
 	}
-	var staged *recordFollower
-	if config.Controller {
-		// Any revision may read the accounts, and not only the text.
-		staged = newRecordFollower(client.CoreV1().ConfigMaps(namespace), staging.ConfigMapName(config.Configuration), observers.Log,
-			func(served *staging.Served) { lookup.Accounts.Follow(served.ReadsServiceAccount()) })
-		observers.Loaded, observers.Read = nil, staged.Read
-	}
+	// Any revision may read the accounts, and not only the text.
+	staged := newRecordFollower(client.CoreV1().ConfigMaps(namespace), staging.ConfigMapName(config.Configuration), observers.Log,
+		func(served *staging.Served) { lookup.Accounts.Follow(served.ReadsServiceAccount()) })
+	staged.composer.NoController = !config.Controller
+	observers.Loaded, observers.Read = nil, staged.Read
 	configMaps := newConfigMapTemplates(client, config, namespace, built.events, observers)
-	built.templates = configMaps
+	built.templates = stagedSource{configMaps, staged}
 	built.filesWith = configMaps.FilesWith
 	built.mayWrite = templateWriters{client, namespace, config.releaseConfigMap()}.include
 	built.watches["configmaps"] = configMaps
-	if staged != nil {
-		built.templates, built.revisions = stagedSource{configMaps, staged}, staged
-		built.caches = append(built.caches, namedFollower{staged, "record"})
+	built.caches = append(built.caches, namedFollower{staged, "record"})
+	if config.Controller {
+		built.revisions = staged
 	}
 	return built, nil
 }

@@ -74,6 +74,9 @@ func (f *recordFollower) update(written *staging.Written) {
 		return
 	}
 	served, err := f.composeStored()
+	if f.composer.NoController && errors.Is(err, staging.ErrNoRecord) {
+		f.record = nil // Nobody will write it again.
+	}
 	if err != nil {
 		if f.record != nil || !errors.Is(err, staging.ErrNoRecord) {
 			f.log.Warn("cannot read the controller's record", "error", err, "keepsTheLast", f.record != nil)

@@ -22,6 +22,9 @@ import (
 // Composer puts the templates together from the text and the record. It compiles
 // each revision once. Its zero value is ready for use, by one goroutine.
 type Composer struct {
+	// NoController means that every text is live, except one that a record which has outlived its controller says was rolled back.
+	NoController bool
+
 	compiled map[compiledKey]*templates.Template
 	// confirmed has each template's last known stable revision, which is nil for a new one.
 	confirmed map[string]*templates.Template
@@ -42,6 +45,9 @@ func (c *Composer) Compose(written Written, record *Record) (*Served, error) {
 	recorded, err := c.compile(written, record)
 	if err != nil {
 		return nil, err
+	}
+	if c.NoController {
+		return withoutRolledBack(written, record, recorded), nil
 	}
 	served := &Served{Complete: true, edits: map[string]pair{}, together: map[string][]string{}}
 	confirmed := map[string]*templates.Template{}
@@ -71,6 +77,24 @@ func (c *Composer) Compose(written Written, record *Record) (*Served, error) {
 	return served, nil
 }
 
+func withoutRolledBack(written Written, record *Record, recorded map[string]pair) *Served {
+	live := &Served{Stable: written.Set, Complete: written.Set.Confines(written.Faults)}
+	names := slices.DeleteFunc(record.Names(), func(name string) bool { return !isRolledBack(name, written, record.Templates[name]) })
+	if len(names) > 0 {
+		live.Stable = live.with(names, func(name string) *templates.Template { return recorded[name].stable })
+	}
+	return live
+}
+
+// isRolledBack reports whether a template's text, or its removal, is one that has been rolled back.
+func isRolledBack(name string, written Written, entry *Entry) bool {
+	if entry.Removing {
+		return entry.RolledBack && !slices.Contains(written.Names(), name)
+	}
+	loaded := written.Loaded(name)
+	return entry.RolledBack && loaded != nil && entry.Candidate != nil && entry.Candidate.ID == loaded.Revision()
+}
+
 // servedNames returns the templates that have a file, and those whose removal is staged.
 func servedNames(written Written, record *Record) []string {
 	names := written.Names()
@@ -95,12 +119,8 @@ func byNameOnly(candidate *templates.Template) *templates.Template {
 
 // isStaged reports whether the record decides what is served of a template. Of a text that is gone or does not load, only the record knows.
 func isStaged(name string, written Written, entry *Entry) bool {
-	loaded := written.Loaded(name)
-	if entry != nil && entry.Plan != nil {
-		isRolledBack := entry.RolledBack && loaded != nil && entry.Candidate != nil && entry.Candidate.ID == loaded.Revision()
-		if loaded == nil || isRolledBack {
-			return true
-		}
+	if entry != nil && entry.Plan != nil && (written.Loaded(name) == nil || isRolledBack(name, written, entry)) {
+		return true
 	}
 	last := written.Set.Get(name)
 	return last != nil && last.Rollout != nil

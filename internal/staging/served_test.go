@@ -139,6 +139,20 @@ func TestWhatIsServed(t *testing.T) {
 	}
 }
 
+func TestWithoutAControllerOnlyATextThatWasRolledBackIsNotLive(t *testing.T) {
+	rolledBack := then(recordOf("v1", "v2", 0), func(r *Record) { r.rollBack(r.Active(), "") })
+	for _, c := range []struct {
+		text   string
+		record *Record
+		want   string
+	}{{"v2", rolledBack, "v1"}, {"v3", rolledBack, "v3"}, {"v2", recordOf("v1", "v2", 0), "v2"}, {"v2", nil, "v2"}} {
+		got := call(t, compose(t, &Composer{NoController: true}, staged+sidecar(c.text), c.record), podOf(t, web()))
+		if got != c.want {
+			t.Errorf("%s: got %q, want %q", c.text, got, c.want)
+		}
+	}
+}
+
 func TestAReplicaKeepsTheStableRevisionThatTheControllerHasLost(t *testing.T) {
 	var composer Composer
 	text := staged + sidecar("bad")

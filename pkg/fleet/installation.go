@@ -16,6 +16,7 @@ import (
 	"github.com/injector/injector/internal/drift"
 	"github.com/injector/injector/internal/settings"
 	"github.com/injector/injector/internal/source"
+	"github.com/injector/injector/internal/staging"
 	"github.com/injector/injector/pkg/inject"
 	"github.com/injector/injector/pkg/templates"
 )
@@ -39,6 +40,8 @@ type Installation struct {
 	Broken error
 	// Staging is nil without the controller.
 	Staging *Staging
+	// leftRecord is a record that has outlived its controller, or nil.
+	leftRecord *staging.Record
 	// Others are the entries of the cluster's other mutating configurations.
 	Others []drift.Webhook
 	// Deployment is the server's. It is nil if there is none, or if Unread has why it was not read.
@@ -163,6 +166,8 @@ func (in *Installation) Load() error {
 	in.Chain.Policy.Injector.Templates, in.Broken = templates.Load(in.Files())
 	if in.Staging != nil {
 		in.stage()
+	} else if in.leftRecord != nil {
+		in.withhold()
 	}
 	return in.Broken
 }

@@ -26,12 +26,15 @@ type Staging struct {
 }
 
 func (in *Installation) readRecord(ctx context.Context, client cluster.Client) error {
-	if !in.Settings.Controller {
-		return nil
-	}
 	configMap, err := in.configMapNamed(ctx, client, staging.ConfigMapName(in.name()))
 	if err != nil {
 		return err
+	}
+	if !in.Settings.Controller {
+		if configMap != nil {
+			in.leftRecord, _ = staging.Read(configMap) // A replica passes over a damaged one too.
+		}
+		return nil
 	}
 	in.Staging = &Staging{ConfigMap: configMap, Fault: staging.ErrNoRecord}
 	if configMap != nil {
@@ -43,13 +46,26 @@ func (in *Installation) readRecord(ctx context.Context, client cluster.Client) e
 	return nil
 }
 
+// withhold keeps from the chain the texts that a removed controller had rolled back.
+func (in *Installation) withhold() {
+	composer := staging.Composer{NoController: true}
+	served, err := composer.Compose(in.written(), in.leftRecord)
+	if err == nil {
+		in.Chain = in.Chain.With(served.Stable)
+	}
+}
+
+func (in *Installation) written() staging.Written {
+	faults, _ := errors.AsType[templates.Errors](in.Broken)
+	return staging.Written{Files: in.Files(), Set: in.Chain.Policy.Injector.Templates, Faults: faults}
+}
+
 // stage gives each workload of the chain the revision that it is due.
 func (in *Installation) stage() {
 	// A copy, since copies of an Installation share the one that was found.
 	s := new(*in.Staging)
 	in.Staging = s
-	faults, _ := errors.AsType[templates.Errors](in.Broken)
-	s.Written = staging.Written{Files: in.Files(), Set: in.Chain.Policy.Injector.Templates, Faults: faults}
+	s.Written = in.written()
 	var composer staging.Composer
 	served, err := composer.Compose(s.Written, s.Record)
 	if err != nil {
