@@ -67,9 +67,13 @@ func (r *renderer) indent(s *site, width, printed any) (*piece, *value.Error) {
 	if notWhole != nil || margin < 0 {
 		return nil, failed(s, errors.New("the width must be a whole number that is not negative"))
 	}
-	p, err := pieceOf(s, printed)
-	if err != nil {
-		return nil, err
+	p, isPiece := printed.(*piece)
+	if !isPiece {
+		scalar, err := pieceOf(s, printed)
+		if err != nil {
+			return nil, err
+		}
+		p = &scalar
 	}
 	if margin > value.MaxRendered {
 		return nil, tooLarge(s.Name)
@@ -77,7 +81,7 @@ func (r *renderer) indent(s *site, width, printed any) (*piece, *value.Error) {
 	if !p.isSkeleton {
 		p.newline = p.newline || s.Name == "nindent"
 		p.margin += margin
-		return &p, nil
+		return p, nil
 	}
 	if err := r.grow(margin * (1 + strings.Count(p.skeleton, "\n"))); err != nil {
 		return nil, err
@@ -88,7 +92,7 @@ func (r *renderer) indent(s *site, width, printed any) (*piece, *value.Error) {
 		start = nextLine[1:]
 	}
 	p.skeleton = start + strings.ReplaceAll(p.skeleton, "\n", nextLine)
-	return &p, nil
+	return p, nil
 }
 
 func (r *renderer) trim(p *piece) {

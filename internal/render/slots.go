@@ -75,6 +75,9 @@ func (f *filler) text(n *value.Node) (text string, isLiteral bool) {
 
 // spansOf finds the pod's text within the text of a scalar, by filling that a second time with brackets.
 func (f *filler) spansOf(n *value.Node, text string) []value.Span {
+	if n.PodText != nil {
+		return value.SpansOf(n.PodText)
+	}
 	var from value.Source
 	b := brackets{tracker: f.tracker}
 	twin := filler{affordYAML: f.affordYAML}
@@ -91,7 +94,7 @@ func (f *filler) spansOf(n *value.Node, text string) []value.Span {
 		twin.slots = append(twin.slots, s)
 	}
 	if from == (value.Source{}) {
-		return n.Spans
+		return nil
 	}
 	bracketed, _ := twin.text(scalar)
 	b.count = 0 // A slot of JSON has its text twice, and only one is printed.

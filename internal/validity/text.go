@@ -62,6 +62,9 @@ func DNSSubdomain(text string) string {
 
 // LabelKey checks the key of a label.
 func LabelKey(text string) string {
+	if isShortWord(text) {
+		return ""
+	}
 	return message.Unless(len(content.IsLabelKey(text)) == 0,
 		"not a valid key: use an optional DNS prefix and '/', then up to 63 letters, digits, '-', '_' and '.', with a letter or digit at each end")
 }
@@ -71,6 +74,9 @@ func AnnotationKey(text string) string { return LabelKey(strings.ToLower(text)) 
 
 // LabelValue checks the value of a label.
 func LabelValue(text string) string {
+	if isShortWord(text) {
+		return ""
+	}
 	return message.Unless(len(content.IsLabelValue(text)) == 0,
 		"not a valid label value: use up to 63 letters, digits, '-', '_' and '.', with a letter or digit at each end")
 }
@@ -125,4 +131,11 @@ func resourceName(text string) string {
 		return LabelKey(text)
 	}
 	return "unknown resource" + message.DidYouMean(text, standard)
+}
+
+// isShortWord reports a text such as team, which is valid in any part of a label. Most are like
+// that, and Kubernetes' own patterns would take a twentieth of a render to say so.
+func isShortWord(text string) bool {
+	isOther := func(r rune) bool { return (r < 'a' || r > 'z') && (r < '0' || r > '9') }
+	return text != "" && len(text) <= 63 && !strings.ContainsFunc(text, isOther)
 }

@@ -28,7 +28,13 @@ func adapt(fn any) *Function {
 		f.Call = func(args []any) (any, error) { return direct(args[0], args[1:]...), nil }
 		return f
 	}
+	ofText, isOfText := fn.(func(string) string) // upper, trim and the like, which are common enough to spare the reflection
 	f.Call = func(args []any) (any, error) {
+		if isOfText {
+			if text, isText := args[0].(string); isText {
+				return ofText(text), nil
+			}
+		}
 		in := make([]reflect.Value, len(args))
 		for i, arg := range args {
 			wanted := signature.In(min(i, f.Arity))

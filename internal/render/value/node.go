@@ -41,17 +41,16 @@ const (
 // A Node is YAML with no types yet: a scalar is its text, and the field that it
 // lands in decides what that text means.
 type Node struct {
-	Kind  Kind
-	Style Style
-	Text  string
-	Items []*Node // a list's items, or a map's keys and values in turn
-	Line  int
-
-	// The other fields are for the nodes of a skeleton.
-	Parts  []Part // set if the text holds tokens
+	Kind   Kind
+	Style  Style
 	Varies bool   // there is a token somewhere within
 	Origin Origin // set if the node was made from a printed value
-	Spans  []Span // of a printed PodText
+	Text   string
+	Items  []*Node // a list's items, or a map's keys and values in turn
+	Line   int
+
+	Parts   []Part   // set if the text holds tokens
+	PodText *PodText // set if the node was made from one
 	// Filled is the JSON of a node that does not vary. It is made once for all requests.
 	Filled atomic.Pointer[Filled]
 }
@@ -67,19 +66,19 @@ func NodeOf(printed any, line int, from Origin) *Node {
 	n := &Node{Line: line, Origin: from, Varies: true}
 	switch v := printed.(type) {
 	case []any:
-		n.Kind = ListNode
+		n.Kind, n.Items = ListNode, make([]*Node, 0, len(v))
 		for _, item := range v {
 			n.Items = append(n.Items, NodeOf(item, line, from))
 		}
 	case map[string]any:
-		n.Kind = MapNode
+		n.Kind, n.Items = MapNode, make([]*Node, 0, 2*len(v))
 		for _, key := range slices.Sorted(maps.Keys(v)) {
 			n.Items = append(n.Items, NodeOf(key, line, from), NodeOf(v[key], line, from))
 		}
 	default:
 		n.Kind = ScalarNode
 		n.Text, _ = Text(printed)
-		n.Spans = SpansOf(printed)
+		n.PodText, _ = printed.(*PodText)
 		if !IsSpelled(printed) {
 			n.Style = Quoted
 		}
