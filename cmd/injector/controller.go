@@ -65,7 +65,7 @@ func (o *controllerOptions) run(cmd *cobra.Command) error {
 	}
 	ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
-	log := server.StartLogging(cmd.ErrOrStderr(), level, o.logFormat)
+	log := server.StartLogging(unescaped(cmd.ErrOrStderr()), level, o.logFormat)
 	log.Info("starting", "version", buildVersion(), "namespace", o.Namespace)
 	return controller.Run(ctx, o.Config, log)
 }
