@@ -43,6 +43,8 @@ type counted struct {
 	state  drift.State
 	// templates are those that it has or should have, and stale those of them that are the cause of its state.
 	templates, stale []string
+	// team is the version of its namespace's own templates.
+	team string
 	// expires is set if the state rests on a dry run.
 	expires time.Time
 }
@@ -94,7 +96,7 @@ func (c *census) run(ctx context.Context) {
 			continue
 		}
 		c.rebase(s)
-		version := c.workloads.Version()
+		version := c.workloads.Version() + s.teams.all() // Both only grow.
 		if c.states != nil && version == seen && (c.due.IsZero() || time.Now().Before(c.due)) {
 			continue
 		}
@@ -128,7 +130,8 @@ func (c *census) count(ctx context.Context, s *scene) error {
 		}
 		known := c.states[cached.id]
 		hasExpired := !known.expires.IsZero() && time.Now().After(known.expires)
-		if known.cached != cached || (hasExpired && trials > 0) {
+		team := s.teams.in(cached.id.Namespace)
+		if known.cached != cached || known.team != team || (hasExpired && trials > 0) {
 			err := guard(func() (err error) {
 				known, err = c.judge(ctx, s, cached, &trials)
 				return err
@@ -141,6 +144,7 @@ func (c *census) count(ctx context.Context, s *scene) error {
 				known = counted{cached: cached}
 			}
 		}
+		known.team = team
 		if !known.expires.IsZero() && (c.due.IsZero() || known.expires.Before(c.due)) {
 			c.due = known.expires
 		}

@@ -18,6 +18,7 @@ import (
 	"github.com/injector/injector/internal/drift"
 	"github.com/injector/injector/internal/settings"
 	"github.com/injector/injector/internal/staging"
+	"github.com/injector/injector/internal/watch"
 	"github.com/injector/injector/pkg/fleet"
 )
 
@@ -28,6 +29,8 @@ type installation struct {
 	chain   drift.Chain
 	written staging.Written
 	texts   staging.Texts
+	// teams is nil while team templates are off. Their edits do not change the version, since each concerns only one namespace.
+	teams *watch.Teams
 }
 
 // installationSource reads the installation from the cache.
@@ -35,8 +38,9 @@ type installationSource struct {
 	config Config
 	cache  client.Reader
 	// changed is sent to when the installation or the record may have changed.
-	changed chan struct{}
-	last    installation
+	changed    chan struct{}
+	last       installation
+	teamSource teamSource
 	// published are the last settings that could be read.
 	published *settings.Settings
 }
@@ -103,8 +107,14 @@ func (s *installationSource) read(ctx context.Context) (installation, error) {
 		return s.last, nil
 	}
 
+	if err := s.teamSource.follow(ctx, s.config.Cluster, *published); err != nil {
+		return installation{}, err
+	}
+	if s.teamSource.teams != nil {
+		in.Chain.Teams = s.teamSource.teams.Templates
+	}
 	written := staging.LoadWritten(s.last.written.Set, in.Files())
-	s.last = installation{version: version, written: written, texts: written.Texts(), chain: in.Chain}
+	s.last = installation{version: version, written: written, texts: written.Texts(), chain: in.Chain, teams: s.teamSource.teams}
 	return s.last, nil
 }
 

@@ -24,6 +24,7 @@ type scene struct {
 	chain drift.Chain
 	// version is the same for two scenes with the same installation and revisions.
 	version string
+	teams   teamVersions
 }
 
 func newScene(installed installation, record *staging.Record, served *staging.Served, workloads *inventory) scene {
@@ -35,7 +36,7 @@ func newScene(installed installation, record *staging.Record, served *staging.Se
 		entry := record.Templates[name]
 		fmt.Fprint(&version, name, entry.Stable, entry.Candidate, entry.Removing)
 	}
-	return scene{now: time.Now(), record: record, served: served, workloads: workloads.Workloads(), chain: chain, version: version.String()}
+	return scene{now: time.Now(), record: record, served: served, workloads: workloads.Workloads(), chain: chain, version: version.String(), teams: teamVersions{installed.teams}}
 }
 
 // An observer describes the fleet for staging.Decide. Judging costs an injection

@@ -142,6 +142,9 @@ func (m *Mirror[T]) Ready() error {
 	return fmt.Errorf("not listed yet: %w", cmp.Or(cause, errNoAnswer))
 }
 
+// Changes returns a number that grows whenever the mirror's content may have changed.
+func (m *Mirror[T]) Changes() uint64 { return m.store.changes.Load() }
+
 // Get returns the object whose key is NAME, or NAMESPACE/NAME.
 func (m *Mirror[T]) Get(key string) (T, bool) {
 	item, _, _ := m.store.GetByKey(key) // A store in memory cannot fail.
@@ -174,6 +177,7 @@ type store struct {
 	cache.Indexer
 	changed chan<- struct{}
 	filled  atomic.Bool
+	changes atomic.Uint64
 }
 
 func (s *store) Add(object any) error    { return s.announce(s.Indexer.Add(object)) }
@@ -189,6 +193,7 @@ func (s *store) Replace(objects []any, version string) error {
 }
 
 func (s *store) announce(err error) error {
+	s.changes.Add(1)
 	select {
 	case s.changed <- struct{}{}:
 	default:

@@ -171,3 +171,19 @@ func TestATeamAndThePlatformAtOdds(t *testing.T) {
 		})
 	}
 }
+
+func TestATeamEditsAnUpdateButNotInThePlatformsContainers(t *testing.T) {
+	n := newTenancy(t,
+		map[string]string{"logs": "template: 'spec: {containers: [{name: logs, image: example.com/logs}]}'"},
+		map[string]string{"mirror": "template: 'appContainers: [{imageRewrite: [{from: example.com, to: example.org}]}]'"})
+	old := n.pod("")
+	n.inject(old)
+	pod := old.Copy()
+	for _, container := range pod.Get("spec", "containers").Items() {
+		container.Set("image", jsontree.String("example.com/new"))
+	}
+	result := n.injector.Inject(t.Context(), inject.Request{Object: pod, Old: old, Kind: "Pod", Operation: "UPDATE", Team: n.team})
+	if want := `[{"op":"replace","path":"/spec/containers/0/image","value":"example.org/new"}]`; string(result.Patch) != want {
+		t.Errorf("got %s and %v, want %s", result.Patch, result.Denial, want)
+	}
+}
