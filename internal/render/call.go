@@ -205,6 +205,9 @@ func (r *renderer) invoke(s *site, args []any) (any, *value.Error) {
 		}
 	}
 	result, err := s.Function.Call(args)
+	if fraction, isFraction := result.(float64); isFraction && r.noFractions && s.Function.Corrected {
+		return int(fraction), nil
+	}
 	if err == nil {
 		return result, nil
 	}

@@ -75,6 +75,8 @@ type Input struct {
 	Trial bool
 	// Reserve, if set, is asked for room before a large render grows.
 	Reserve func(bytes int) bool
+
+	noFractions bool // see Trial
 }
 
 // Result is what a render gives.
@@ -114,7 +116,7 @@ func (e *Engine) Render(ctx context.Context, in *Input) (result Result) {
 }
 
 func (e *Engine) run(ctx context.Context, r *renderer, in *Input) Result {
-	if err := r.render(ctx, e.dot(in, &r.tracker), mode{trial: in.Trial, reserve: in.Reserve}); err != nil {
+	if err := r.render(ctx, e.dot(in, &r.tracker), mode{trial: in.Trial, noFractions: in.noFractions, reserve: in.Reserve}); err != nil {
 		return Result{Errors: []*value.Error{err}}
 	}
 	result := Result{Mistakes: r.mistakes, Vague: r.vague, size: r.size}

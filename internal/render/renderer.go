@@ -35,9 +35,10 @@ type run struct {
 }
 
 type mode struct {
-	trial   bool // stand in for missing object data
-	trace   bool // note the source of each line that is not blank
-	reserve func(bytes int) bool
+	trial       bool // stand in for missing object data
+	trace       bool // note the source of each line that is not blank
+	noFractions bool // see Trial
+	reserve     func(bytes int) bool
 }
 
 // frame is the state of the helper that is running, or of the template itself.

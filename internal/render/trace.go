@@ -27,7 +27,7 @@ type tracedRender struct {
 func (e *Engine) trace(ctx context.Context, in *Input) *tracedRender {
 	t := &tracedRender{program: e.program, places: []value.Place{e.program.Start()}}
 	r := e.renderer()
-	if r.render(ctx, e.dot(in, &r.tracker), mode{trial: in.Trial, trace: true, reserve: in.Reserve}) != nil {
+	if r.render(ctx, e.dot(in, &r.tracker), mode{trial: in.Trial, noFractions: in.noFractions, trace: true, reserve: in.Reserve}) != nil {
 		return t
 	}
 	t.skeleton, t.slots = string(r.out), r.slots

@@ -49,9 +49,15 @@ func (t Trial) LoadErrors(ctx context.Context) []*value.Error {
 		return t.alwaysInvalid(ctx, renderings)
 	}
 	// A fault that only the API server's defaults lead to is in a branch that real pods need not take.
-	t.noDefaults = true
-	if len(t.ownFaults(t.renderAll(ctx, t.trials()))) == 0 {
-		return nil
+	withoutDefaults := t
+	withoutDefaults.noDefaults = true
+	// In release 0.1, mul 15 1.5 gave a whole number. A template that was stored with it in a field for one must still load.
+	withoutFractions := t
+	withoutFractions.noFractions = true
+	for _, again := range []Trial{withoutDefaults, withoutFractions} {
+		if len(again.ownFaults(again.renderAll(ctx, again.trials()))) == 0 {
+			return nil
+		}
 	}
 	return errs
 }

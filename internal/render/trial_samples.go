@@ -41,6 +41,8 @@ type Trial struct {
 
 	// noDefaults leaves the API server's defaults out of the samples.
 	noDefaults bool
+	// noFractions cuts the fraction off each result of arithmetic.
+	noFractions bool
 }
 
 // TrialParam is a parameter that the template declares.
@@ -201,7 +203,7 @@ func (t Trial) sample(pod string) *Sample {
 		ServiceAccount: ServiceAccount{Labels: map[string]string{}, Annotations: map[string]string{}},
 		Workload:       Workload{Kind: "Deployment", Name: SampleText},
 	}
-	sample := &Sample{input: Input{Data: data, Params: map[string]any{}, Trial: true}}
+	sample := &Sample{input: Input{Data: data, Params: map[string]any{}, Trial: true, noFractions: t.noFractions}}
 	wanted := selected(t.Selector)
 	for _, key := range slices.Sorted(maps.Keys(wanted)) {
 		sample.set([]string{"Object", "metadata", "labels", key}, wanted[key], true)

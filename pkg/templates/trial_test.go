@@ -39,6 +39,7 @@ func TestFindings(t *testing.T) {
 		`{{ define "h" }}{{ if .hostnam }}{{ end }}{{ end }}{{ include "h" .Pod.spec }}`: `did you mean "hostname"?`,
 
 		`spec: {activeDeadlineSeconds: {{ add 1 "512Mi" }} }`:            `2 [] add: "512Mi" is text that is no number`,
+		"spec: {activeDeadlineSeconds: {{ mul 15 1.5 }} }":               "2 [] spec.activeDeadlineSeconds: must be a whole number",
 		`{{ if regexMatch "(" "a" }}{{ end }}`:                           "2 [] regexMatch failed: error parsing regexp",
 		"{{ if .Pod.metadata.labels.probed }}\n" + probe + "\n{{ end }}": "3 [invalid-field] spec.containers[0].readinessProbe",
 	} {
