@@ -61,6 +61,8 @@ func TestStagedChangesOfTheLastReleaseAreTakenOver(t *testing.T) {
 func (f *stagedFleet) backToTheLastRelease(t *testing.T) {
 	t.Helper()
 	f.killController(t)
+	// That release's chart has the lease, and Helm takes over none that a controller has made.
+	f.kubectl(t, "-n", f.Namespace, "delete", "lease", "injector-controller")
 	f.Chart, f.program = released.Chart(t), released.Binary(t)
 	must(t, f.upgrade(t, f.valuesFlag(t)))
 	f.controller = f.startController(t)
