@@ -14,8 +14,9 @@ type collection struct {
 	scope *scope
 	field *podspec.Field
 
-	// index has the items by the key that the status annotation lists, in their order. It is made when it is first needed.
+	// index has the items by the key that the status annotation lists, in their order. It is nil until it is worth making.
 	index map[string][]*jsontree.Node
+	scans int
 	// wasAbsent is known once written is set.
 	written, wasAbsent bool
 }
@@ -23,12 +24,33 @@ type collection struct {
 // node returns the list or map, or nil if the scope has none.
 func (c *collection) node() *jsontree.Node { return c.scope.node.Get(c.field.Path...) }
 
+// maxScans is how many keys are looked for before there is an index. Most templates look for one or two in each list,
+// and a scan allocates nothing: in BenchmarkInject, an index from the start takes a tenth more allocations.
+const maxScans = 8
+
 // all returns the items that the status annotation would list under a key. The caller must not keep or change the result.
 func (c *collection) all(key string) []*jsontree.Node {
-	if c.index == nil && c.node().Len() > 0 {
-		c.makeIndex()
+	key = c.field.Listed(key)
+	if c.index != nil {
+		return c.index[key]
 	}
-	return c.index[c.field.Listed(key)]
+	items := c.node().Items()
+	c.scans++
+	if keysAreDigests := c.field.IsList() && c.field.Key == nil; len(items) > 0 && (c.scans > maxScans || keysAreDigests) {
+		c.makeIndex()
+		return c.index[key]
+	}
+	var found []*jsontree.Node
+	for at, n := range items {
+		switch {
+		case c.field.Listed(c.field.KeyOf(n)) != key:
+		case found == nil:
+			found = items[at : at+1 : at+1]
+		default:
+			found = append(found, n)
+		}
+	}
+	return found
 }
 
 func (c *collection) makeIndex() {

@@ -102,7 +102,7 @@ func (s *scope) in(f *podspec.Field) *collection {
 		}
 	}
 	c := &collection{scope: s, field: f}
-	s.collections = append(s.collections, c)
+	s.collections = append(withRoom(s.collections), c)
 	return c
 }
 

@@ -35,10 +35,15 @@ func volumeRules(doc *document, templates []*Template, volume *jsontree.Node) it
 
 // eachVolumeMove visits each image volume that a rule of the templates would move.
 func eachVolumeMove(doc *document, b *budget, templates []*Template, visit func(volume *jsontree.Node, rule *Edit)) {
-	at := slices.IndexFunc(templates, func(t *Template) bool {
-		return slices.ContainsFunc(t.apps, func(entry *appEntry) bool { return len(entry.imageRules) > 0 })
-	})
-	if at < 0 {
+	var first *Template // with any rule, which pays for all
+	entries := 0
+	for _, t := range templates {
+		entries += 1 + len(t.apps)
+		if first == nil && slices.ContainsFunc(t.apps, func(entry *appEntry) bool { return len(entry.imageRules) > 0 }) {
+			first = t
+		}
+	}
+	if first == nil {
 		return
 	}
 	for _, volume := range doc.root.node.Get("spec", "volumes").Items() {
@@ -46,7 +51,7 @@ func eachVolumeMove(doc *document, b *budget, templates []*Template, visit func(
 			continue
 		}
 		image, rules := volume.Get("image", "reference").Str(), volumeRules(doc, templates, volume)
-		b.spend(templates[at], len(templates)+stepsOfMove(image, rules))
+		b.spend(first, entries+stepsOfMove(image, rules))
 		if rule := firstMove(image, rules); rule != nil {
 			visit(volume, rule)
 		}

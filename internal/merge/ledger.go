@@ -130,7 +130,7 @@ func (l *Ledger) enter(entry Entry) {
 		return
 	}
 	report := l.reportOf(entry.By)
-	report.Entries = append(report.Entries, entry)
+	report.Entries = append(withRoom(report.Entries), entry)
 	l.budget.entries++
 	l.budget.reserve()
 }

@@ -20,18 +20,26 @@ type fieldEdits struct {
 // itemEdits are the edits to one key, in the order of their templates. There is at least one.
 type itemEdits []*Edit
 
+// withRoom starts a list with room for a few items, which most of a merge's lists never outgrow. That saves two allocations for each.
+func withRoom[S ~[]E, E any](list S) S {
+	if list == nil {
+		return make(S, 0, 4)
+	}
+	return list
+}
+
 func (p *plan) add(e *Edit) {
 	edits := p.of(e.Field)
 	if edits == nil {
 		edits = &fieldEdits{field: e.Field, index: map[string]int{}}
-		*p = append(*p, edits)
+		*p = append(withRoom(*p), edits)
 	}
 	if at, found := edits.index[e.Key]; found {
 		edits.items[at] = append(edits.items[at], e)
 		return
 	}
 	edits.index[e.Key] = len(edits.items)
-	edits.items = append(edits.items, itemEdits{e})
+	edits.items = append(withRoom(edits.items), itemEdits{e})
 }
 
 // of returns a field's edits, or nil.

@@ -34,7 +34,7 @@ type newVariable struct {
 type link struct{ from, to string }
 
 func (p *placement) add(by *Template, name string, node *jsontree.Node, more []*jsontree.Node) {
-	p.list = append(p.list, newVariable{name: name, node: node, more: more, by: by})
+	p.list = append(withRoom(p.list), newVariable{name: name, node: node, more: more, by: by})
 }
 
 // addOriginal adds the entries of the NAME_ORIGINAL that a variable refers to.

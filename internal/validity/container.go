@@ -29,7 +29,7 @@ var containerFields = object(members{
 
 // agreements are the relations that need only one container.
 var agreements = []struct {
-	topics topic
+	topics Topics
 	check  func(container) *conflict
 }{
 	{aboutProbes, probesNeedLongLife},

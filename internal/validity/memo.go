@@ -23,12 +23,12 @@ type verdict struct {
 	value  weak.Pointer[jsontree.Node]
 	shape  *shape
 	flaw   *flaw
-	topics topic
+	topics Topics
 }
 
 var constants = memo{seed: maphash.MakeSeed()}
 
-func (m *memo) inspect(s *shape, value *jsontree.Node) (*flaw, topic) {
+func (m *memo) inspect(s *shape, value *jsontree.Node) (*flaw, Topics) {
 	slot := &m.slots[maphash.Comparable(m.seed, value)%uint64(len(m.slots))]
 	known := slot.Load()
 	if known == nil || known.shape != s || known.value.Value() != value {

@@ -80,7 +80,7 @@ func largestAddedRequest(p pod, name string) []party {
 		switch {
 		case change.Place == "spec.containers" || change.Place == "spec.initContainers":
 			changed[change.Value.Get("name").Str()] = true
-		case change.isInContainer() && change.topics()&aboutResources != 0:
+		case change.isInContainer() && change.Topics()&aboutResources != 0:
 			changed[change.Container] = true
 		}
 	}

@@ -11,11 +11,11 @@ import (
 	"github.com/injector/injector/internal/jsontree"
 )
 
-// A topic is a bit that a shape gives to the changes which have it.
-type topic uint32
+// Topics is a set of subjects, such as host ports. A shape gives them to the values that have it, and a relation is about some.
+type Topics uint32
 
 const (
-	newContainer topic = 1 << iota
+	newContainer Topics = 1 << iota
 	aboutClaims
 	aboutDeadlines
 	aboutDevices
@@ -40,7 +40,7 @@ const (
 )
 
 type relation struct {
-	topics topic
+	topics Topics
 	check  func(pod) *conflict
 }
 
@@ -154,8 +154,8 @@ func isWithin(path, outer string) bool {
 }
 
 // blame finds the last change that is party to the conflict: until then the fields agreed.
-func (c *conflict) blame(p pod, topics topic) *Fault {
-	fault := &Fault{Field: c.parties[0].field(), Cause: c.cause, Detail: c.detail}
+func (c *conflict) blame(p pod, topics Topics) *Fault {
+	fault := &Fault{Field: c.parties[0].field(), Cause: c.cause, Detail: c.detail, topics: topics}
 	last := -1
 	for _, party := range c.parties {
 		i := party.lastChange(p.changes)
@@ -168,14 +168,15 @@ func (c *conflict) blame(p pod, topics topic) *Fault {
 	}
 	// A change can also tip a total over its limit, or alter a default.
 	for i := range p.changes {
-		if p.changes[i].topics()&topics != 0 {
+		if p.changes[i].Topics()&topics != 0 {
 			fault.Change = i
 		}
 	}
 	return fault
 }
 
-func (c *EditedValue) topics() topic {
+// Topics returns the subjects that the value bears on.
+func (c *EditedValue) Topics() Topics {
 	expected, topics := c.shape()
 	_, inner := inspect(expected, c.Value)
 	return topics | inner

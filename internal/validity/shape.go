@@ -15,7 +15,7 @@ type shape struct {
 	byKey   func(key string) *shape // of a map
 	item    *shape                  // of a list
 	rules   []rule                  // for the value as a whole, once its parts are right
-	topics  topic                   // of the relations that the value can break
+	topics  Topics                  // of the relations that the value can break
 }
 
 type members map[string]*shape
@@ -43,7 +43,7 @@ func list(item *shape, rules ...rule) *shape { return &shape{item: item, rules: 
 var anything = &shape{}
 
 // about returns the shape with topics.
-func (s *shape) about(topics topic) *shape {
+func (s *shape) about(topics Topics) *shape {
 	marked := *s
 	marked.topics |= topics
 	return &marked
@@ -63,7 +63,7 @@ func (s *shape) member(key string) *shape {
 }
 
 // inspect returns a value's first flaw, and the topics of all that it has.
-func inspect(s *shape, value *jsontree.Node) (*flaw, topic) {
+func inspect(s *shape, value *jsontree.Node) (*flaw, Topics) {
 	if s == nil || value.Kind() == jsontree.KindNull {
 		return nil, 0
 	}
@@ -74,14 +74,14 @@ func inspect(s *shape, value *jsontree.Node) (*flaw, topic) {
 }
 
 // inspectAnew is inspect for the parts of a value whose verdict will be remembered as a whole.
-func inspectAnew(s *shape, value *jsontree.Node) (*flaw, topic) {
+func inspectAnew(s *shape, value *jsontree.Node) (*flaw, Topics) {
 	if s == nil || value.Kind() == jsontree.KindNull {
 		return nil, 0
 	}
 	return s.walk(value, inspectAnew)
 }
 
-func (s *shape) walk(value *jsontree.Node, inspectPart func(*shape, *jsontree.Node) (*flaw, topic)) (*flaw, topic) {
+func (s *shape) walk(value *jsontree.Node, inspectPart func(*shape, *jsontree.Node) (*flaw, Topics)) (*flaw, Topics) {
 	topics := s.topics
 	var parts []*jsontree.Node
 	if s.item != nil || s.members != nil || s.byKey != nil {

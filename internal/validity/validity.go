@@ -45,14 +45,19 @@ type Fault struct {
 	Cause string
 	// Detail may quote values. It is empty if Cause says it all.
 	Detail string
+
+	topics Topics // of the relation that does not hold, if the fault is not in one value alone
 }
+
+// MayComeOf reports whether edits with some topics could be the cause of the fault, whichever edit it blames.
+func (f *Fault) MayComeOf(topics Topics) bool { return f.topics&topics != 0 }
 
 // Check returns the first fault that the changes brought to a pod, or nil. The
 // pod has all the changes. The function before gives it without them, and is
 // called only when there is a fault, since a fault that the pod had is not ours.
 func Check(object *jsontree.Node, changes []EditedValue, before func() *jsontree.Node) *Fault {
 	original := lazyPod{read: before}
-	var touched, touchedInContainers topic
+	var touched, touchedInContainers Topics
 	for i := range changes {
 		change := &changes[i]
 		expected, topics := change.shape()
@@ -74,7 +79,7 @@ func Check(object *jsontree.Node, changes []EditedValue, before func() *jsontree
 	return firstFault(relations, touched, edited, &original)
 }
 
-func firstFault(relations []relation, touched topic, edited pod, original *lazyPod) *Fault {
+func firstFault(relations []relation, touched Topics, edited pod, original *lazyPod) *Fault {
 	for _, relation := range relations {
 		if touched&relation.topics == 0 {
 			continue
@@ -135,12 +140,12 @@ func (c *EditedValue) isInContainer() bool {
 }
 
 // place returns the shape of the change's place, and the topics on the way there.
-func (c *EditedValue) place() (*shape, topic) {
+func (c *EditedValue) place() (*shape, Topics) {
 	at := podShape
 	if c.isInContainer() {
 		at = containerFields
 	}
-	var topics topic
+	var topics Topics
 	for rest := c.Place; rest != "" && at != nil; {
 		var name string
 		name, rest, _ = strings.Cut(rest, ".")
@@ -153,7 +158,7 @@ func (c *EditedValue) place() (*shape, topic) {
 }
 
 // shape returns what the change's value must be, and the topics of its place.
-func (c *EditedValue) shape() (*shape, topic) {
+func (c *EditedValue) shape() (*shape, Topics) {
 	place, topics := c.place()
 	if c.Replaces && c.Place == "spec.volumes" {
 		topics |= aboutDevices | aboutEnvFiles // The pod's containers may depend on the kind of the old volume.
