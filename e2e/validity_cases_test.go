@@ -21,8 +21,10 @@ import (
 
 // A validityCase is a pod that asks for one or two templates.
 type validityCase struct {
-	pod       *jsontree.Node
-	templates files
+	name string
+	// debug is a container that is added to the pod once it exists.
+	pod, debug *jsontree.Node
+	templates  files
 }
 
 func (c validityCase) String() string {
@@ -60,7 +62,8 @@ func makeValidityCases(t *testing.T, seed uint64, count int) []validityCase {
 func (m *caseMaker) chance(of float64) bool { return m.random.Float64() < of }
 
 func (m *caseMaker) makeCase(name string) validityCase {
-	made := validityCase{pod: m.pod(), templates: files{}}
+	made := validityCase{name: name, pod: m.pod(), debug: m.parse("{name: debug, image: example.com/debug:1}"), templates: files{}}
+	join(made.debug, m.draw(0.1, "container").Get("container"))
 	if m.chance(0.5) {
 		m.mistakes = 0.25
 	}
@@ -108,14 +111,14 @@ func (m *caseMaker) template(container string) string {
 	for _, part := range m.draw(0.25, "container", "edit").Items() {
 		join(edit, part)
 	}
-	header := m.parse("{apply: onRequest, override: []}")
+	header := m.parse("{apply: onRequest, override: [], match: {hostNetwork: true, os: [linux, windows]}}")
 	if m.chance(0.7) { // Otherwise harm ends many cases before the API server is asked.
 		join(header, m.parse("lint: {accept: [port-conflict, hidden-mount<|, plain-sidecar>]}"))
 	}
 	m.override(header, "spec", body.Get("spec"))
 	m.override(header, "appContainers", edit)
 	if edit.Len() > 0 {
-		join(edit, m.parse("{<||names: [app]|include: [init]|include: [init, injected]>}"))
+		join(edit, m.parse("{<|include: [debug]|names: [app]|include: [init, debug]|include: [init, injected, debug]>}"))
 		body.Set("appContainers", jsontree.Array(edit))
 	}
 	if body.Get("spec", "affinity") != nil && header.Get("override").Len() == 0 && m.chance(0.7) {

@@ -40,6 +40,9 @@ var acceptedLater = []string{
 // refusedLater is a refusal of ours that only a newer server shares: 1.34 does not read the rules of an init container with no restartPolicy.
 var refusedLater = regexp.MustCompile(`(initContainers|appContainers)\[\w+\]\.restartPolicyRules\[`)
 
+// refusedByAPlugin is a refusal of ours that the admission plugin ServiceAccount shares. This control plane runs without that.
+const refusedByAPlugin = "it marks a mirror pod"
+
 // The namespaces, by who mutates their pods.
 const (
 	withNobody    = "nobody"
@@ -54,6 +57,7 @@ const (
 	ownPodInvalid  = "the pod was invalid"
 	refusedEarlier = "refused before the check"
 	newerAccepts   = "only a newer server accepts"
+	pluginRefuses  = "only an admission plugin refuses"
 	newerRefuses   = "only a newer server refuses"
 )
 
@@ -99,7 +103,7 @@ func TestValidityAgreesWithTheAPIServer(t *testing.T) {
 	for _, end := range slices.Sorted(maps.Keys(ends)) {
 		t.Logf("%s: %d", end, ends[end])
 	}
-	if ends[bothAccept] < len(cases)/4 || ends[bothRefuse] < len(cases)/10 {
+	if ends[bothAccept]+ends[debugEdited] < len(cases)/4 || ends[debugEdited] < len(cases)/50 || ends[bothRefuse] < len(cases)/10 {
 		t.Error("too few cases came as far as a comparison")
 	}
 }
@@ -117,7 +121,7 @@ func (c *cluster) compareVerdicts(t *testing.T, one validityCase) (string, error
 	verdict := c.dryRun(t, withInjector, one.pod)
 	switch {
 	case verdict == nil:
-		return bothAccept, nil
+		return c.compareDebugging(t, one)
 	case slices.ContainsFunc(acceptedLater, func(refusal string) bool { return strings.Contains(verdict.Error(), refusal) }):
 		return newerAccepts, nil
 	case !isDenial(verdict):
@@ -135,6 +139,8 @@ func (c *cluster) compareVerdicts(t *testing.T, one validityCase) (string, error
 	switch {
 	case unchecked == nil && refusedLater.MatchString(verdict.Error()):
 		return newerRefuses, nil
+	case unchecked == nil && strings.Contains(verdict.Error(), refusedByAPlugin):
+		return pluginRefuses, nil
 	case unchecked == nil:
 		return "", fmt.Errorf("we refused what the API server accepts: %w", verdict)
 	case isDenial(unchecked):
@@ -170,6 +176,7 @@ func (c *cluster) serveFolder(t *testing.T, namespace, program, folder string) {
 	args := []string{"serve", "--no-cluster", "--injector-namespace=none", "--templates=" + folder, "--cert-dir=" + c.CertDir()}
 	startProgram(t, program, listen, args, nil).awaitReady(t)
 	only := &metav1.LabelSelector{MatchLabels: map[string]string{corev1.LabelMetadataName: namespace}}
+	c.registerForDebug(t, namespace+"-debug", c.WebhookAt(listen.Addr(), "/mutate"), only)
 	c.registerMutator(t, namespace, c.WebhookAt(listen.Addr(), "/mutate"), only, admissionregistrationv1.IfNeededReinvocationPolicy)
 	eventually(t, "the API server to call "+namespace, func() error {
 		probe := plainPod(namespace)
