@@ -110,7 +110,7 @@ func ownerOf(pod *jsontree.Node) drift.ID {
 	}
 	if owner.Kind == drift.KindReplicaSet.Name || owner.Kind == drift.KindJob.Name {
 		req := drift.Creation(pod, templates.Namespace{})
-		whole := req.Input(nil).Workload
+		whole := req.FindWorkload()
 		owner.Kind, owner.Name = strings.Clone(whole.Kind), strings.Clone(whole.Name)
 	}
 	return owner

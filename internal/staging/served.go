@@ -148,7 +148,7 @@ func (s *Served) For(ctx context.Context, injector inject.Injector, req inject.R
 		return s.Stable, nil
 	}
 	// Another replica may have given the pod the other revision, before it heard of the latest move.
-	switch isThrough, isException := s.place(req.Namespace, req.Input(nil).Workload); {
+	switch isThrough, isException := s.place(req.Namespace, req.FindWorkload()); {
 	case !isThrough:
 		given = s.Stable
 	case isException:
