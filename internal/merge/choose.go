@@ -86,7 +86,7 @@ type chooser struct {
 
 	// sidecars has what has been worked out for containers with a template's name.
 	sidecars map[*scope]sidecar
-	// The last container's plan is usually the next one's too, which saves a third of the time for 1,000 containers.
+	// The last container's plan is usually the next one's too, so a pod with 1,000 containers builds one and not 1,000.
 	lastEntries   []*appEntry
 	lastCompletes bool
 	lastPlan      plan
