@@ -52,6 +52,7 @@ that are laid over each other, repeat --templates instead.`,
 }
 
 func (o *lintOptions) check(cmd *cobra.Command, groups [][]string) ([]lint.Finding, error) {
+	defer paceGarbageCollector()()
 	paths := slices.Concat(groups...)
 	var stdin []byte
 	var err error
