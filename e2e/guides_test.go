@@ -31,7 +31,7 @@ func TestGuidesQuoteFilesThatTestsRun(t *testing.T) {
 		{"enforcement.md", "yaml", "config/examples/*"},
 		{"other-kinds.md", "yaml", "config/examples/*"},
 		{"teams.md", "yaml", "config/team/*.yaml config/team/tests/*"},
-		{"development.md", "go", "e2e/*_test.go"},
+		{"development.md", "go", "e2e/*_test.go e2e/node/*_test.go"},
 	} {
 		var paths []string
 		for pattern := range strings.FieldsSeq(guide.files) {
