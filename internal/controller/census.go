@@ -4,11 +4,13 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"sync/atomic"
 	"time"
 
 	"github.com/injector/injector/internal/drift"
 	"github.com/injector/injector/internal/staging"
+	"github.com/injector/injector/pkg/templates"
 )
 
 const (
@@ -31,7 +33,7 @@ type census struct {
 	due time.Time
 }
 
-// A censusBasis is what the states of all workloads rest on.
+// A censusBasis is what decides which templates each workload gets.
 type censusBasis struct {
 	version    string
 	threshold  staging.Position
@@ -43,6 +45,9 @@ type counted struct {
 	state  drift.State
 	// templates are those that it has or should have, and stale those of them that are the cause of its state.
 	templates, stale []string
+	// identity is how templates know it, and given sums up the settings and the templates that it was judged by.
+	identity templates.Workload
+	given    string
 	// team is the version of its namespace's own templates.
 	team string
 	// expires is set if the state rests on a dry run.
@@ -95,34 +100,48 @@ func (c *census) run(ctx context.Context) {
 		if s == nil {
 			continue
 		}
-		c.rebase(s)
+		basis := censusBasisOf(s)
 		version := c.workloads.Version() + s.teams.all() // Both only grow.
-		if c.states != nil && version == seen && (c.due.IsZero() || time.Now().Before(c.due)) {
+		if basis == c.basis && version == seen && (c.due.IsZero() || time.Now().Before(c.due)) {
 			continue
 		}
 		err := c.count(ctx, s)
 		if err == nil {
-			seen = version
+			seen, c.basis = version, basis
 		} else if ctx.Err() == nil {
 			c.log.Warn("cannot count the workloads", "error", err)
 		}
 	}
 }
 
-func (c *census) rebase(s *scene) {
+func censusBasisOf(s *scene) censusBasis {
 	basis := censusBasis{version: s.version}
 	if active := s.record.Active(); active != nil {
 		basis.threshold, basis.exceptions = active.Run.Threshold(), fmt.Sprint(active.Run.Exceptions())
 	}
-	if basis != c.basis {
-		c.basis, c.states = basis, nil
+	return basis
+}
+
+// summaries has a text for each set of templates, which is equal for sets that give the same pods. So an
+// edit that is staged has the census judge only the workloads that get the candidate.
+type summaries map[*templates.Set]string
+
+func (known summaries) of(s *scene, w counted) string {
+	set := s.served.SetFor(*w.cached.namespace, w.identity)
+	if known[set] == "" {
+		parts := []string{s.settingsVersion}
+		for _, t := range set.All() {
+			parts = append(parts, fmt.Sprint(t.Name, t.Revision(), t.Options, t.LoadError()))
+		}
+		known[set] = strings.Join(parts, "\n")
 	}
+	return known[set]
 }
 
 func (c *census) count(ctx context.Context, s *scene) error {
 	states := map[drift.ID]counted{}
 	totals := &totals{all: map[drift.State]int{}, byTemplate: map[string]map[drift.State]int{}}
-	trials := maxRefusalTrials
+	trials, given := maxRefusalTrials, summaries{}
 	c.due = time.Time{}
 	for _, cached := range c.workloads.Workloads() {
 		if cached.isOver() {
@@ -131,7 +150,7 @@ func (c *census) count(ctx context.Context, s *scene) error {
 		known := c.states[cached.id]
 		hasExpired := !known.expires.IsZero() && time.Now().After(known.expires)
 		team := s.teams.in(cached.id.Namespace)
-		if known.cached != cached || known.team != team || (hasExpired && trials > 0) {
+		if known.cached != cached || known.team != team || known.given != given.of(s, known) || (hasExpired && trials > 0) {
 			err := guard(func() (err error) {
 				known, err = c.judge(ctx, s, cached, &trials)
 				return err
@@ -144,7 +163,7 @@ func (c *census) count(ctx context.Context, s *scene) error {
 				known = counted{cached: cached}
 			}
 		}
-		known.team = team
+		known.team, known.given = team, given.of(s, known)
 		if !known.expires.IsZero() && (c.due.IsZero() || known.expires.Before(c.due)) {
 			c.due = known.expires
 		}
@@ -165,7 +184,18 @@ func (c *census) judge(ctx context.Context, s *scene, cached cachedWorkload, tri
 	if err != nil {
 		return counted{}, err
 	}
-	for _, pod := range cached.livePods() {
+	// The judge must count the pods only to tell whether some are lacking. Otherwise one of each likeness will do.
+	pods, progress := cached.livePods(), drift.Progress{}
+	if cached.owner != nil {
+		progress = cached.owner.progress
+	}
+	mayLackPods := len(pods) < progress.Wanted || progress.Refusal != ""
+	judged := map[likeness]bool{}
+	for _, pod := range pods {
+		if judged[pod.likeness] && !mayLackPods {
+			continue
+		}
+		judged[pod.likeness] = true
 		object, err := pod.object()
 		if err == nil {
 			_, err = judge.Add(ctx, object)
@@ -174,9 +204,9 @@ func (c *census) judge(ctx context.Context, s *scene, cached cachedWorkload, tri
 			return counted{}, err
 		}
 	}
-	known := counted{cached: cached}
+	known := counted{cached: cached, identity: identityIn(w, s.chain)}
 	// Only a Deployment says in its status that its pods are refused.
-	if judge.LacksPods() && cached.id.Kind != drift.KindDeployment.Name {
+	if mayLackPods && judge.LacksPods() && cached.id.Kind != drift.KindDeployment.Name {
 		known.expires = c.noteRefusal(ctx, s, w, judge, trials)
 	}
 	report := judge.Report()

@@ -147,10 +147,8 @@ func (c *comparison) judge(ctx context.Context, cached cachedWorkload, verdicts 
 
 func (c *comparison) compareNext(w drift.Workload, stable, candidate drift.Next) *knowledge {
 	injector := c.stable.Policy.Injector
-	req := w.NextPod(injector)
-	identity := req.Input(nil).Workload
 	known := &knowledge{
-		identity: templates.Workload{Kind: strings.Clone(identity.Kind), Name: strings.Clone(identity.Name)},
+		identity: identityIn(w, c.stable),
 		affected: stable.Differs(candidate, injector.StatusKey()), held: w.Held(injector.Prefix) != "",
 		isDeniedAnyway: stable.Failure != "", pods: map[likeness]podVerdict{},
 	}
@@ -213,4 +211,11 @@ func (c *comparison) additionsTo(pod *jsontree.Node) additions {
 		}
 	}
 	return added
+}
+
+// identityIn returns the name by which the webhook knows a workload, and so places it.
+func identityIn(w drift.Workload, chain drift.Chain) templates.Workload {
+	req := w.NextPod(chain.Policy.Injector)
+	identity := req.Input(nil).Workload
+	return templates.Workload{Kind: strings.Clone(identity.Kind), Name: strings.Clone(identity.Name)}
 }

@@ -26,9 +26,11 @@ import (
 type installation struct {
 	// version tells it from another.
 	version string
-	chain   drift.Chain
-	written staging.Written
-	texts   staging.Texts
+	// settingsVersion does so for all but the templates.
+	settingsVersion string
+	chain           drift.Chain
+	written         staging.Written
+	texts           staging.Texts
 	// teams is nil while team templates are off. Their edits do not change the version, since each concerns only one namespace.
 	teams *watch.Teams
 }
@@ -97,7 +99,8 @@ func (s *installationSource) read(ctx context.Context) (installation, error) {
 		return installation{}, err
 	}
 
-	versions := []string{fmt.Sprint("webhooks ", mutating.UID, mutating.Generation, validating.UID, validating.Generation, *published)}
+	settingsVersion := fmt.Sprint("webhooks ", mutating.UID, mutating.Generation, validating.UID, validating.Generation, *published)
+	versions := []string{settingsVersion}
 	for _, configMap := range in.ConfigMaps {
 		versions = append(versions, configMap.Name+"@"+configMap.ResourceVersion)
 	}
@@ -114,7 +117,7 @@ func (s *installationSource) read(ctx context.Context) (installation, error) {
 		in.Chain.Teams = s.teamSource.teams.Templates
 	}
 	written := staging.LoadWritten(s.last.written.Set, in.Files())
-	s.last = installation{version: version, written: written, texts: written.Texts(), chain: in.Chain, teams: s.teamSource.teams}
+	s.last = installation{version: version, settingsVersion: settingsVersion, written: written, texts: written.Texts(), chain: in.Chain, teams: s.teamSource.teams}
 	return s.last, nil
 }
 

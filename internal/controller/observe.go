@@ -22,9 +22,9 @@ type scene struct {
 	workloads []cachedWorkload
 	// chain gives each workload the revision that it is due.
 	chain drift.Chain
-	// version is the same for two scenes with the same installation and revisions.
-	version string
-	teams   teamVersions
+	// version is the same for two scenes with the same installation and revisions, and settingsVersion for two with the same settings.
+	version, settingsVersion string
+	teams                    teamVersions
 }
 
 func newScene(installed installation, record *staging.Record, served *staging.Served, workloads *inventory) scene {
@@ -36,7 +36,7 @@ func newScene(installed installation, record *staging.Record, served *staging.Se
 		entry := record.Templates[name]
 		fmt.Fprint(&version, name, entry.Stable, entry.Candidate, entry.Removing)
 	}
-	return scene{now: time.Now(), record: record, served: served, workloads: workloads.Workloads(), chain: chain, version: version.String(), teams: teamVersions{installed.teams}}
+	return scene{now: time.Now(), record: record, served: served, workloads: workloads.Workloads(), chain: chain, version: version.String(), settingsVersion: installed.settingsVersion, teams: teamVersions{installed.teams}}
 }
 
 // An observer describes the fleet for staging.Decide. Judging costs an injection
