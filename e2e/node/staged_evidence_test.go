@@ -4,6 +4,7 @@ package node_test
 
 import (
 	"fmt"
+	"slices"
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
@@ -75,7 +76,7 @@ func TestStagedChangesGoByEvidence(t *testing.T) {
 			ns.exec(t, pod.Name, "app", "touch /dev/shm/expired")
 			eventually(t, "the crashes", func() error {
 				now := ns.pods(t, map[string]string{"app": "web"})[0]
-				if !hasRestartedTwice(now) {
+				if !slices.ContainsFunc(now.Status.ContainerStatuses, func(c corev1.ContainerStatus) bool { return c.RestartCount >= 2 }) {
 					return fmt.Errorf("its containers are %v", now.Status.ContainerStatuses)
 				}
 				return nil
@@ -89,13 +90,4 @@ func TestStagedChangesGoByEvidence(t *testing.T) {
 		r.apps.awaitSidecar(t, imagekubelet.Good)
 		same(t, "the last message", r.awaitPhase(t, "stable").Reason, "")
 	})
-}
-
-func hasRestartedTwice(pod corev1.Pod) bool {
-	for _, status := range pod.Status.ContainerStatuses {
-		if status.RestartCount >= 2 {
-			return true
-		}
-	}
-	return false
 }

@@ -66,7 +66,7 @@ func TestEachChangeOfPhaseIsOneEvent(t *testing.T) {
 }
 
 func TestEditsThatArriveTogetherTakeTheMostCautiousPlan(t *testing.T) {
-	minutes := func(n time.Duration) metav1.Duration { return metav1.Duration{Duration: n * time.Minute} }
+	minutes := func(n int) metav1.Duration { return metav1.Duration{Duration: time.Duration(n) * time.Minute} }
 	selector := func(env string) metav1.LabelSelector {
 		return metav1.LabelSelector{MatchLabels: map[string]string{"env": env}}
 	}
