@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	corev1apply "k8s.io/client-go/applyconfigurations/core/v1"
@@ -105,12 +106,13 @@ func withPrefix(all map[string]string, prefixes ...string) map[string]string {
 
 // write stores the next record unless it is there already. It fails if someone has written since before was read.
 func (k *keeper) write(ctx context.Context, before stored, next *staging.Record) (written bool, err error) {
-	if before.fault == nil && next.Equal(before.record) {
-		return false, nil
-	}
 	configMap := before.configMap.DeepCopy()
 	protect(configMap, len(next.Candidates()) > 0)
 	err = next.Store(configMap)
+	// The same record in an earlier format is written too.
+	if err == nil && equality.Semantic.DeepEqual(configMap, before.configMap) {
+		return false, nil
+	}
 	if err == nil {
 		_, err = k.configMaps.Update(ctx, configMap, metav1.UpdateOptions{FieldManager: fieldManager})
 	}
