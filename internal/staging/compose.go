@@ -180,7 +180,7 @@ func (c *Composer) compile(written Written, record *Record) (map[string]pair, er
 
 func load(name string, revision *Revision, stored Files) (*templates.Template, error) {
 	var files []templates.File
-	for file, key := range map[string]string{name + ".yaml": revision.Text, valuesFile: revision.Values, helpersFile: revision.Helpers} {
+	for file, key := range map[string]string{name + ".yaml": revision.Text, templates.ValuesFile: revision.Values, templates.HelpersFile: revision.Helpers} {
 		if key == "" {
 			continue
 		}

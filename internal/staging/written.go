@@ -11,11 +11,6 @@ import (
 	"github.com/injector/injector/pkg/templates"
 )
 
-const (
-	valuesFile  = "_values.yaml"
-	helpersFile = "_helpers.tpl"
-)
-
 // Written is the templates as the user has written them.
 type Written struct {
 	Files []templates.File
@@ -31,17 +26,17 @@ func LoadWritten(last *templates.Set, files []templates.File) Written {
 	return Written{Files: files, Set: set, Faults: faults}
 }
 
-// byName returns each template's text, and under valuesFile and helpersFile the shared ones.
+// byName returns each template's text, and the shared files' texts under their file names.
 func (w Written) byName() map[string][]byte {
 	texts := map[string][]byte{}
 	for _, file := range w.Files {
 		name := strings.TrimSuffix(file.Name, path.Ext(file.Name))
 		switch {
 		case !templates.IsFile(file.Name):
-		case file.Name == helpersFile:
-			texts[helpersFile] = file.Text
-		case name+".yaml" == valuesFile:
-			texts[valuesFile] = file.Text
+		case file.Name == templates.HelpersFile:
+			texts[templates.HelpersFile] = file.Text
+		case name+".yaml" == templates.ValuesFile:
+			texts[templates.ValuesFile] = file.Text
 		default:
 			texts[name] = file.Text
 		}
@@ -53,7 +48,7 @@ func (w Written) byName() map[string][]byte {
 func (w Written) Names() []string {
 	var names []string
 	for name := range w.byName() {
-		if name != valuesFile && name != helpersFile {
+		if name != templates.ValuesFile && name != templates.HelpersFile {
 			names = append(names, name)
 		}
 	}
@@ -81,7 +76,7 @@ func (w Written) Texts() Texts {
 		var text Text
 		loaded := w.Loaded(name)
 		if loaded != nil {
-			text.Revision = &Revision{ID: loaded.Revision(), Text: keys[name], Values: keys[valuesFile], Helpers: keys[helpersFile]}
+			text.Revision = &Revision{ID: loaded.Revision(), Text: keys[name], Values: keys[templates.ValuesFile], Helpers: keys[templates.HelpersFile]}
 			text.Plan = planOf(loaded.Rollout)
 		}
 		texts.Templates[name] = text

@@ -18,7 +18,7 @@ type Lookup struct{ Namespaces, Accounts *Metadata }
 // NewLookup returns caches for the caller to start. Namespaces are always followed. A cluster
 // has several accounts for each, so the caller follows those only while a template reads them.
 func NewLookup(client metadata.Interface) Lookup {
-	lookup := Lookup{NewMetadata(client, "namespaces"), NewMetadata(client, "serviceaccounts")}
+	lookup := Lookup{newMetadata(client, "namespaces"), newMetadata(client, "serviceaccounts")}
 	lookup.Namespaces.Follow(true)
 	return lookup
 }

@@ -22,8 +22,8 @@ type Metadata struct {
 	mirror atomic.Pointer[Mirror[*metav1.PartialObjectMetadata]]
 }
 
-// NewMetadata returns a cache that does not follow its resource yet.
-func NewMetadata(client metadata.Interface, resource string) *Metadata {
+// newMetadata returns a cache that does not follow its resource yet.
+func newMetadata(client metadata.Interface, resource string) *Metadata {
 	return &Metadata{
 		client:  client.Resource(corev1.SchemeGroupVersion.WithResource(resource)),
 		changed: make(chan struct{}, 1),
