@@ -22,6 +22,7 @@ func TestWrongValuesAreRefused(t *testing.T) {
 		{values: `sharedValues: {a: "\x7f"}`, want: "control character"},
 		{flag: "--set-file=templates.logs=" + tempFile(t, "\xff\xfet\x00:\x00"), want: "templates.logs is not UTF-8"},
 		{flag: "--set-file=helpers=" + tempFile(t, "Gr\xf6\xdfe"), want: "helpers is not UTF-8"},
+		{values: "recipes: {timezone: {values: {zone: UTC}}}", want: "values.zone is unknown; set it under the recipe's params"},
 		{values: "namespaces: {names: [kube-system]}", want: "kube-system is excluded"},
 		{values: "namespaces: {names: [team-*]}", want: "names"},
 		{values: "allowedImages: [example.com/*]", want: "allowedImages"},

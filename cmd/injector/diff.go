@@ -32,7 +32,7 @@ recipes. This changes nothing. The exit status is 1 if any workload would be den
   injector diff -n shop --team --templates ./sidecars
   injector diff -A --upgrade
   injector diff --base main/values.yaml --templates values.yaml -f apps/ -o markdown`,
-		Args: cobra.NoArgs,
+		Args: noArgsButFilenames,
 		RunE: func(cmd *cobra.Command, _ []string) error { return o.run(cmd) },
 	}
 	o.bind(cmd)

@@ -93,6 +93,14 @@ func bindFilenames(cmd *cobra.Command, paths *[]string) {
 	cobra.CheckErr(cmd.MarkFlagFilename("filename", "yaml", "yml", "json"))
 }
 
+// noArgsButFilenames is cobra.NoArgs for a command that takes -f, whose argument is most likely a manifest.
+func noArgsButFilenames(cmd *cobra.Command, args []string) error {
+	if len(args) > 0 {
+		return fmt.Errorf("%s takes no arguments; to name a manifest, write -f %s", cmd.Name(), args[0])
+	}
+	return nil
+}
+
 // bindInjector adds the settings that must be those of the installation.
 func bindInjector(cmd *cobra.Command, injector *inject.Injector) {
 	injector.Label = inject.DefaultLabel

@@ -19,7 +19,7 @@ func newInjectCommand() *cobra.Command {
 were enabled. An older injection is replaced. Comments and layout are kept.`,
 		Example: `  injector inject --templates templates/ -f app.yaml -o diff
   helm template shop ./chart | injector inject --templates values.yaml -n shop -f -`,
-		Args: cobra.NoArgs,
+		Args: noArgsButFilenames,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			return manifests.rewrite(cmd, func(objects []*manifest.Object) ([]inject.Note, error) {
 				cluster, err := cluster.build(cmd.Context(), objects)

@@ -18,7 +18,7 @@ func newUninjectCommand() *cobra.Command {
 needs no templates. A value that a template replaced stays, with a warning.`,
 		Example: `  injector uninject -f injected.yaml
   kubectl get pod web -o yaml | injector uninject -f -`,
-		Args: cobra.NoArgs,
+		Args: noArgsButFilenames,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			return manifests.rewrite(cmd, inject.Cluster{Injector: injector}.UndoObjects)
 		},

@@ -41,7 +41,14 @@ type Report struct {
 // Run takes test files, folders of them, and folders that have one named tests.
 // The error is for a file that cannot be read or written.
 func (s Suite) Run(ctx context.Context, paths []string, stdin io.Reader) ([]Report, error) {
-	files, documents, err := source.Manifests(s.testPaths(paths), stdin)
+	if len(paths) == 0 {
+		folder := s.defaultFolder()
+		if !isFolder(folder) {
+			return nil, fmt.Errorf("there is no folder %s; name the tests, or the folder of templates that has them", folder)
+		}
+		paths = []string{folder}
+	}
+	files, documents, err := source.Manifests(testPaths(paths), stdin)
 	if err != nil {
 		return nil, err
 	}
@@ -61,15 +68,17 @@ func (s Suite) Run(ctx context.Context, paths []string, stdin io.Reader) ([]Repo
 	return results, errors.Join(saveUpdates(files), s.saveReport(results))
 }
 
-// testPaths takes a folder of templates for the tests in it.
-func (s Suite) testPaths(given []string) []string {
-	if len(given) == 0 {
-		folder := cmp.Or(s.Templates...)
-		if !isFolder(folder) {
-			folder = filepath.Dir(folder)
-		}
-		return []string{filepath.Join(folder, "tests")}
+// defaultFolder is where the tests are if none are named: beside the first templates, or else in the working folder.
+func (s Suite) defaultFolder() string {
+	folder := cmp.Or(s.Templates...)
+	if !isFolder(folder) {
+		folder = filepath.Dir(folder)
 	}
+	return filepath.Join(folder, "tests")
+}
+
+// testPaths takes a folder of templates for the tests in it.
+func testPaths(given []string) []string {
 	var paths []string
 	for _, path := range given {
 		if tests := filepath.Join(path, "tests"); isFolder(tests) {

@@ -1,6 +1,7 @@
 package source
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -67,7 +68,7 @@ func adjust(text []byte, changes helmMap, fault func(at []string, format string,
 		given, _ := changes[section].(helmMap)
 		for _, key := range slices.Sorted(maps.Keys(given)) {
 			if _, found := known[key]; !found {
-				return nil, fault([]string{section, key}, ".%s.%s is unknown; there are: %s", section, key, strings.Join(slices.Sorted(maps.Keys(known)), ", "))
+				return nil, fault([]string{section, key}, ".%s.%s is unknown; %s", section, key, hintFor(recipe, section, key))
 			}
 			_, isMap := given[key].(helmMap)
 			if section == "params" && !isMap {
@@ -90,6 +91,20 @@ func adjust(text []byte, changes helmMap, fault func(at []string, format string,
 		return text, nil
 	}
 	return helmyaml.Marshal(recipe)
+}
+
+// hintFor says what to write in place of a key that a recipe's section, params or values, does not have.
+func hintFor(recipe helmMap, section, key string) string {
+	otherSection := "params"
+	if section == "params" {
+		otherSection = "values"
+	}
+	others, _ := recipe[otherSection].(helmMap)
+	if _, found := others[key]; found {
+		return "set it under the recipe's " + otherSection
+	}
+	known, _ := recipe[section].(helmMap)
+	return "there are: " + cmp.Or(strings.Join(slices.Sorted(maps.Keys(known)), ", "), "none")
 }
 
 // overlay merges maps, replaces anything else, and passes over null.

@@ -110,6 +110,8 @@ func TestErrorsNameTheRealLine(t *testing.T) {
 		{"templates:\n- a\n", "in.yaml:1: templates: expected a map"},
 		{"recipes:\n  timezon: true\n", `in.yaml:2: recipes: no recipe is named "timezon"`},
 		{"recipes:\n  timezone: {params: {zon: a}}\n", "in.yaml:2: recipes.timezone.params.zon is unknown; there are: zone"},
+		{"recipes:\n  timezone: {values: {zone: a}}\n", "in.yaml:2: recipes.timezone.values.zone is unknown; set it under the recipe's params"},
+		{"recipes:\n  timezone: {values: {zon: a}}\n", "in.yaml:2: recipes.timezone.values.zon is unknown; there are: none"},
 		{"recipes:\n  http-proxy: true\n", "in.yaml:2: recipes.http-proxy applies to every pod, so it needs params.url"},
 		{"recipes:\n  timezone: {params: {zone: 'no zone'}}\n", `in.yaml:2: template "timezone": params.zone.default: must match`},
 		{"helpers: {a: b}\n", "in.yaml:1: helpers: expected text"},

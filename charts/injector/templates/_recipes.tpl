@@ -55,7 +55,12 @@ and then refuses the pod for its empty hook. This is the one step that the comma
   {{- $given := get $changes $section | default dict -}}
   {{- range $key, $value := $given -}}
     {{- if not (hasKey $known $key) -}}
-      {{- fail (printf "recipes.%s.%s.%s is unknown; there are: %s" $name $section $key (keys $known | sortAlpha | join ", ")) -}}
+      {{- $otherSection := ternary "values" "params" (eq $section "params") -}}
+      {{- $hint := printf "there are: %s" (keys $known | sortAlpha | join ", " | default "none") -}}
+      {{- if hasKey (get $recipe $otherSection | default dict) $key -}}
+        {{- $hint = printf "set it under the recipe's %s" $otherSection -}}
+      {{- end -}}
+      {{- fail (printf "recipes.%s.%s.%s is unknown; %s" $name $section $key $hint) -}}
     {{- end -}}
     {{- if and (eq $section "params") (not (kindIs "map" $value)) -}}
       {{- $_ := set $given $key (dict "default" $value) -}}
