@@ -29,12 +29,9 @@ var fencedBlock = regexp.MustCompile("(?ms)^```(\\w+)(?: title=\"([^\"]+)\")?\n(
 // and must print the lines below it.
 func runExamples(t *testing.T, page string) (folder string) {
 	t.Helper()
-	text, err := os.ReadFile(filepath.Join("../../docs", page))
-	if err != nil {
-		t.Fatal(err)
-	}
+	text := readPage(t, filepath.Join("../../docs", page))
 	dir, commands := t.TempDir(), 0
-	for _, block := range fencedBlock.FindAllStringSubmatch(string(text), -1) {
+	for _, block := range fencedBlock.FindAllStringSubmatch(text, -1) {
 		language, title, body := block[1], block[2], block[3]
 		if title != "" {
 			if err := os.MkdirAll(filepath.Join(dir, filepath.Dir(title)), 0o700); err != nil {

@@ -129,12 +129,9 @@ func TestServeDrainsAfterSIGTERM(t *testing.T) {
 // first cell starts with prefix.
 func documented(t *testing.T, prefix string) map[string]string {
 	t.Helper()
-	page, err := os.ReadFile("../../docs/server.md")
-	if err != nil {
-		t.Fatal(err)
-	}
+	page := readPage(t, "../../docs/server.md")
 	rows := map[string]string{}
-	for _, row := range regexp.MustCompile("(?m)^\\| `("+prefix+"[^`]*)` \\|([^|]*)\\|").FindAllStringSubmatch(string(page), -1) {
+	for _, row := range regexp.MustCompile("(?m)^\\| `("+prefix+"[^`]*)` \\|([^|]*)\\|").FindAllStringSubmatch(page, -1) {
 		rows[row[1]] = strings.NewReplacer("`", "", " ", "").Replace(row[2])
 	}
 	return rows
