@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/injector/injector/internal/render/value"
 )
@@ -18,12 +19,15 @@ import (
 
 // sound are the functions that templates get as they are. Those that panic on bad input fail the template by that.
 const sound = `adler32sum all any append b32enc b64enc base camelcase clean coalesce compact concat contains deepEqual default
-	dict dir empty ext first get has hasKey hasPrefix hasSuffix indent initial initials isAbs kebabcase last list lower
+	dict dir empty ext first get has hasKey hasPrefix hasSuffix indent initial isAbs kebabcase last list lower
 	mustAppend mustCompact mustFirst mustHas mustInitial mustLast mustPrepend mustPush mustRest mustReverse mustToJson
-	mustToPrettyJson mustToRawJson mustUniq mustWithout nindent nospace omit pick pluck plural prepend push regexQuoteMeta
+	mustToPrettyJson mustToRawJson mustUniq mustWithout nindent omit pick pluck plural prepend push regexQuoteMeta
 	repeat replace rest reverse semver semverCompare sha1sum sha256sum sha512sum snakecase sortAlpha split splitList splitn
 	substr swapcase ternary title toRawJson trim trimAll trimall trimPrefix trimSuffix trunc tuple typeIs typeIsLike typeOf
 	uniq until untitle upper urlJoin urlParse without wrap wrapWith`
+
+// cutting count bytes, and so can cut a character such as é in two.
+const cutting = `abbrev abbrevboth substr trunc`
 
 // printing are sound too, but for writing a large fraction with an exponent.
 const printing = `cat join quote squote toString toStrings`
@@ -90,8 +94,36 @@ func fromSprig(theirs map[string]any) map[string]*Function {
 		c.function.Corrected, c.function.StandIn = true, c.standIn
 		functions[name] = c.function
 	}
+	for name := range strings.FieldsSeq(cutting) {
+		functions[name] = inWholeCharacters(functions[name])
+	}
+	// Sprig's take each byte for a character, and make Ã© of é.
+	functions["nospace"] = adapt(func(text string) string { return strings.Join(strings.Fields(text), "") })
+	functions["initials"] = adapt(initials)
 	maps.Copy(functions, own())
 	return functions
+}
+
+// inWholeCharacters drops what a function has left of a character that it cut.
+func inWholeCharacters(f *Function) *Function {
+	call := f.Call
+	f.Call = func(args []any) (any, error) {
+		result, err := call(args)
+		if text, isText := result.(string); isText && !utf8.ValidString(text) {
+			return strings.ToValidUTF8(text, ""), err
+		}
+		return result, err
+	}
+	return f
+}
+
+func initials(text string) string {
+	var letters strings.Builder
+	for word := range strings.FieldsSeq(text) {
+		_, size := utf8.DecodeRuneInString(word)
+		letters.WriteString(word[:size])
+	}
+	return letters.String()
 }
 
 func checked(f *Function, check func(Arguments) error) *Function {
