@@ -136,6 +136,9 @@ func parseConfig(text []byte) (podspec.ImagePlatform, error) {
 		OS: file.OS, Architecture: file.Architecture,
 		Env: file.Config.Env, Entrypoint: file.Config.Entrypoint, Cmd: file.Config.Cmd,
 	}
+	if slices.Equal(platform.Entrypoint, []string{""}) {
+		platform.Entrypoint = nil // With ENTRYPOINT [""] an image takes back that of its base, and runtimes run its Cmd.
+	}
 	switch {
 	case platform.OS == "":
 		return podspec.ImagePlatform{}, failure("it is not a container image")

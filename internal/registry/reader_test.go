@@ -182,6 +182,13 @@ func TestAnOversizedConfigurationIsNotKept(t *testing.T) {
 	r.says(t, "example.com/shop/big:1", "its variables and entrypoint are larger than the limit of 128 KiB")
 }
 
+func TestAnEntrypointOfOneEmptyWordIsNone(t *testing.T) {
+	platform, err := parseConfig([]byte(`{"os":"linux","config":{"Entrypoint":[""],"Cmd":["nginx"]}}`))
+	if err != nil || len(platform.Entrypoint) > 0 || len(platform.Cmd) != 1 {
+		t.Errorf("got %+v, %v", platform, err)
+	}
+}
+
 func FuzzParseConfig(f *testing.F) {
 	f.Add(`{"os":"linux","config":{"Env":["A=b","PATH"],"Entrypoint":null}}`)
 	f.Fuzz(func(t *testing.T, text string) {
