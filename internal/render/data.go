@@ -9,6 +9,7 @@ import (
 
 	"github.com/injector/injector/internal/jsontree"
 	"github.com/injector/injector/internal/podspec"
+	"github.com/injector/injector/internal/render/value"
 )
 
 // Data is what a request gives a template to read. The JSON names are those that a template
@@ -102,7 +103,10 @@ func (e *Engine) dot(in *Input, t *tracker) map[string]any {
 		all["Required"] = e.options.Required
 	}
 	if e.reads.of("Workload") != nil {
-		all["Workload"] = map[string]any{"kind": in.Workload.Kind, "name": in.Workload.Name}
+		// The API server takes any text for the kind and the name of a pod's owner.
+		kind, _ := t.mark(in.Workload.Kind, value.Source{Owner: "the workload's", Kind: "field", Name: "kind"})
+		name, _ := t.mark(in.Workload.Name, value.Source{Owner: "the workload's", Kind: "field", Name: "name"})
+		all["Workload"] = map[string]any{"kind": kind, "name": name}
 	}
 	return all
 }

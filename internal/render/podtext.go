@@ -1,7 +1,6 @@
 package render
 
 import (
-	"path"
 	"regexp"
 	"slices"
 	"strconv"
@@ -50,23 +49,24 @@ func (g *guard) body(body *jsontree.Node) {
 }
 
 func (g *guard) container(field string, c *jsontree.Node) {
-	pasted := g.variables(field, c.Get("env").Items())
+	pasted := g.carriers(c.Get("env").Items(), isUnsafeInScript)
+	g.variables(field, c.Get("env").Items())
 	words := slices.Concat(c.Get("wrapCommand").Items(), c.Get("command").Items(), c.Get("args").Items())
-	g.script(field, scriptAmong(words), pasted)
+	g.script(field, pasted, scriptAmong(words)...)
 	if args := c.Get("args").Items(); c.Get("command") == nil && g.isScriptForEntrypoint(args) {
-		g.script(field+".args", args[1], pasted)
+		g.script(field+".args", pasted, args[1])
 	}
 	for _, hook := range [...]string{"postStart", "preStop"} { // The kubelet expands nothing in these.
-		g.script(field+".lifecycle."+hook, scriptAmong(c.Get("lifecycle", hook, "exec", "command").Items()), nil)
+		g.script(field+".lifecycle."+hook, nil, scriptAmong(c.Get("lifecycle", hook, "exec", "command").Items())...)
 	}
 	for _, probe := range [...]string{"livenessProbe", "readinessProbe", "startupProbe"} {
 		command := c.Get(probe, "exec", "command")
-		g.script(field+"."+probe, scriptAmong(command.Items()), pasted)
+		g.script(field+"."+probe, pasted, scriptAmong(command.Items())...)
 		g.escapeItems(command)
 	}
 	for _, f := range c.Get("files").Items() {
 		if isShellScript(f) {
-			g.script(field+".files", f.Get("content"), nil)
+			g.script(field+".files", nil, f.Get("content"))
 		}
 	}
 	for _, list := range [...]string{"wrapCommand", "command", "args"} {
@@ -77,69 +77,95 @@ func (g *guard) container(field string, c *jsontree.Node) {
 	}
 }
 
-// variables checks and escapes the values. It returns, for each variable that a script could not take, the source that is to blame.
-func (g *guard) variables(field string, env []*jsontree.Node) map[string]value.Source {
-	unsafe := map[string]value.Source{}
+// variables checks the values, and then escapes them, after which their spans no longer hold.
+func (g *guard) variables(field string, env []*jsontree.Node) {
+	valueField := func(index int) string { return field + ".env[" + strconv.Itoa(index) + "].value" }
+	bySeparator := map[string]carriers{}
 	for i, variable := range env {
-		name, text := variable.StrAt("name"), variable.Get("value")
-		if from, found := g.unsafeInScript(text, unsafe); found {
-			unsafe[name] = from
+		if podspec.ModeOf(variable) != podspec.ModePairs {
+			continue
 		}
+		separator := podspec.SeparatorOf(variable)
+		hasSeparator := func(typed string) bool { return strings.Contains(typed, separator) }
+		if bySeparator[separator] == nil {
+			bySeparator[separator] = g.carriers(env, hasSeparator)
+		}
+		g.pairs(valueField(i), variable, g.harmfulSpans(variable.Get("value"), hasSeparator, bySeparator[separator]))
+	}
+	for i, variable := range env {
+		text := variable.Get("value")
 		if g.scalars[text].spans == nil {
 			continue
 		}
-		field := field + ".env[" + strconv.Itoa(i) + "].value"
-		if podspec.ModeOf(variable) == podspec.ModePairs {
-			g.pairs(field, name, text, podspec.SeparatorOf(variable))
-		}
 		g.escape(text)
-		if len(variable.StrAt("value")) > validity.MaxEnvValue {
-			g.errs = append(g.errs, &value.Error{Fault: value.FaultLimit, Line: g.scalars[text].line, Field: field, Cause: validity.EnvValueTooLarge, Origin: value.FromAuthor})
+		if len(text.Str()) > validity.MaxEnvValue {
+			g.errs = append(g.errs, &value.Error{Fault: value.FaultLimit, Line: g.scalars[text].line, Field: valueField(i), Cause: validity.EnvValueTooLarge, Origin: value.FromAuthor})
 		}
 	}
-	return unsafe
 }
 
-// pairs lets a text be whole items, as in {{ .Params.more }},tier=web, but not split an item of the template's.
-func (g *guard) pairs(field, name string, scalar *jsontree.Node, separator string) {
-	text := scalar.Str()
-	for _, span := range g.scalars[scalar].spans {
-		before, typed, after := text[:span.Start], text[span.Start:span.End], text[span.End:]
+// pairs takes the spans that bring the separator. It lets them be whole items, as in {{ .Params.more }},tier=web, but not split an item of the template's.
+func (g *guard) pairs(field string, variable *jsontree.Node, spans []value.Span) {
+	text, separator := variable.StrAt("value"), podspec.SeparatorOf(variable)
+	for _, span := range spans {
+		before, after := text[:span.Start], text[span.End:]
 		isWholeItems := (before == "" || strings.HasSuffix(before, separator)) && (after == "" || strings.HasPrefix(after, separator))
-		if !isWholeItems && strings.Contains(typed, separator) {
-			g.refuse(field, scalar, span.From.String()+" would add an item to "+name+", since it has the separator "+strconv.Quote(separator))
+		if !isWholeItems {
+			g.refuse(field, variable.Get("value"), span.From.String()+" would add an item to "+variable.StrAt("name")+", since it has the separator "+strconv.Quote(separator))
 			return
 		}
 	}
 }
 
-func (g *guard) script(field string, script *jsontree.Node, pasted map[string]value.Source) {
-	if from, found := g.unsafeInScript(script, pasted); found {
-		g.refuse(field, script, from.String()+" is part of a shell's script, where it may have only letters, digits and "+shellSafe+
-			`; a template can pass it in a variable and write "$NAME", or `+constrain)
+func (g *guard) script(field string, pasted carriers, words ...*jsontree.Node) {
+	for _, word := range words {
+		if spans := g.harmfulSpans(word, isUnsafeInScript, pasted); len(spans) > 0 {
+			g.refuse(field, word, spans[0].From.String()+" is part of a shell's script, where it may have only letters, digits and "+shellSafe+
+				`; a template can pass it in a variable and write "$NAME", or `+constrain)
+			return
+		}
 	}
+}
+
+func isUnsafeInScript(typed string) bool { return !hasOnly(typed, shellSafe) }
+
+// carriers has the variables that hold a harmful text of the pod's, each with the source to blame. The kubelet pastes that text for $(NAME).
+type carriers map[string]value.Source
+
+func (g *guard) carriers(env []*jsontree.Node, isHarmful func(typed string) bool) carriers {
+	found := carriers{}
+	for _, variable := range env {
+		if spans := g.harmfulSpans(variable.Get("value"), isHarmful, found); len(spans) > 0 {
+			found[variable.StrAt("name")] = spans[0].From
+		}
+	}
+	return found
 }
 
 // reference matches what the kubelet replaces with a variable's value, and the $$ that keeps it from doing so.
 var reference = regexp.MustCompile(`\$\$|\$\(([^)]*)\)`)
 
-// unsafeInScript finds a text of the pod's that a shell would run, within a scalar or in a variable that the kubelet pastes into it.
-func (g *guard) unsafeInScript(scalar *jsontree.Node, pasted map[string]value.Source) (from value.Source, found bool) {
-	text := scalar.Str()
+// harmfulSpans returns where a scalar has a harmful text of the pod's, or the template's reference to a variable with one.
+func (g *guard) harmfulSpans(scalar *jsontree.Node, isHarmful func(typed string) bool, pasted carriers) []value.Span {
+	var harmful []value.Span
+	text, own := scalar.Str(), []byte(nil)
+	if len(pasted) > 0 {
+		own = []byte(text)
+	}
 	for _, span := range g.scalars[scalar].spans {
-		if !hasOnly(text[span.Start:span.End], shellSafe) {
-			return span.From, true
+		if isHarmful(text[span.Start:span.End]) {
+			harmful = append(harmful, span)
+		}
+		if own != nil && !g.expands && strings.Contains(text[span.Start:span.End], "$") {
+			clear(own[span.Start:span.End]) // It will be escaped, and so refers to nothing.
 		}
 	}
-	if len(pasted) == 0 {
-		return from, false
-	}
-	for _, match := range reference.FindAllStringSubmatch(text, -1) {
-		if from, found = pasted[match[1]]; found {
-			break
+	for _, match := range reference.FindAllSubmatchIndex(own, -1) {
+		if from, found := pasted[text[max(match[2], 0):max(match[3], 0)]]; found {
+			harmful = append(harmful, value.Span{Start: match[0], End: match[1], From: from})
 		}
 	}
-	return from, found
+	return harmful
 }
 
 func (g *guard) refuse(field string, scalar *jsontree.Node, cause string) {
@@ -174,59 +200,21 @@ func (g *guard) escape(scalar *jsontree.Node) {
 	*scalar = *jsontree.String(out.String()).As(scalar.Key()) // It was made for this render, so nobody shares it.
 }
 
-var (
-	shells = []string{"sh", "ash", "bash", "csh", "dash", "fish", "hush", "ksh", "mksh", "tcsh", "zsh"}
-	// scriptOption is -c, alone or among other short options.
-	scriptOption = regexp.MustCompile(`^-[a-zA-Z]*c[a-zA-Z]*$`)
-	// optionWithName is one that takes the next word, as in -euo pipefail.
-	optionWithName = regexp.MustCompile(`^([-+][a-zA-Z]*[oO]|--rcfile|--init-file)$`)
-	// usualScriptOption is scriptOption where no shell is named, so that -config is not taken for it.
-	usualScriptOption = regexp.MustCompile(`^-[elux]*c[elux]*$`)
-)
-
-// scriptAmong returns the word of a command line that a shell runs as its script, or nil. In
-// tini -- bash -euo pipefail -c SCRIPT NAME ARGUMENT, the words after the script are only data.
-func scriptAmong(words []*jsontree.Node) *jsontree.Node {
-	inShell, hasScript, takesName := false, false, false
-	for i, node := range words {
-		word := node.Str()
-		isOption := strings.HasPrefix(word, "-") || strings.HasPrefix(word, "+")
-		switch {
-		case takesName:
-			takesName = false
-		case hasScript && (!isOption || strings.ContainsAny(word, " \n;") || i == len(words)-1):
-			return node
-		case inShell && isOption:
-			hasScript = hasScript || scriptOption.MatchString(word)
-			takesName = optionWithName.MatchString(word)
-		default:
-			inShell = isShell(word)
-		}
-	}
-	return nil
-}
-
-// isShellScript goes by a file's name, and by a first line such as #!/usr/bin/env bash.
-func isShellScript(f *jsontree.Node) bool {
-	first, _, _ := strings.Cut(f.StrAt("content"), "\n")
-	interpreter, hasOne := strings.CutPrefix(first, "#!")
-	return path.Ext(f.StrAt("path")) == ".sh" || (hasOne && slices.ContainsFunc(strings.Fields(interpreter), isShell))
-}
-
-func isShell(program string) bool { return slices.Contains(shells, path.Base(program)) }
-
 // isScriptForEntrypoint guesses whether args such as [-c, "ship {{ x }}"] are for an image whose entrypoint is a shell.
 // The template's own words tell a script from the name of a file, which -c also takes.
 func (g *guard) isScriptForEntrypoint(args []*jsontree.Node) bool {
 	if len(args) < 2 || !usualScriptOption.MatchString(args[0].Str()) {
 		return false
 	}
-	text := args[1].Str()
-	spaces := strings.Count(text, " ")
+	const betweenWords = " \t\n;&|"
+	text, done := args[1].Str(), 0
 	for _, span := range g.scalars[args[1]].spans {
-		spaces -= strings.Count(text[span.Start:span.End], " ")
+		if strings.ContainsAny(text[done:span.Start], betweenWords) {
+			return true
+		}
+		done = span.End
 	}
-	return spaces > 0
+	return strings.ContainsAny(text[done:], betweenWords)
 }
 
 // hasPlainSeparator reports whether a body has pairs whose separator is one that a plain text can hold, such as "/".

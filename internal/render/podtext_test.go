@@ -8,6 +8,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"pgregory.net/rapid"
 
+	"github.com/injector/injector/internal/jsontree"
 	"github.com/injector/injector/internal/testbed/seeded"
 )
 
@@ -97,6 +98,18 @@ func TestEverySourceIsTracked(t *testing.T) {
 	}
 }
 
+func TestAnOwnersNameIsThePodsText(t *testing.T) {
+	engine := mustCompile(t, sidecar(`args: [{{ .Workload.kind }}, {{ .Workload.name }}, {{ (first .Pod.metadata.ownerReferences).name }}]`))
+	in := podWith("")
+	in.Workload = Workload{Kind: "$(K)", Name: "$(N)"}
+	owner := jsontree.Object(jsontree.String("$(O)").As("name"))
+	in.Object = in.Object.With("metadata", in.Object.Get("metadata").With("ownerReferences", jsontree.Array(owner)))
+	body, err := bodyOf(t.Context(), engine, in)
+	if got := string(body.JSON()); !strings.Contains(got, `["$$(K)","$$(N)","$$(O)"]`) {
+		t.Errorf("got %s, %v", got, err)
+	}
+}
+
 func TestAPodsTextAddsNoCommandAndNoPair(t *testing.T) {
 	const script, pair = "a shell's script", "would add an item to ATTRS"
 	pairs := func(text string) string {
@@ -112,7 +125,14 @@ func TestAPodsTextAddsNoCommandAndNoPair(t *testing.T) {
 		{sidecar(`command: [sh, -c, {{ $x }}, name]`), "-x;id", script},
 		{sidecar("command: [/tini, --, /bin/bash, -euo, pipefail, -c]\nargs: [\"ship {{ $x }}\"]"), "a b", script},
 		{sidecar(`args: [-ec, "ship {{ $x }}"]`), "a b", script},
+		{sidecar(`args: [-c, "ship\n{{ $x }}"]`), "a b", script},
 		{sidecar(`args: [-c, "/etc/{{ $x }}"]`), "a b", ""},
+		{sidecar(`command: [su, app, -c, "ship {{ $x }}"]`), "a b", script},
+		{sidecar(`command: [flock, /lock, -c, ship, {{ $x }}]`), "a b", ""},
+		{sidecar(`command: [flock, /lock, sh, -ec, "ship {{ $x }}"]`), "a b", script},
+		{sidecar(`command: [pwsh, -NoLogo, -Command, ship, {{ $x }}]`), "a b", script},
+		{sidecar(`command: [pwsh, -File, ship.ps1, {{ $x }}]`), "a b", ""},
+		{sidecar(`command: ['C:\Windows\CMD.exe', /S, /C, ship, {{ $x }}]`), "a&b", script},
 		{sidecar(`command: [ship, -c, "a {{ $x }}"]`), "a b", ""},
 		{sidecar(`command: [sh, -c, 'ship "$1"', name, {{ $x }}]`), "a b", ""},
 		{sidecar(`lifecycle: {preStop: {exec: {command: [sh, -c, "stop {{ $x }}"]}}}`), "a\nb", script},
@@ -131,6 +151,9 @@ func TestAPodsTextAddsNoCommandAndNoPair(t *testing.T) {
 		{pairs(`"{{ $x }},tier=web"`), "a=b,c=d", ""},
 		{pairs(`"team={{ $x }}", separator: ;`), "a,b", ""},
 		{pairs(`"team={{ $x }}", separator: /`), "a/b", pair},
+		{pairs(`"team=$(T)"}, {name: T, value: "{{ $x }}"`), "a,tier=gold", pair},
+		{pairs(`"$(T),tier=web"}, {name: T, value: "{{ $x }}"`), "a=b,c=d", ""},
+		{pairs(`"{{ $x }}"}, {name: T, value: "{{ $x }}"`), "a=$(T),c=d", ""},
 	} {
 		_, err := bodyOf(t.Context(), mustCompile(t, c.body), podWith(c.note))
 		isRefused := err != nil && strings.Contains(err.Error(), c.want) && strings.Contains(err.Error(), `the pod's annotation "note"`)

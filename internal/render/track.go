@@ -54,9 +54,13 @@ func (t *tracker) mark(scalar any, from value.Source) (marked any, changed bool)
 	return value.WithSpans(text, value.Span{End: len(text), From: from}), true
 }
 
-// markMetadata marks the labels and annotations in a map that was made for this render.
+// markMetadata marks the labels, annotations and owner references in a map that was made for this render.
 func (t *tracker) markMetadata(metadata any, owner string) {
 	fields, _ := metadata.(map[string]any)
+	if references := fields["ownerReferences"]; references != nil {
+		from := value.Source{Owner: owner, Kind: "field", Name: "ownerReferences"}
+		fields["ownerReferences"], _ = value.Replace(references, func(text any) (any, bool) { return t.mark(text, from) })
+	}
 	for _, kind := range [...]struct{ field, name string }{{"labels", "label"}, {"annotations", "annotation"}} {
 		texts, _ := fields[kind.field].(map[string]any)
 		for key, text := range texts {
