@@ -8,6 +8,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/injector/injector/internal/staging"
 )
@@ -27,6 +28,8 @@ type fault struct {
 	container string
 	symptom   staging.Symptom
 	reason    string
+	// since is when it was first seen. The inventory sets it.
+	since time.Time
 }
 
 func (h podHealth) hasEnded() bool {
@@ -43,7 +46,7 @@ func healthOf(status *corev1.PodStatus, created time.Time, nativeSidecars []stri
 				health.state = staging.PodReady
 			}
 		case condition.Type == corev1.PodScheduled && condition.Reason == corev1.PodReasonUnschedulable:
-			health.faults = append(health.faults, fault{symptom: staging.CannotRun, reason: "it cannot be scheduled: " + condition.Message})
+			health.faults = append(health.faults, fault{symptom: staging.CannotSchedule, reason: "it cannot be scheduled: " + condition.Message})
 		}
 	}
 	switch status.Phase {
@@ -57,7 +60,7 @@ func healthOf(status *corev1.PodStatus, created time.Time, nativeSidecars []stri
 	for _, container := range slices.Concat(status.InitContainerStatuses, status.ContainerStatuses) {
 		// The kubelet kills the containers of a pod that it evicts, and the native sidecars of any pod that ends.
 		wasKilled := health.hasEnded() && (status.Reason != "" || slices.Contains(nativeSidecars, container.Name))
-		if found, isFaulty := faultOf(container, wasKilled); isFaulty {
+		if found, isFaulty := faultOf(container, wasKilled); isFaulty && !hasLongRun(container, health.since) {
 			health.faults = append(health.faults, found)
 		}
 		if container.State.Running != nil && !container.Ready {
@@ -74,26 +77,72 @@ func healthOf(status *corev1.PodStatus, created time.Time, nativeSidecars []stri
 	return health
 }
 
+// hasLongRun reports whether a container's restarts were long past at some moment. Two reboots of a node give every container two.
+func hasLongRun(status corev1.ContainerStatus, at time.Time) bool {
+	var start metav1.Time
+	switch state := status.State; {
+	case state.Running != nil:
+		start = state.Running.StartedAt
+	case state.Terminated != nil && state.Terminated.ExitCode == 0:
+		start = state.Terminated.StartedAt
+	}
+	return !start.IsZero() && at.Sub(start.Time) > staging.CrashMemory
+}
+
 func faultOf(status corev1.ContainerStatus, wasKilled bool) (found fault, isFaulty bool) {
 	waiting, ended := status.State.Waiting, status.State.Terminated
+	faulty := func(symptom staging.Symptom, reason string) (fault, bool) {
+		return fault{container: status.Name, symptom: symptom, reason: reason}, true
+	}
 	if waiting != nil {
 		switch waiting.Reason {
 		case "ErrImagePull", "ImagePullBackOff", "RegistryUnavailable":
-			return fault{status.Name, staging.CannotPull, waiting.Reason + " (" + status.Image + ")"}, true
+			return faulty(staging.CannotPull, waiting.Reason+" ("+status.Image+")")
 		case "ErrImageNeverPull", "InvalidImageName", "ImageInspectError", "SignatureValidationFailed":
-			return fault{status.Name, staging.CannotRun, waiting.Reason + " (" + status.Image + ")"}, true
+			return faulty(staging.CannotRun, waiting.Reason+" ("+status.Image+")")
 		case "CreateContainerConfigError", "CreateContainerError", "RunContainerError", "PostStartHookError", "CrashLoopBackOff":
-			return fault{status.Name, staging.CannotRun, waiting.Reason}, true
+			return faulty(staging.CannotRun, waiting.Reason)
 		}
 	}
 	switch {
+	// The container was gone when the kubelet came back, as after a reboot. Its exit status is made up.
+	case ended != nil && (ended.Reason == "Unknown" || ended.Reason == "ContainerStatusUnknown"):
 	// Between two crashes, a kubelet shows the last one in place of the back-off.
 	case ended != nil && ended.ExitCode != 0 && !wasKilled:
-		return fault{status.Name, staging.CannotRun, fmt.Sprintf("%s (exit status %d)", cmp.Or(ended.Reason, "Error"), ended.ExitCode)}, true
+		return faulty(staging.CannotRun, fmt.Sprintf("%s (exit status %d)", cmp.Or(ended.Reason, "Error"), ended.ExitCode))
 	case status.RestartCount >= 2:
-		return fault{status.Name, staging.Restarts, fmt.Sprintf("it has restarted %d times", status.RestartCount)}, true
+		return faulty(staging.Restarts, fmt.Sprintf("it has restarted %d times", status.RestartCount))
 	}
 	return fault{}, false
+}
+
+// after dates the faults of a pod, given its earlier health or nil. The status has no such times, but a pod
+// that is new to us has probably had its faults for as long as it has been in its state.
+func (h podHealth) after(before *podHealth, now time.Time) podHealth {
+	h.faults = slices.Clone(h.faults)
+	for i := range h.faults {
+		h.faults[i].since = h.since
+		if before != nil {
+			h.faults[i].since = before.troubledSince(h.faults[i].container, now)
+		}
+	}
+	return h
+}
+
+// troubledSince returns when a container's trouble began, which is now if it had none. A crash loop has many symptoms, and is one trouble.
+func (h podHealth) troubledSince(container string, now time.Time) time.Time {
+	at := slices.IndexFunc(h.faults, func(f fault) bool { return f.container == container })
+	if at < 0 || (h.state == staging.PodReady && now.Sub(h.since) > staging.CrashMemory) {
+		return now
+	}
+	return h.faults[at].since
+}
+
+// isCrashing reports whether the pod is down, and a container of it has failed or keeps restarting.
+func (h podHealth) isCrashing() bool {
+	return h.state == staging.PodUnready && slices.ContainsFunc(h.faults, func(f fault) bool {
+		return f.symptom == staging.CannotRun || f.symptom == staging.Restarts
+	})
 }
 
 // additions are the containers and volumes that a pod has from the templates of a change.
@@ -123,7 +172,7 @@ func (p *cachedPod) trouble(added additions) *staging.Trouble {
 		return &staging.Trouble{Symptom: staging.NotReady, Message: "it was not ready", Since: health.since}
 	}
 	worst := slices.MaxFunc(health.faults, func(a, b fault) int { return cmp.Compare(health.weigh(a, added), health.weigh(b, added)) })
-	trouble := &staging.Trouble{Symptom: worst.symptom, Added: health.isAdded(worst, added), Message: worst.reason, Since: p.troubledSince}
+	trouble := &staging.Trouble{Symptom: worst.symptom, Added: health.isAdded(worst, added), Message: worst.reason, Since: worst.since}
 	if worst.container != "" {
 		trouble.Message = "container " + worst.container + ": " + worst.reason
 	}

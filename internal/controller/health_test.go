@@ -19,7 +19,7 @@ func troubleIn(status *corev1.PodStatus, nativeSidecars ...string) string {
 	if trouble == nil {
 		return "none"
 	}
-	symptoms := map[staging.Symptom]string{staging.NotReady: "unready", staging.Restarts: "restarts", staging.CannotPull: "pull", staging.CannotRun: "fails"}
+	symptoms := map[staging.Symptom]string{staging.NotReady: "unready", staging.Restarts: "restarts", staging.CannotPull: "pull", staging.CannotSchedule: "no node", staging.CannotRun: "fails"}
 	return fmt.Sprint(map[bool]string{true: "added ", false: "other "}[trouble.Added], symptoms[trouble.Symptom])
 }
 
@@ -28,6 +28,10 @@ func TestWhoseTroubleAStatusShows(t *testing.T) {
 		ready   = "conditions: [{type: Ready, status: 'True'}], "
 		pulling = "state: {waiting: {reason: ErrImagePull}}"
 		failed  = "state: {terminated: {exitCode: 1}}"
+		lost    = "state: {terminated: {exitCode: 255, reason: Unknown}}"
+		// A pod that became unready in June has a container that last restarted in May.
+		unreadyLately = "conditions: [{type: Ready, status: 'False', lastTransitionTime: '2026-06-01T00:00:00Z'}], "
+		oldRestarts   = "ready: true, restartCount: 2, state: {running: {startedAt: '2026-05-01T00:00:00Z'}}"
 	)
 	for status, want := range map[string]string{
 		ready + "containerStatuses: [{name: side, restartCount: 1}]":                                           "none",
@@ -39,13 +43,18 @@ func TestWhoseTroubleAStatusShows(t *testing.T) {
 		"containerStatuses: [{name: app, " + failed + "}, {name: side, restartCount: 2}]":                      "added restarts",
 		"containerStatuses: [{name: side, " + pulling + "}]":                                                   "added pull",
 		"containerStatuses: [{name: side, " + pulling + "}, {name: app, " + pulling + "}]":                     "other pull",
-		"conditions: [{type: PodScheduled, status: 'False', reason: Unschedulable}]":                           "other fails",
+		"conditions: [{type: PodScheduled, status: 'False', reason: Unschedulable}]":                           "other no node",
 		"phase: Failed, containerStatuses: [{name: side, " + failed + "}]":                                     "added fails",
 		"phase: Failed, containerStatuses: [{name: app, " + failed + "}]":                                      "other fails",
 		"phase: Failed, reason: Evicted, containerStatuses: [{name: side, " + failed + "}]":                    "other fails",
 		"phase: Failed, reason: Evicted, message: 'Container side exceeded its local ephemeral storage limit'": "added fails",
 		`phase: Failed, reason: Evicted, message: 'Usage of EmptyDir volume "scratch" exceeds the limit'`:      "added fails",
 		`phase: Failed, reason: Evicted, message: 'Usage of EmptyDir volume "own" exceeds the limit'`:          "other fails",
+
+		unreadyLately + "containerStatuses: [{name: side, " + oldRestarts + "}]":                              "other unready",
+		unreadyLately + "containerStatuses: [{name: side, " + oldRestarts + "}, {name: app, " + failed + "}]": "other fails",
+		"containerStatuses: [{name: side, " + lost + "}, {name: app, " + lost + "}]":                          "other unready",
+		"phase: Failed, containerStatuses: [{name: side, " + lost + "}, {name: app, " + lost + "}]":           "other fails",
 	} {
 		var parsed corev1.PodStatus
 		err := yaml.UnmarshalStrict([]byte("{"+status+"}"), &parsed)
@@ -63,6 +72,21 @@ func TestANativeSidecarThatIsKilledAsItsJobEndsHasNoTrouble(t *testing.T) {
 	got := troubleIn(&corev1.PodStatus{Phase: corev1.PodSucceeded, InitContainerStatuses: []corev1.ContainerStatus{killed}}, "side")
 	if got != "none" {
 		t.Errorf("got %s", got)
+	}
+}
+
+func TestATroubleIsAsOldAsItsOwnContainersFaults(t *testing.T) {
+	start := time.Now()
+	before := podHealth{state: staging.PodReady, since: start, faults: []fault{{container: "app", symptom: staging.Restarts}}}.after(nil, start)
+	for _, c := range []struct {
+		container      string
+		later, wantAge time.Duration
+	}{{"app", time.Minute, time.Minute}, {"side", time.Minute, 0}, {"app", time.Hour, 0}} {
+		now := start.Add(c.later)
+		crashed := podHealth{faults: []fault{{container: c.container, symptom: staging.CannotRun}}}.after(&before, now)
+		if age := now.Sub(crashed.faults[0].since); age != c.wantAge {
+			t.Errorf("a crash of %s, %s after the restarts of app, is %s old", c.container, c.later, age)
+		}
 	}
 }
 

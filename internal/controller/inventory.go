@@ -12,6 +12,7 @@ import (
 
 	"github.com/injector/injector/internal/drift"
 	"github.com/injector/injector/internal/jsontree"
+	"github.com/injector/injector/internal/staging"
 	"github.com/injector/injector/pkg/templates"
 )
 
@@ -155,39 +156,29 @@ func (in *inventory) edit(id drift.ID, change func(*podGroup)) {
 
 func (in *inventory) setPod(pod *cachedPod, exists bool) {
 	in.edit(pod.owner, func(group *podGroup) {
-		var before *cachedPod
-		at := slices.IndexFunc(group.pods, func(other *cachedPod) bool { return other.UID == pod.UID })
-		if at >= 0 {
-			before = group.pods[at]
+		var before *podHealth
+		if at := slices.IndexFunc(group.pods, func(other *cachedPod) bool { return other.UID == pod.UID }); at >= 0 {
+			before = &group.pods[at].health
+			group.pods = slices.Delete(slices.Clone(group.pods), at, at+1)
 		}
-		isGoing := !exists || pod.DeletionTimestamp != nil
+		kept := *pod
+		switch {
+		case exists && pod.DeletionTimestamp == nil:
+			kept.health = pod.health.after(before, time.Now())
+		case before == nil || group.owner == nil:
+			return
 		// StatefulSets, DaemonSets and CronJobs soon delete a pod that has failed, and what it showed must outlast that.
-		if isGoing && before != nil && before.health.hasEnded() && group.owner != nil {
+		case before.hasEnded():
+			kept.health = *before
+		// With restartPolicy: OnFailure no pod ever fails. The Job deletes it at its backoffLimit, which may be within seconds.
+		case !pod.serves && before.isCrashing():
+			kept.health = *before
+			kept.health.state = staging.PodFailed
+		default:
 			return
 		}
-		group.pods = slices.DeleteFunc(slices.Clone(group.pods), func(other *cachedPod) bool { return other == before })
-		if !isGoing {
-			group.add(pod.after(before))
-		}
+		group.add(&kept)
 	})
-}
-
-// after returns a pod with the time from which it has had a fault. Its status does not say, but a pod that is new to us
-// has probably had it for as long as it has been in its state.
-func (p *cachedPod) after(before *cachedPod) *cachedPod {
-	if len(p.health.faults) == 0 {
-		return p
-	}
-	pod := *p
-	switch {
-	case before == nil:
-		pod.troubledSince = p.health.since
-	case len(before.health.faults) > 0:
-		pod.troubledSince = before.troubledSince
-	default:
-		pod.troubledSince = time.Now()
-	}
-	return &pod
 }
 
 func (g *podGroup) add(pod *cachedPod) {
@@ -197,7 +188,7 @@ func (g *podGroup) add(pod *cachedPod) {
 	at, _ := slices.BinarySearchFunc(g.pods, pod, func(a, b *cachedPod) int {
 		return cmp.Or(a.CreationTimestamp.Compare(b.CreationTimestamp.Time), cmp.Compare(a.Name, b.Name))
 	})
-	g.pods = slices.Insert(g.pods, at, pod)
+	g.pods = slices.Insert(slices.Clip(g.pods), at, pod) // With no spare room, it makes a copy.
 	if pod.health.hasEnded() && len(g.pods)-len(g.livePods()) > maxEnded {
 		oldest := slices.IndexFunc(g.pods, func(other *cachedPod) bool { return other.health.hasEnded() })
 		g.pods = slices.Delete(g.pods, oldest, oldest+1)

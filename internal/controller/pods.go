@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/klauspost/compress/s2"
 	corev1 "k8s.io/api/core/v1"
@@ -24,8 +23,6 @@ import (
 type cachedPod struct {
 	metav1.PartialObjectMetadata
 	health podHealth
-	// troubledSince is when it was first seen with a fault. The inventory sets it.
-	troubledSince time.Time
 	// stamp is its restart annotation.
 	stamp string
 	// serves means that it is meant to keep running.

@@ -76,6 +76,23 @@ func TestAPodThatHasFailedIsRememberedAfterItsDeletion(t *testing.T) {
 	}
 }
 
+func TestACrashingPodThatItsJobDeletesHasFailed(t *testing.T) {
+	const crashing = "status: {containerStatuses: [{name: side, state: {waiting: {reason: CrashLoopBackOff}}}]},"
+	for pod, wantKept := range map[string]bool{
+		"spec: {restartPolicy: OnFailure}, " + crashing: true,
+		"spec: {restartPolicy: Always}, " + crashing:    false,
+		"spec: {restartPolicy: OnFailure},":             false,
+	} {
+		in := shopWithDatabase(t)
+		in.setPod(podOf(t, "StatefulSet", "run", pod), true)
+		in.setPod(podOf(t, "StatefulSet", "run", pod), false)
+		pods := in.Workloads()[0].pods
+		if isKept := len(pods) > 0; isKept != wantKept || (isKept && pods[0].health.state != staging.PodFailed) {
+			t.Errorf("%s: got %+v", pod, pods)
+		}
+	}
+}
+
 func TestAPodCannotPassItsOwnerOffAsAnother(t *testing.T) {
 	in := shopWithDatabase(t)
 	for _, kind := range []string{"statefulset", "STATEFULSET", "Deployment", "Rollout", "CronJob", "Pod", `""`} {

@@ -25,6 +25,8 @@ type app struct {
 	denied, reverts bool
 	// Its own container crashes, and no image can be pulled, until these times.
 	crashesUntil, pullsFailUntil time.Time
+	// hasNoRoom means that no node takes a pod beyond its replicas, and stumbles that its own container restarts twice before it runs.
+	hasNoRoom, stumbles bool
 
 	stamp, spec      string
 	generation       int64
@@ -85,6 +87,9 @@ const (
 	refused   = "refused"   // the pod is not admitted
 )
 
+// needsNode is a good revision, whose pod waits until an autoscaler has added a node.
+const needsNode = "needsNode"
+
 // brokenSpec is a pod template whose own container never starts.
 const brokenSpec = "broken"
 
@@ -96,6 +101,7 @@ const (
 	jobTime     = time.Minute
 	cronPeriod  = 30 * time.Minute
 	lostPodTime = 5 * time.Minute
+	newNodeTime = 4 * time.Minute
 )
 
 type modelPod struct {
@@ -134,6 +140,8 @@ func (a *app) statusOf(pod *modelPod, now time.Time) podStatus {
 		return podStatus{fault: pod.stuck}
 	case has(tooLarge):
 		return podStatus{fault: "Unschedulable", showsBadRevision: true}
+	case has(needsNode) && now.Sub(pod.created) < newNodeTime:
+		return podStatus{fault: "Unschedulable"}
 	case pod.pulled.IsZero():
 		return podStatus{fault: "ErrImagePull"}
 	case has(missing):
@@ -152,6 +160,8 @@ func (a *app) statusOf(pod *modelPod, now time.Time) podStatus {
 		return podStatus{fault: "Evicted", hasFailed: true, showsBadRevision: true}
 	case has(killed) && age >= killTime:
 		return podStatus{isReady: true, isAdded: true, restarts: int(age / killTime), showsBadRevision: true}
+	case a.stumbles:
+		return podStatus{isReady: true, restarts: 2}
 	}
 	return podStatus{isReady: true}
 }
@@ -178,6 +188,9 @@ func (a *app) step(now time.Time, gets revisions, isDenied bool) {
 func (a *app) addPod(now time.Time, gets revisions) *modelPod {
 	a.made++
 	pod := &modelPod{name: fmt.Sprint(a.id, "-", a.made), revisions: gets, stamp: a.stamp, spec: a.spec, created: now, since: now}
+	if a.hasNoRoom && a.count(isLive) >= a.replicas {
+		pod.stuck = "Unschedulable"
+	}
 	a.pods = append(a.pods, pod)
 	return pod
 }

@@ -133,9 +133,8 @@ func (r *round) clearIfProven(w *Workload, suspect Suspect) {
 	if suspect.Stage != StageRetrying && suspect.Stage != StageFixing {
 		return
 	}
-	// A pod that is healthy has pulled its images.
 	isProof := func(pod *Pod) bool {
-		return r.isWitness(pod, r.longEnough()) || (suspect.Cause.isPull() && r.isWitness(pod, 0))
+		return r.isWitness(pod, r.longEnough()) || (suspect.Cause.isOfNewPods() && r.isWitness(pod, 0))
 	}
 	switch {
 	case r.run.flight(w.ID) != nil || !w.hasPod(isProof):
@@ -211,10 +210,10 @@ func (r *round) test(w *Workload, suspect Suspect) {
 }
 
 // showsRecovery reports whether a pod, if it is healthy, shows that a suspect works with the stable revision.
-// An old pod has its images already, and may be from before a deploy that is the true cause.
+// An old pod may be from before a deploy that is the true cause.
 func (r *round) showsRecovery(w *Workload, pod *Pod, suspect Suspect) bool {
 	isNewEnough := w.Settled || madeSince(pod.Created, w.Changed)
-	if suspect.Cause.isPull() {
+	if suspect.Cause.isOfNewPods() {
 		isNewEnough = madeSince(pod.Created, suspect.Since)
 	}
 	return pod.isLive() && !pod.lacksStable() && isNewEnough

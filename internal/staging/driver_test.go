@@ -274,6 +274,8 @@ func (p *modelPod) describe() Pod {
 	switch {
 	case status.fault == "ErrImagePull", status.fault == "ImagePullBackOff":
 		trouble.Symptom = CannotPull
+	case status.fault == "Unschedulable":
+		trouble.Symptom = CannotSchedule
 	case status.fault != "":
 		trouble.Symptom = CannotRun
 	case status.restarts >= 2:

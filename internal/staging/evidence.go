@@ -27,12 +27,16 @@ const (
 	CauseAdded     Cause = "added-container"
 	CauseAddedPull Cause = "added-pull"
 	CauseOtherPull Cause = "other-pull"
+	CauseNoNode    Cause = "no-node"
 	CauseOther     Cause = "other"
 )
 
 func (c Cause) isAdded() bool { return c == CauseAdded || c == CauseAddedPull }
 
 func (c Cause) isPull() bool { return c == CauseAddedPull || c == CauseOtherPull }
+
+// isOfNewPods reports whether a running pod says nothing about a cause: it has its images and its node already.
+func (c Cause) isOfNewPods() bool { return c.isPull() || c == CauseNoNode }
 
 // A complaint is trouble that the candidate may have caused.
 type complaint struct {
@@ -42,8 +46,8 @@ type complaint struct {
 	message string
 }
 
-// crashMemory is how long a container must run before the kubelet forgets its crashes.
-const crashMemory = 10 * time.Minute
+// CrashMemory is how long a container must run before the kubelet forgets its crashes.
+const CrashMemory = 10 * time.Minute
 
 // grace is how long trouble must last before it counts.
 func (r *round) grace() time.Duration { return r.timeout() / 10 }
@@ -65,7 +69,7 @@ func (r *round) troubleOf(pod *Pod) *Trouble {
 	if trouble == nil || trouble.Symptom != Restarts || (trouble.Added && r.isRecent(pod)) {
 		return trouble
 	}
-	if pod.State == PodSucceeded || (pod.State == PodReady && r.now.Sub(pod.Since) >= crashMemory) {
+	if pod.State == PodSucceeded || (pod.State == PodReady && r.now.Sub(pod.Since) >= min(CrashMemory, r.timeout())) {
 		return nil
 	}
 	return trouble
@@ -75,19 +79,29 @@ func (r *round) isHealthy(pod *Pod) bool {
 	return (pod.State == PodReady || pod.State == PodSucceeded) && r.troubleOf(pod) == nil
 }
 
+// isMild reports whether a trouble matters only if the pod stays unready. Many an application restarts
+// twice while it waits for a database. If it crashes again, that is another symptom.
+func (t *Trouble) isMild() bool { return t.Symptom == NotReady || (t.Symptom == Restarts && !t.Added) }
+
 // lastingTrouble returns a pod's trouble once that has had its time to pass, or nil.
 func (r *round) lastingTrouble(w *Workload, pod *Pod) *Trouble {
 	trouble := r.troubleOf(pod)
-	switch {
-	case trouble == nil || !pod.isLive():
-		return trouble
-	case trouble.Symptom != NotReady && r.now.Sub(trouble.Since) > r.grace():
-		return trouble
-	// A Job's pod need never be ready, but a container that we add to it should be.
-	case trouble.Symptom == NotReady && (w.Serves || trouble.Added) && r.isPast(pod.Since.Add(r.timeoutFor(w))):
+	if trouble == nil || !pod.isLive() {
 		return trouble
 	}
-	return nil
+	hasLasted := r.now.Sub(trouble.Since) > r.grace()
+	switch {
+	case trouble.isMild():
+		// A Job's pod need never be ready, but a container that we add to it should be.
+		hasLasted = pod.State == PodUnready && (w.Serves || trouble.Added) && r.isPast(pod.Since.Add(r.timeoutFor(w)))
+	// The second try decides, and an autoscaler takes minutes to add a node.
+	case trouble.Symptom == CannotSchedule && (r.run.Suspects[w.ID].Stage == StageRetrying || !r.canTest(w)):
+		hasLasted = r.isPast(trouble.Since.Add(r.timeout()))
+	}
+	if !hasLasted {
+		return nil
+	}
+	return trouble
 }
 
 // isEvidence reports whether a pod has the candidate, and was not made for an earlier try of it.
@@ -128,6 +142,8 @@ func causeOf(trouble *Trouble) Cause {
 		return CauseAddedPull
 	case trouble.Symptom == CannotPull:
 		return CauseOtherPull
+	case trouble.Symptom == CannotSchedule:
+		return CauseNoNode
 	case trouble.Symptom != NotReady && trouble.Added:
 		return CauseAdded
 	}
@@ -200,7 +216,7 @@ func (r *round) isUndecided(w *Workload, before time.Time) bool {
 		if causeOf(trouble).isAdded() {
 			return true
 		}
-		canLast := trouble.Symptom != NotReady || ((w.Serves || trouble.Added) && pod.Since.Before(before))
+		canLast := !trouble.isMild() || ((w.Serves || trouble.Added) && pod.Since.Before(before))
 		return canLast && !r.isBrokenAnyway(w) && !r.worksWithCandidate(w)
 	})
 }

@@ -101,7 +101,7 @@ type Trouble struct {
 	Added bool
 	// Message is such as "container shipper: CrashLoopBackOff".
 	Message string
-	// Since is when the pod was first seen in trouble.
+	// Since is when the container, or else the pod, was first seen in trouble.
 	Since time.Time
 }
 
@@ -116,6 +116,8 @@ const (
 	Restarts
 	// CannotPull is a failed pull of an image.
 	CannotPull
+	// CannotSchedule means that no node takes the pod.
+	CannotSchedule
 	// CannotRun is any other reason for which a container or a pod does not start, or fails.
 	CannotRun
 )

@@ -1,16 +1,20 @@
 package staging
 
+import "slices"
+
 // A workload that is unhealthy without the candidate could tell nothing about it. So it is
 // listed, counts in no share and is not restarted, until it is healthy again. The exception
 // is one whose trouble is in a container of the template's: the candidate may be its fix.
 
 // ailment says what is wrong with those pods of a workload that pass a test, or returns "". A pod that is starting is not ailing yet.
 func (r *round) ailment(w *Workload, test func(*Pod) bool) string {
-	for i := range w.Pods {
+	// A Job is as healthy as the last of its pods that ended, while other workloads replace such a pod.
+	endCounts := !w.Serves
+	for i := range slices.Backward(w.Pods) {
 		pod := &w.Pods[i]
 		trouble := r.troubleOf(pod)
-		// A Job is as healthy as its latest pod, while other workloads replace a pod that has ended.
-		counts := pod.isLive() || (!w.Serves && i == len(w.Pods)-1)
+		counts := pod.isLive() || endCounts
+		endCounts = endCounts && pod.isLive()
 		if trouble == nil || !counts || !test(pod) {
 			continue
 		}

@@ -102,7 +102,7 @@ func (r *round) restore(w *Workload) (isBusy bool) {
 // needsNewPod reports whether a suspect has come to rest with no pod that could show its recovery.
 func (r *round) needsNewPod(w *Workload) bool {
 	suspect := r.run.Suspects[w.ID]
-	isWaiting := suspect.Stage == StageTesting && suspect.Cause.isPull() && !suspect.Renewed
+	isWaiting := suspect.Stage == StageTesting && suspect.Cause.isOfNewPods() && !suspect.Renewed
 	return isWaiting && !w.hasPod(func(pod *Pod) bool { return r.showsRecovery(w, pod, suspect) }) && (w.Settled || !w.Sticks)
 }
 

@@ -212,7 +212,7 @@ func TestABadChangeIsNeverCalledStable(t *testing.T) {
 		{"a missing image is tried twice, with a new stable pod between", nil, edit(missing), RolledBack, "ImagePullBackOff", "v1:5 v1:0 v1:0 v1:0 v1:0"},
 		{"a pod that is never ready is tried twice", nil, edit(hang), RolledBack, "not ready within 10m", triedTwice},
 		{"so is one whose application crashes", nil, edit(breaksApp), RolledBack, "CrashLoopBackOff", triedTwice},
-		{"so is one that fits on no node", nil, edit(tooLarge), RolledBack, "Unschedulable", triedTwice},
+		{"one that fits on no node needs a new stable pod between", nil, edit(tooLarge), RolledBack, "Unschedulable", "v1:5 v1:0 v1:0 v1:0 v1:0"},
 		{"a refused pod needs no restart", nil, edit(refused), RolledBack, "would be refused", untouched},
 		{"a StatefulSet's stuck pod is deleted", []appKind{stateful}, edit(crash), RolledBack, "CrashLoopBackOff", putBack},
 		{"an Argo Rollout's is too", []appKind{argo}, edit(crash), RolledBack, "CrashLoopBackOff", "v1:1 v1:0 v1:0 v1:0 v1:0"},
@@ -220,7 +220,18 @@ func TestABadChangeIsNeverCalledStable(t *testing.T) {
 			w.holdAll()
 			w.edit(missing)
 		}, Progressing, "waiting for a witness", untouched},
-		{"and then one of them makes a pod", nil, func(w *world) {
+		{"the only affected workload ends before any pod has had it", []appKind{barePod}, func(w *world) {
+			job := w.apps[0]
+			for _, a := range w.apps {
+				a.uses[0] = a == job
+				a.pods[0].revisions[0], a.pods[len(a.pods)-1].revisions[0] = a.effect(0, "v1"), a.effect(0, "v1")
+			}
+			w.edit(missing)
+			w.await(Progressing)
+			job.uses[0] = false
+			job.remove(isLive)
+		}, Progressing, "waiting for a witness", ":0 :0 :0 :0 :0"},
+		{"none may be restarted, and then one makes a pod", nil, func(w *world) {
 			w.holdAll()
 			w.edit(missing)
 			w.run(5 * time.Minute)
@@ -341,6 +352,22 @@ func TestAGoodChangeIsNeitherUndoneNorBlocked(t *testing.T) {
 			a.scale(3)
 			a.addPod(w.now, w.gives(a)).stuck = "Unschedulable"
 		}), Stable, "", eachOnce},
+		{"a cluster with no room for one more pod of any revision", nil, before(func(_ *world, a *app) { a.hasNoRoom = true }), Stable, "old revision: app0", "v1:3 v2:1 v2:1 v2:1 v2:1"},
+		{"a larger pod that waits for an autoscaler", nil, func(w *world) {
+			w.apps = w.apps[:1]
+			w.edit(needsNode)
+		}, Stable, "", "needsNode:4"},
+		{"an application that restarts twice whenever it starts", nil, func(w *world) {
+			w.apps[0].stumbles, w.apps[0].minReady = true, 2*time.Minute
+			w.wake()
+			w.run(timeout + time.Minute)
+			w.edit("v2")
+		}, Stable, "", eachOnce},
+		{"a CronJob that has always failed", []appKind{cronJob}, func(w *world) {
+			w.plan.Soak.Duration, w.apps[0].crashesUntil = cronPeriod, w.now.Add(week)
+			w.run(2 * cronPeriod)
+			w.edit("v2")
+		}, Stable, "", ":0 v2:1 v2:1 v2:1 v2:1"},
 		{"a lost node", nil, inSoak(func(w *world, a *app) { a.pods[0].lost, a.pods[1].lost = w.now, w.now }), Stable, "", eachOnce},
 		{"minReadySeconds above timeout", nil, func(w *world) {
 			w.apps[0].minReady = timeout + 5*time.Minute

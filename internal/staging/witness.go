@@ -36,8 +36,9 @@ func (r *round) unwitnessed(templates []string) []string {
 }
 
 // lackingWitnesses returns the templates for whose witness the step waits: those that affect a workload which it has let through.
+// One witness is needed even if no workload is affected any more, as between two Jobs.
 func (r *round) lackingWitnesses() []string {
-	if r.change.Promoted || !r.fleet.Affecting[r.change.Name()] {
+	if r.change.Promoted {
 		return nil
 	}
 	if len(r.run.Witnessed) == 0 {
