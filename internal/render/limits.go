@@ -1,8 +1,6 @@
 package render
 
 import (
-	"fmt"
-
 	"github.com/injector/injector/internal/render/funcs"
 	"github.com/injector/injector/internal/render/value"
 )
@@ -21,22 +19,14 @@ const (
 
 // Limits are the limits of a render that depend on who wrote the template, in bytes.
 type Limits struct {
-	// Text bounds the rendered text, and Kept how much of that the engine keeps parsed for later renders.
+	// Text bounds the rendered text, and Kept the memory in which the engine keeps that parsed for later renders.
 	Text, Kept int
 	// Work bounds what functions read and write, so that a loop within the other limits cannot take minutes or gigabytes.
 	Work int
 }
 
 // DefaultLimits returns those of the platform's templates.
-func DefaultLimits() Limits { return Limits{Text: value.MaxRendered, Kept: maxKept, Work: 128 << 20} }
-
-// sizeText writes a whole number of KiB or MiB.
-func sizeText(bytes int) string {
-	if bytes < 1<<20 {
-		return fmt.Sprintf("%d KiB", bytes>>10)
-	}
-	return fmt.Sprintf("%d MiB", bytes>>20)
-}
+func DefaultLimits() Limits { return Limits{Text: value.MaxRendered, Kept: 16 << 20, Work: 128 << 20} }
 
 // Room is reserved in bytes of a review, each of which stands for about 12 of memory.
 const (
@@ -61,7 +51,7 @@ func (r *renderer) grow(size int) *value.Error {
 	r.size += size
 	// Empty values count for nothing, but their tokens take room.
 	if r.size > r.limits.Text || len(r.out) > 2*r.limits.Text {
-		return value.OverLimit("the rendered text is larger than the limit of " + sizeText(r.limits.Text))
+		return value.OverLimit("the rendered text is larger than the limit of " + value.SizeText(r.limits.Text))
 	}
 	return r.hold(size)
 }
@@ -71,7 +61,7 @@ func (r *renderer) charge(work int) *value.Error {
 	before := r.work
 	r.work += work
 	if r.work > r.limits.Work {
-		return value.OverLimit("functions handle more than the limit of " + sizeText(r.limits.Work) + " in all the steps of one render")
+		return value.OverLimit("functions handle more than the limit of " + value.SizeText(r.limits.Work) + " in all the steps of one render")
 	}
 	if r.work/deadlineWork != before/deadlineWork {
 		return r.deadline()

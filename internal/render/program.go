@@ -63,6 +63,8 @@ type Program struct {
 	trees   map[string]*tree
 	texts   map[*byte]textOrigin // by the first byte of a text node
 	choices []lineRange          // the branches and loops that a pod's author may steer
+
+	sourceWeight int // of the last source alone
 }
 
 type textOrigin struct {
@@ -109,6 +111,7 @@ func (p *Program) With(source Source) (*Program, []*value.Error) {
 	}
 	copies, _ := parseText(src.Text) // A second parse, since Tree.Copy shares the pipeline in (...).field.
 	next := &Program{sites: slices.Clone(p.sites), choices: slices.Clone(p.choices), trees: map[string]*tree{}, texts: map[*byte]textOrigin{}}
+	next.sourceWeight = weightPerByte * len(src.Text)
 	maps.Copy(next.trees, p.trees)
 	maps.Copy(next.texts, p.texts)
 	w := rewriter{program: next, source: src}

@@ -69,7 +69,7 @@ func (r *renderer) reset() {
 	clear(r.slots)
 	r.filler.podScalars = nil
 	r.out, r.slots, r.run = r.out[:0], r.slots[:0], run{}
-	if cap(r.out) > maxKept {
+	if cap(r.out) > maxKeptBuffer {
 		r.out, r.slots = nil, nil
 	}
 }

@@ -30,6 +30,7 @@ type scope struct {
 // body rewrites a template or a loop's body, each run of which is a step. The
 // writer counts the empty text that starts it.
 func (w *rewriter) body(list *parse.ListNode, in scope) {
+	w.weigh(list)
 	w.list(list, in)
 	list.Nodes = slices.Insert(list.Nodes, 0, parse.Node(&parse.TextNode{NodeType: parse.NodeText, Pos: list.Pos}))
 }
@@ -39,6 +40,7 @@ func (w *rewriter) list(list *parse.ListNode, in scope) {
 		return
 	}
 	for i, n := range list.Nodes {
+		w.weigh(n)
 		switch n := n.(type) {
 		case *parse.TextNode:
 			if len(n.Text) > 0 {
@@ -222,6 +224,7 @@ func (w *rewriter) siteOf(command *parse.CommandNode) *site {
 }
 
 func (w *rewriter) command(command *parse.CommandNode, piped *operand, in scope, final bool) operand {
+	w.weigh(command)
 	name := calledName(command)
 	result := operand{Text: message.Clip(command.String(), 200)}
 	first := 0
@@ -281,6 +284,7 @@ func wrongCount(s *site, f *funcs.Function) string {
 }
 
 func (w *rewriter) argument(n *parse.Node, in scope, final bool) operand {
+	w.weigh(*n)
 	arg := operand{Text: message.Clip((*n).String(), 200)}
 	switch node := (*n).(type) {
 	case *parse.IdentifierNode:

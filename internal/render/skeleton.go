@@ -8,8 +8,8 @@ import (
 
 const (
 	maxSkeletons = 64
-	// maxKept is the most skeleton text that is kept from one request to the next: as much as a file can have.
-	maxKept = 256 << 10
+	// maxKeptBuffer is the largest buffer that a renderer keeps for the next request: as much as a file can have.
+	maxKeptBuffer = 256 << 10
 )
 
 // skeletonCache keeps a template's parsed skeletons. Pods that take the same
@@ -17,7 +17,7 @@ const (
 type skeletonCache struct {
 	mutex  sync.RWMutex
 	parsed map[string]*value.Node
-	// size is that of their text, and stays within limit.
+	// size is an estimate of their memory, and stays within limit.
 	size, limit int
 }
 
@@ -30,14 +30,18 @@ func (c *skeletonCache) parse(text []byte) (*value.Node, *value.Error) {
 	}
 	key := string(text)
 	root, err := value.ParseSkeleton(key)
-	if err != nil || len(key) > c.limit {
+	if err != nil {
 		return root, err
+	}
+	size := len(key) + root.Weight()
+	if size > c.limit {
+		return root, nil
 	}
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
-	c.size += len(key)
+	c.size += size
 	if c.parsed == nil || len(c.parsed) >= maxSkeletons || c.size > c.limit {
-		c.parsed, c.size = map[string]*value.Node{}, len(key)
+		c.parsed, c.size = map[string]*value.Node{}, size
 	}
 	c.parsed[key] = root
 	return root, nil

@@ -23,12 +23,8 @@ import (
 	"github.com/injector/injector/pkg/templates"
 )
 
-// These are estimates of the memory that compiled templates hold, in bytes.
-const (
-	maxTeamsWeight    = 32 << 20
-	weightPerTemplate = 8 << 10
-	weightPerByte     = 40
-)
+// maxTeamsWeight bounds the memory that compiled templates hold, in bytes.
+const maxTeamsWeight = 32 << 20
 
 // Teams is a cache of the templates that teams keep in their own namespaces. Start makes it follow their edits.
 type Teams struct {
@@ -102,12 +98,10 @@ func (t *Teams) Templates(ctx context.Context, namespace string) (*templates.Set
 			return set, nil
 		}
 	}
-	files := source.InConfigMaps(configMaps...)
-	set, err := templates.LoadTeam(files)
+	set, err := templates.LoadTeam(source.InConfigMaps(configMaps...))
 	faults, _ := errors.AsType[templates.Errors](err) // The set has a stand-in for each.
 	t.loaded(configMaps, faults)
-	weight := weightPerTemplate*(1+len(set.All())) + weightPerByte*min(templates.SizeOf(files), templates.MaxTeamSize)
-	t.keep(&team{namespace: strings.Clone(namespace), version: version, set: set, weight: weight})
+	t.keep(&team{namespace: strings.Clone(namespace), version: version, set: set, weight: set.Weight()})
 	return set, nil
 }
 
@@ -128,6 +122,8 @@ func (t *Teams) keep(loaded *team) {
 	if earlier := t.byNamespace[loaded.namespace]; earlier != nil {
 		t.drop(earlier)
 	}
+	// No team may empty the cache, or its next pod and everybody else's would compile again and again.
+	loaded.weight = min(loaded.weight, t.maxWeight*3/4)
 	t.byNamespace[loaded.namespace] = t.recent.PushFront(loaded)
 	t.weight += loaded.weight
 	for t.weight > t.maxWeight {

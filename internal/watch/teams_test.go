@@ -9,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/metadata"
 
+	"github.com/injector/injector/internal/source"
 	"github.com/injector/injector/internal/testbed/controlplane"
 	"github.com/injector/injector/pkg/templates"
 )
@@ -38,7 +39,9 @@ func TestTeamsCompileOnlyWhatHasChanged(t *testing.T) {
 	teams := NewTeams(api, metadata.NewForConfigOrDie(plane.Config), "example.com", func(configMaps []*corev1.ConfigMap, _ templates.Errors) {
 		compiled = append(compiled, configMaps[0].Namespace)
 	})
-	teams.maxWeight = 5 * weightPerTemplate // room for two
+	one, err := templates.LoadTeam(source.InConfigMaps(configMap("a")))
+	must(err)
+	teams.maxWeight = one.Weight() * 5 / 2 // room for two
 	expect := func(namespace, description string, wantCompiled ...string) {
 		t.Helper()
 		compiled = nil
@@ -70,7 +73,7 @@ func TestTeamsCompileOnlyWhatHasChanged(t *testing.T) {
 	awaitChange("b", "")
 	expect("b", "b", "b")
 	before := teams.Version("b")
-	_, err := api.ConfigMaps("b").Update(t.Context(), configMap("edited"), metav1.UpdateOptions{})
+	_, err = api.ConfigMaps("b").Update(t.Context(), configMap("edited"), metav1.UpdateOptions{})
 	must(err)
 	awaitChange("b", before)
 	expect("b", "edited", "b")

@@ -30,6 +30,15 @@ type File struct {
 	Path string // what errors call it; Name if empty
 	// Lines gives, for a text within a larger file, the line of Path that holds each of its lines.
 	Lines []int
+
+	// limits is zero for the platform's files.
+	limits fileLimits
+}
+
+// fileLimits bound what a few bytes of a file can stand for.
+type fileLimits struct {
+	// aliases is the bytes that YAML aliases expand to, and patterns the parts of all the parameters' patterns.
+	aliases, patterns int
 }
 
 // VersionGuard is a file that the chart puts beside its recipes. Load passes over it. To a version
@@ -124,7 +133,7 @@ func (f File) yaml() (root *value.Node, layers []*value.Node, errs []*Error) {
 	if errs != nil {
 		return nil, nil, errs
 	}
-	documents, err := value.ParseDocuments(text)
+	documents, err := value.ParseDocuments(text, cmp.Or(f.limits.aliases, value.MaxRendered))
 	if err != nil {
 		lines := strings.Split(text, "\n")
 		if strings.Contains(lines[min(err.Line, len(lines))-1], "{{") {

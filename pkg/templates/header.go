@@ -67,6 +67,8 @@ type headerReader struct {
 	file File
 	root *value.Node
 	errs []*Error // lines are those of the file's text
+	// patternParts is the size of the parameters' patterns so far.
+	patternParts int
 }
 
 func (r *headerReader) errorf(path []string, format string, args ...any) {

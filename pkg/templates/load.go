@@ -24,7 +24,7 @@ func (s *Set) Reload(files []File) (*Set, error) { return s.reload(files, platfo
 // rules are what depends on who wrote the templates: the platform, or a team.
 type rules interface {
 	// checkHeader reports to the reader what the author may not ask for.
-	checkHeader(r *headerReader, t *Template, values map[string]any)
+	checkHeader(r *headerReader, t *Template)
 	limits(f File) render.Limits
 	// try returns the faults that a compiled template shows on made-up pods.
 	try(t *Template) []*Error
@@ -32,9 +32,9 @@ type rules interface {
 
 type platformRules struct{}
 
-func (platformRules) checkHeader(*headerReader, *Template, map[string]any) {}
-func (platformRules) limits(File) render.Limits                            { return render.DefaultLimits() }
-func (platformRules) try(t *Template) []*Error                             { return t.Trial().LoadErrors(context.Background()) }
+func (platformRules) checkHeader(*headerReader, *Template) {}
+func (platformRules) limits(File) render.Limits            { return render.DefaultLimits() }
+func (platformRules) try(t *Template) []*Error             { return t.Trial().LoadErrors(context.Background()) }
 
 func (s *Set) reload(files []File, author rules) (*Set, error) {
 	byKey := group(files)
@@ -90,6 +90,7 @@ type shared struct {
 	helperText string
 	digest     string
 	origin     string // where the helpers stand, which their errors name
+	weight     int
 }
 
 // loadShared returns nil if there is a fault.
@@ -101,6 +102,9 @@ func loadShared(values, helpers []File) (*shared, []*Error) {
 		own, errs := value.Overlay(common.values, root)
 		common.values = own
 		all = slices.Concat(all, unreadable, values[0].own(errs...))
+		if root != nil {
+			common.weight = root.Weight()
+		}
 	}
 	if len(helpers) > 0 {
 		f := helpers[0]
@@ -111,6 +115,9 @@ func loadShared(values, helpers []File) (*shared, []*Error) {
 	}
 	if len(all) > 0 {
 		return nil, all
+	}
+	if len(helpers) > 0 {
+		common.weight += common.helpers.Weight()
 	}
 	common.digest = digest(common.values, common.helperText)
 	return common, nil
@@ -150,7 +157,7 @@ func standIn(name string, copies []File, first *Error) *Template {
 		if inDoubt || t.Required || (!t.OnRequest() && !t.SkipOnError()) {
 			return nil
 		}
-		t.File, t.Line = f.path(), f.place(root.Line).Line
+		t.File, t.Line, t.weight = f.path(), f.place(root.Line).Line, root.Weight()
 	}
 	t.loadError = standInError(name, first)
 	return t
@@ -195,7 +202,7 @@ func load(name string, f File, common *shared, current *Template, author rules) 
 		values, layerErrs = value.Overlay(values, layer)
 		valueErrs = append(valueErrs, layerErrs...)
 	}
-	author.checkHeader(&reader, t, values)
+	author.checkHeader(&reader, t)
 	errs = f.own(append(reader.errs, valueErrs...)...)
 	if common == nil || text == nil || text.Kind != value.ScalarNode {
 		return nil, errs
@@ -213,6 +220,11 @@ func load(name string, f File, common *shared, current *Template, author rules) 
 	}
 
 	t.File, t.Line, t.loadedAs = f.path(), compiled.Start().Line, key
+	t.sharedWeight = common.weight
+	t.weight = root.Weight() + weightPerValue*len(values) + compiled.Weight() + author.limits(f).Kept
+	for _, layer := range layers {
+		t.weight += layer.Weight()
+	}
 	t.digest = digest(common.digest, canonical(h, t, values))
 	read := maps.Clone(values)
 	maps.DeleteFunc(read, func(key string, _ any) bool { return !t.engine.Reads("Values", key) })

@@ -3,7 +3,9 @@ package templates
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
 	"regexp"
+	"regexp/syntax"
 	"slices"
 	"strconv"
 	"strings"
@@ -28,8 +30,8 @@ type Param struct {
 	// Annotations are further annotation keys that set it, after our own.
 	Annotations []string
 
-	fallback    any // the default, or nil
-	pattern     *regexp.Regexp
+	fallback    any                        // the default, or nil
+	pattern     *funcs.Weak[regexp.Regexp] // nil without a Pattern
 	patternSize int
 	at          value.Place
 }
@@ -88,7 +90,7 @@ func (r *headerReader) params(template string, headers map[string]paramHeader) [
 func (r *headerReader) constraints(p *Param) bool {
 	before := len(r.errs)
 	field := func(key string) []string { return []string{"params", p.Name, key} }
-	if err := p.compilePattern(); err != nil {
+	if err := r.pattern(p); err != nil {
 		r.errorf(field("pattern"), "%v", err)
 	}
 	for _, bound := range []struct{ key, text string }{{"min", p.Min}, {"max", p.Max}} {
@@ -112,15 +114,45 @@ func (r *headerReader) constraints(p *Param) bool {
 	return len(r.errs) == before
 }
 
-func (p *Param) compilePattern() error {
-	// On its own first, or a pattern such as a)(b would pass within the brackets below.
-	_, err := regexp.Compile(p.Pattern)
-	if err != nil || p.Pattern == "" {
+var errLargePatterns = errors.New("the template's patterns are larger than the limit of 32,000 parts, counting repeats")
+
+// pattern checks a parameter's pattern, if it has one.
+func (r *headerReader) pattern(p *Param) error {
+	if p.Pattern == "" {
+		return nil
+	}
+	if !r.affordPattern(funcs.ParseSize(p.Pattern)) {
+		return errLargePatterns
+	}
+	// On its own first, or a pattern such as a)(b would pass within the brackets of wholly.
+	if _, err := syntax.Parse(p.Pattern, syntax.Perl); err != nil {
 		return err
 	}
 	p.patternSize = funcs.PatternSize(p.Pattern)
-	p.pattern, err = regexp.Compile(`\A(?:` + p.Pattern + `)\z`)
-	return err
+	if !r.affordPattern(p.patternSize) {
+		return errLargePatterns
+	}
+	if _, err := syntax.Parse(wholly(p.Pattern), syntax.Perl); err != nil {
+		return err
+	}
+	p.pattern = new(funcs.Weak[regexp.Regexp])
+	return nil
+}
+
+func (r *headerReader) affordPattern(parts int) bool {
+	r.patternParts += parts
+	return r.file.limits.patterns == 0 || r.patternParts <= r.file.limits.patterns
+}
+
+func wholly(pattern string) string { return `\A(?:` + pattern + `)\z` }
+
+func (p *Param) matches(text string) bool {
+	compiled := p.pattern.Load()
+	if compiled == nil {
+		compiled = regexp.MustCompile(wholly(p.Pattern)) // Only parsing can fail, and it has been parsed.
+		p.pattern.Store(compiled)
+	}
+	return compiled.MatchString(text)
 }
 
 func (r *headerReader) fallback(p *Param, n *value.Node) {
@@ -188,7 +220,7 @@ func (p *Param) item(text string) (any, string) {
 	switch {
 	case len(p.Enum) > 0 && !slices.ContainsFunc(p.Enum, func(choice string) bool { return p.compare(text, choice) == 0 }):
 		return nil, "must be " + message.OneOf(p.Enum)
-	case p.pattern != nil && !p.pattern.MatchString(text):
+	case p.pattern != nil && !p.matches(text):
 		return nil, "must match the pattern " + p.Pattern
 	case p.Min != "" && p.compare(text, p.Min) < 0:
 		return nil, "must be at least " + p.Min

@@ -11,6 +11,7 @@ import (
 	"slices"
 
 	"github.com/injector/injector/internal/render"
+	"github.com/injector/injector/internal/render/funcs"
 )
 
 // The limits on all the files of one namespace.
@@ -30,6 +31,10 @@ func CheckTeam(ctx context.Context, files []File) (*Set, error) {
 }
 
 func loadTeam(files []File, author teamRules) (*Set, error) {
+	files = slices.Clone(files)
+	for at := range files {
+		files[at].limits = fileLimits{aliases: MaxTeamSize / 2, patterns: funcs.MaxPatternSize}
+	}
 	names := slices.DeleteFunc(slices.Sorted(maps.Keys(group(files))), isShared)
 	var set *Set
 	err := checkTeamLimits(files, len(names))
@@ -73,6 +78,22 @@ func (s *Set) RefuseNames(team []*Template) error {
 	return nil
 }
 
+// These are estimates of memory, in bytes: of a template's fixed parts, and of an entry in its map of values.
+const (
+	weightPerTemplate = 4 << 10
+	weightPerValue    = 96
+)
+
+// Weight estimates the most bytes of memory that a set from LoadTeam will hold, with all that it keeps from its renders.
+func (s *Set) Weight() int {
+	own, shared := weightPerTemplate, 0
+	for _, t := range s.All() {
+		own += weightPerTemplate + t.weight
+		shared = max(shared, t.sharedWeight)
+	}
+	return own + shared
+}
+
 // SizeOf returns the bytes of text in some files.
 func SizeOf(files []File) int {
 	size := 0
@@ -87,7 +108,7 @@ type teamRules struct {
 	trial func(t *Template) []*Error
 }
 
-func (teamRules) checkHeader(r *headerReader, t *Template, values map[string]any) {
+func (teamRules) checkHeader(r *headerReader, t *Template) {
 	if t.Required {
 		r.errorf([]string{"required"}, "a team's template cannot be required; ask the platform to add it")
 	}
@@ -97,14 +118,11 @@ func (teamRules) checkHeader(r *headerReader, t *Template, values map[string]any
 	if t.match.others {
 		r.errorf([]string{"match", "kinds"}, "a team's template is only for pods")
 	}
-	if len(fmt.Sprint(values)) > 2*MaxTeamSize {
-		r.errorf([]string{"values"}, "with their YAML aliases written out, they are larger than the limit of %d KiB", 2*MaxTeamSize>>10)
-	}
 }
 
 // limits keeps the memory that a template holds in proportion to its file.
 func (teamRules) limits(f File) render.Limits {
-	return render.Limits{Text: 2 * MaxTeamSize, Kept: 2*len(f.Text) + 2<<10, Work: 4 << 20}
+	return render.Limits{Text: 2 * MaxTeamSize, Kept: 32*len(f.Text) + 16<<10, Work: 4 << 20}
 }
 
 func (r teamRules) try(t *Template) []*Error {

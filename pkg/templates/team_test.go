@@ -26,15 +26,16 @@ func TestWhatATeamMayNotWrite(t *testing.T) {
 	half := "# " + strings.Repeat("x", 33<<10) + "\n" + teamLabel
 	only := func(text string) map[string]string { return map[string]string{"a.yaml": text} }
 	for want, texts := range map[string]map[string]string{
-		"cannot be required":                       only("required: true\n" + teamLabel),
-		"cannot be staged":                         only("rollout: {}\n" + teamLabel),
-		"only for pods":                            only("match: {kinds: [Pod, Service]}\n" + teamLabel),
-		"limit of 10 templates":                    eleven,
-		"limit of 64 KiB":                          {"a.yaml": half, "b.yaml": half},
-		"_helpers.tpl:1":                           {"a.yaml": teamLabel, "_helpers.tpl": "{{ define }}"},
-		"aliases written out":                      only("values: {a: &a " + strings.Repeat("x", 20<<10) + ", b: [*a, *a, *a, *a, *a, *a, *a]}\n" + teamLabel),
-		"text is larger than the limit of 128 KiB": only(`template: 'metadata: {annotations: {a: {{ repeat 200000 "x" }} }}'`),
-		"more than the limit of 4 MiB":             only(`template: '{{ range until 100 }}{{ $x := repeat 100000 "x" }}{{ end }}'`),
+		"cannot be required":    only("required: true\n" + teamLabel),
+		"cannot be staged":      only("rollout: {}\n" + teamLabel),
+		"only for pods":         only("match: {kinds: [Pod, Service]}\n" + teamLabel),
+		"limit of 10 templates": eleven,
+		"limit of 64 KiB":       {"a.yaml": half, "b.yaml": half},
+		"_helpers.tpl:1":        {"a.yaml": teamLabel, "_helpers.tpl": "{{ define }}"},
+		"aliases expand to more than the limit of 32 KiB": only("values: {a: &a " + strings.Repeat("x", 20<<10) + ", b: [*a, *a, *a, *a, *a, *a, *a]}\n" + teamLabel),
+		"limit of 32,000 parts":                           only("params: {a: {pattern: '\\pL{900}'}, b: {pattern: '\\pL{900}'}}\n" + teamLabel),
+		"text is larger than the limit of 128 KiB":        only(`template: 'metadata: {annotations: {a: {{ repeat 200000 "x" }} }}'`),
+		"more than the limit of 4 MiB":                    only(`template: '{{ range until 100 }}{{ $x := repeat 100000 "x" }}{{ end }}'`),
 	} {
 		files := teamFiles(texts)
 		if _, err := templates.CheckTeam(t.Context(), files); err == nil || !strings.Contains(err.Error(), want) {

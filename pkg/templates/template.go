@@ -29,6 +29,8 @@ type Template struct {
 	revision string
 	defaults resolved
 	loadedAs loadKey
+	// weight estimates its memory, and sharedWeight that of the shared files.
+	weight, sharedWeight int
 
 	engine    *render.Engine // nil for a stand-in
 	loadError *Error

@@ -6,7 +6,6 @@ import (
 	"regexp/syntax"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"unicode/utf8"
 
 	"github.com/injector/injector/internal/render/value"
@@ -19,7 +18,8 @@ import (
 // that counts, and that ends the text when the steps are used up.
 
 const (
-	maxPatternSize = 32_000
+	// MaxPatternSize bounds PatternSize, and ParseSize too.
+	MaxPatternSize = 32_000
 	// smallSearch is the most steps for which counting them is not worth while.
 	smallSearch = 8 << 20
 	// stepsPerPart is what a part of a pattern counts for at each character. It takes only two or three, but a
@@ -88,9 +88,9 @@ func ofTextAnd[A, R any](method func(*regexp.Regexp, string, A) R) func(compiler
 	}
 }
 
-// function keeps the last pattern of its one call in a template, so that a literal is compiled once.
+// function remembers the last pattern of its one call in a template, so that a literal is seldom compiled.
 func (s search) function() *Function {
-	var last atomic.Pointer[pattern]
+	var last Weak[pattern]
 	find := func(expression string) *pattern {
 		p := last.Load()
 		if p == nil || p.expression != expression {
@@ -143,21 +143,27 @@ var wideRange = regexp.MustCompile(`-(\\x\{|[^\x00-\x7f])`)
 
 func compilePattern(expression string) *pattern {
 	tooLarge := &pattern{expression: expression, err: value.OverLimit("the pattern is larger than the limit of 32,000 parts, counting repeats")}
-	// Parsing alone takes 5 KB for a Unicode class, and 3 ms to fold the case of a wide range.
-	weight := 2*len(expression) + 128*(strings.Count(expression, `\p`)+strings.Count(expression, `\P`))
-	if weight <= maxPatternSize && strings.Contains(expression, "(?") {
-		weight += 1000 * len(wideRange.FindAllStringIndex(expression, -1))
-	}
-	if weight > maxPatternSize {
+	weight := ParseSize(expression)
+	if weight > MaxPatternSize {
 		return tooLarge
 	}
 	p := &pattern{expression: expression, size: float64(PatternSize(expression)), parseSteps: 64 * float64(weight)}
-	if p.size > maxPatternSize {
+	if p.size > MaxPatternSize {
 		return tooLarge
 	}
 	p.compiled, p.err = regexp.Compile(expression)
 	p.onward = sync.OnceValues(func() (*regexp.Regexp, error) { return regexp.Compile(`\A(?s:..*?)(?:` + expression + `)`) })
 	return p
+}
+
+// ParseSize says, in the unit of PatternSize, what it costs to parse a regular expression. It does not parse it.
+func ParseSize(expression string) int {
+	// Parsing alone takes 5 KB for a Unicode class, and 3 ms to fold the case of a wide range.
+	size := 2*len(expression) + 128*(strings.Count(expression, `\p`)+strings.Count(expression, `\P`))
+	if size <= MaxPatternSize && strings.Contains(expression, "(?") {
+		size += 1000 * len(wideRange.FindAllStringIndex(expression, -1))
+	}
+	return size
 }
 
 // PatternSize returns the most steps that a regular expression takes for a byte of text, or 0 if it is not valid.

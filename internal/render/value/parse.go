@@ -15,10 +15,13 @@ import (
 func ParseFile(text string) (*Node, *Error) { return parseOne(text, true) }
 
 // ParseDocuments is ParseFile for any number of documents. It leaves out the empty ones.
-func ParseDocuments(text string) ([]*Node, *Error) { return parse(text, true) }
+// Their aliases may stand for maxExpanded bytes.
+func ParseDocuments(text string, maxExpanded int) ([]*Node, *Error) {
+	return parse(text, reader{aliases: true, maxExpanded: maxExpanded})
+}
 
 func parseOne(text string, aliases bool) (*Node, *Error) {
-	documents, err := parse(text, aliases)
+	documents, err := parse(text, reader{aliases: aliases, maxExpanded: MaxRendered})
 	if err != nil {
 		return nil, err
 	}
@@ -36,12 +39,11 @@ func OnlyDocument(documents []*Node) (*Node, *Error) {
 	return nil, &Error{Line: documents[1].Line, Cause: "a second YAML document; there can be only one"}
 }
 
-func parse(text string, aliases bool) ([]*Node, *Error) {
+func parse(text string, r reader) ([]*Node, *Error) {
 	loader, err := yaml.NewLoader(strings.NewReader(text))
 	if err != nil {
 		return nil, syntaxError(text, err)
 	}
-	r := reader{aliases: aliases}
 	var documents []*Node
 	for {
 		var written yaml.Node
@@ -85,9 +87,10 @@ func syntaxError(text string, err error) *Error {
 }
 
 type reader struct {
-	aliases  bool
-	inAlias  int
-	expanded int // bytes that aliases stand for
+	aliases bool
+	inAlias int
+	// expanded counts the bytes that aliases stand for.
+	expanded, maxExpanded int
 }
 
 func (r *reader) read(from *yaml.Node, depth int) (*Node, *Error) {
@@ -135,8 +138,8 @@ func (r *reader) admit(from *yaml.Node, depth int) *Error {
 	switch {
 	case depth > MaxNesting:
 		return TooDeep()
-	case r.expanded > MaxRendered:
-		return OverLimit("YAML aliases expand to more than the limit of 1 MiB")
+	case r.expanded > r.maxExpanded:
+		return OverLimit("YAML aliases expand to more than the limit of " + SizeText(r.maxExpanded))
 	case !r.aliases && (from.Kind == yaml.AliasNode || from.Anchor != ""):
 		return &Error{Cause: "YAML anchors and aliases are not allowed in rendered text; use a helper, or quote text that starts with & or *"}
 	case from.Style&yaml.TaggedStyle != 0 && !slices.Contains([]string{"!!str", "!!int", "!!float", "!!bool", "!!null", "!!map", "!!seq"}, from.Tag):
