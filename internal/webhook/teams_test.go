@@ -35,8 +35,8 @@ func (stuckTeams) Check(_ context.Context, proposed, _ *corev1.ConfigMap) ([]str
 }
 
 func TestASlowTeamHoldsUpOnlyItsOwnPods(t *testing.T) {
-	// More than the lane of small bodies has room for.
-	const clients = 32
+	// More than the lane of small bodies has room for. Those that wait fill half of the large lane.
+	const clients = turnsPerNamespace + 24
 	teams := stuckTeams{entered: make(chan struct{}, clients), release: make(chan struct{})}
 	r := newRig(t, sidecar, func(o *Options) { o.Teams, o.MaxInflightBytes = teams, 1<<20 })
 	var sent sync.WaitGroup
@@ -48,7 +48,7 @@ func TestASlowTeamHoldsUpOnlyItsOwnPods(t *testing.T) {
 	r.await("all", func() string {
 		r.turns.mu.Lock()
 		defer r.turns.mu.Unlock()
-		if q := r.turns.byNamespace["shop"]; q != nil && q.members == clients && len(teams.entered) == turnsPerNamespace {
+		if q := r.turns.byNamespace["shop"]; q != nil && q.waiting.Load() == r.bodies.large.size/2 && len(teams.entered) == turnsPerNamespace {
 			return "all"
 		}
 		return "not yet"
@@ -60,14 +60,36 @@ func TestASlowTeamHoldsUpOnlyItsOwnPods(t *testing.T) {
 	if got := r.admit("/validate", podWith("")); !got.Allowed {
 		t.Errorf("validation in the team's namespace gives %v", got)
 	}
-	if got := r.post("/mutate?timeout=50ms", r.encode(podWith(""))); got.Code != http.StatusServiceUnavailable || !strings.Contains(got.Body.String(), "own templates") {
-		t.Errorf("a pod whose turn does not come gets HTTP %d: %s", got.Code, got.Body)
+	// It is refused at once. If it waited, the others would miss their deadline.
+	r.wantTeamOverloaded("/mutate?timeout=30s")
+	if got := r.bodies.large.held.Load(); got != r.bodies.large.size/2 {
+		t.Errorf("the team holds %d bytes of the large lane", got)
 	}
 
 	close(teams.release)
 	sent.Wait()
 	if held := r.bodies.held() + r.work.held(); held != 0 || len(r.turns.byNamespace) != 0 {
 		t.Errorf("%d bytes and %d queues are left", held, len(r.turns.byNamespace))
+	}
+}
+
+func TestAPodWaitsForItsTurnUntilItsDeadline(t *testing.T) {
+	teams := stuckTeams{entered: make(chan struct{}), release: make(chan struct{})}
+	r := newRig(t, sidecar, func(o *Options) { o.Teams = teams })
+	var sent sync.WaitGroup
+	for range turnsPerNamespace {
+		sent.Go(func() { r.admit("/mutate?timeout=30s", podWith("")) })
+		<-teams.entered
+	}
+	r.wantTeamOverloaded("/mutate?timeout=50ms")
+	close(teams.release)
+	sent.Wait()
+}
+
+func (r *rig) wantTeamOverloaded(target string) {
+	r.Helper()
+	if got := r.post(target, r.encode(podWith(""))); got.Code != http.StatusServiceUnavailable || !strings.Contains(got.Body.String(), "own templates") {
+		r.Errorf("a pod that gets no turn has HTTP %d: %s", got.Code, got.Body)
 	}
 }
 

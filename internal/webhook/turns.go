@@ -5,11 +5,13 @@ import (
 	"net/http"
 	"strings"
 	"sync"
+	"sync/atomic"
 )
 
 // A team chooses both its templates and how many pods it sends at once, so its reviews take turns. However
 // costly they are, only a few of one namespace's are worked on at a time. The rest wait among the large
-// bodies, with no share of the work, where they are in the way of no ordinary pod.
+// bodies, with no share of the work, where they are in the way of no ordinary pod. Once they
+// fill half of their lane, further ones are refused at once, so that other namespaces keep the rest.
 
 const turnsPerNamespace = 2
 
@@ -25,6 +27,8 @@ type queue struct {
 	working chan struct{}
 	// members counts those and the ones that wait.
 	members int
+	// waiting is the bytes that the bodies of the latter hold.
+	waiting atomic.Int64
 }
 
 func (t *turns) join(namespace string) *queue {
@@ -62,13 +66,26 @@ func (h *Handler) awaitTurn(ctx context.Context, w *workspace, namespace string)
 	w.work.share.release()
 	w.body.resize(&h.bodies.large, w.body.size) // Without room there, it waits where it is.
 	w.body.waited = true
-	select {
-	case q.working <- struct{}{}:
-		w.turn = q
-		return true, nil
-	case <-ctx.Done():
+	if !q.await(ctx, w.body) {
 		h.turns.leave(q)
 		return true, &refusal{http.StatusServiceUnavailable, "team-overloaded", "the namespace's own templates are too slow for so many pods at once"}
+	}
+	w.turn = q
+	return true, nil
+}
+
+// await takes a turn for a body, unless too many are ahead of it or ctx ends first.
+func (q *queue) await(ctx context.Context, body share) (ok bool) {
+	ahead := q.waiting.Add(body.size) - body.size
+	defer q.waiting.Add(-body.size)
+	if ahead >= body.lane.size/2 {
+		return false
+	}
+	select {
+	case q.working <- struct{}{}:
+		return true
+	case <-ctx.Done():
+		return false
 	}
 }
 
