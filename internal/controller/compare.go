@@ -216,6 +216,6 @@ func (c *comparison) additionsTo(pod *jsontree.Node) additions {
 // identityIn returns the name by which the webhook knows a workload, and so places it.
 func identityIn(w drift.Workload, chain drift.Chain) templates.Workload {
 	req := w.NextPod(chain.Policy.Injector)
-	identity := req.Input(nil).Workload
+	identity := req.FindWorkload()
 	return templates.Workload{Kind: strings.Clone(identity.Kind), Name: strings.Clone(identity.Name)}
 }

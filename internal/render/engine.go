@@ -79,8 +79,8 @@ type Input struct {
 	noFractions bool // see Trial
 }
 
-// Result is what a render gives.
-type Result struct {
+// Output is what a render gives.
+type Output struct {
 	// Body is nil if the template renders to nothing. Its constant parts are sealed.
 	Body   *jsontree.Node
 	Errors []*value.Error
@@ -94,12 +94,12 @@ type Result struct {
 }
 
 // Render runs the template. It does not panic.
-func (e *Engine) Render(ctx context.Context, in *Input) (result Result) {
+func (e *Engine) Render(ctx context.Context, in *Input) (result Output) {
 	r := e.renderer()
 	defer func() {
 		if cause := recover(); cause != nil {
 			internal := &value.Error{Fault: value.FaultInternal, Cause: "internal error", Detail: message.Clip(fmt.Sprint(cause), 200)}
-			result = Result{Errors: []*value.Error{internal.At(e.program.Start())}}
+			result = Output{Errors: []*value.Error{internal.At(e.program.Start())}}
 			return
 		}
 		r.reset()
@@ -115,11 +115,11 @@ func (e *Engine) Render(ctx context.Context, in *Input) (result Result) {
 	return result
 }
 
-func (e *Engine) run(ctx context.Context, r *renderer, in *Input) Result {
+func (e *Engine) run(ctx context.Context, r *renderer, in *Input) Output {
 	if err := r.render(ctx, e.dot(in, &r.tracker), mode{trial: in.Trial, noFractions: in.noFractions, reserve: in.Reserve}); err != nil {
-		return Result{Errors: []*value.Error{err}}
+		return Output{Errors: []*value.Error{err}}
 	}
-	result := Result{Mistakes: r.mistakes, Vague: r.vague, size: r.size}
+	result := Output{Mistakes: r.mistakes, Vague: r.vague, size: r.size}
 	result.Body, result.Errors = e.fill(r)
 	if len(result.Errors) > 0 {
 		trace := e.trace(ctx, in)

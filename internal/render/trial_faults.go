@@ -19,7 +19,7 @@ import (
 // A rendering is a sample and what the template gave for it.
 type rendering struct {
 	sample *Sample
-	Result
+	Output
 }
 
 func (t Trial) renderAll(ctx context.Context, samples []*Sample) []rendering {
