@@ -8,11 +8,13 @@ package merge
 import (
 	"path"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/injector/injector/internal/jsontree"
 	"github.com/injector/injector/internal/podspec"
 )
 
-// checkMountsBelow reports a mount or a block device below one that a container's plan of required edits has.
+// checkMountsBelow reports a mount, a block device or a termination message below a mount that a container's plan of required edits has.
 func (en *enforcer) checkMountsBelow(c *scope, p plan) {
 	f := containerField("volumeMounts")
 	required := p.items(f)
@@ -40,6 +42,13 @@ func (en *enforcer) checkMountsBelow(c *scope, p plan) {
 	}
 	for _, device := range c.node.Get("volumeDevices").Items() {
 		check(device, device.StrAt("devicePath"))
+	}
+	// The kubelet mounts an empty, writable file at this path.
+	if file := c.node.Get("terminationMessagePath"); file.Str() != "" && file.Str() != corev1.TerminationMessagePathDefault {
+		for _, e := range p.edits(f, podspec.CleanPath(file.Str())) {
+			en.ledger.fail(e.By, Problemf(ReasonRequired, "%s is required, but the container's terminationMessagePath would replace it; remove that from the pod", c.nameOf(f, e.Key)))
+		}
+		check(file, file.Str())
 	}
 }
 
