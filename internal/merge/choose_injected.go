@@ -2,6 +2,7 @@
 // the status annotation. A required one cannot: an author could call the application "shipper", as another
 // template calls its sidecar, and escape the required edits. So for a required template, a container is
 // another template's only if it has the image, command and arguments that an injection would give it.
+// That image must come from the template's registry, or from a mirror that the allow-list admits.
 
 package merge
 
@@ -48,7 +49,11 @@ func (ch *chooser) sidecar(c *scope) sidecar {
 	if ch.sidecars == nil {
 		ch.sidecars = map[*scope]sidecar{}
 	}
-	ch.sidecars[c] = sidecar{expected: copied.node, runsAsExpected: runsAlike(c.node, c.wanted) || runsAlike(c.node, copied.node)}
+	runsAs := func(expected *jsontree.Node) bool {
+		// EnforceRegistries judges the registry of a required container.
+		return runsAlike(c.node, expected) && (c.owner.Required || ed.outside.isSameSource(c.node.StrAt("image"), expected.StrAt("image")))
+	}
+	ch.sidecars[c] = sidecar{expected: copied.node, runsAsExpected: runsAs(c.wanted) || runsAs(copied.node)}
 	return ch.sidecars[c]
 }
 

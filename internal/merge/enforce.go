@@ -2,11 +2,7 @@
 
 package merge
 
-import (
-	"slices"
-
-	"github.com/injector/injector/internal/podspec"
-)
+import "slices"
 
 // FindOwners tells which containers have a template's name, for a merge that is not to Apply.
 func FindOwners(m *Merge) {
@@ -32,25 +28,14 @@ func Enforce(m *Merge) {
 	}
 }
 
-// EnforceRegistries fails each required template with a container that comes from another registry than an injection
-// would give it, unless isMirror admits that image. isMirror may be nil. This is for the final pod: a webhook
-// may move an image to a mirror between two calls, and only validation knows which mirrors are allowed.
-func EnforceRegistries(isMirror func(image string) bool) Stage {
-	return func(m *Merge) {
-		ch := m.chooser()
-		for _, c := range m.doc.containers {
-			if requiredContainer(c) == nil {
-				continue
-			}
-			have, want := c.node.StrAt("image"), ch.sidecar(c).expected.StrAt("image")
-			if have == want || (isMirror != nil && isMirror(have)) {
-				continue
-			}
-			haveName, _ := podspec.Repository(have)
-			if wantName, _ := podspec.Repository(want); haveName != wantName {
-				m.fail(c.owner, Problemf(ReasonRequired, "%s is required, but its image comes from another registry than the template's; if that is a mirror, list it in allowedImages",
-					m.doc.root.nameOf(c.list, c.id)))
-			}
+// EnforceRegistries fails each required template with a container that comes from another registry than an
+// injection would give it, unless that is a mirror. This is for the final pod: a webhook may move an image between two calls.
+func EnforceRegistries(m *Merge) {
+	ch := m.chooser()
+	for _, c := range m.doc.containers {
+		if requiredContainer(c) != nil && !m.job.Outside.isSameSource(c.node.StrAt("image"), ch.sidecar(c).expected.StrAt("image")) {
+			m.fail(c.owner, Problemf(ReasonRequired, "%s is required, but its image comes from another registry than the template's; if that is a mirror, list it in allowedImages",
+				m.doc.root.nameOf(c.list, c.id)))
 		}
 	}
 }

@@ -20,6 +20,8 @@ const RuleHiddenVariable = "hidden-variable"
 type Outside struct {
 	// Images is asked only for what it has cached. Without it, no image is known.
 	Images podspec.Images
+	// IsMirror says whether an image may stand for a template's that differs from it in the registry. Without it, none may.
+	IsMirror func(image string) bool
 	// Manifest is set if the result is to be written into a manifest.
 	Manifest *Manifest
 
@@ -37,6 +39,11 @@ type Manifest struct {
 func (m *Manifest) has(k sourceKey) (has, isInInput bool) {
 	keys := m.Keys(k.kind, k.object)
 	return keys[k.key], keys != nil
+}
+
+// isSameSource reports whether an image comes from where a template's does, or from a mirror. Anybody can push a name to a registry of their own.
+func (o *Outside) isSameSource(have, want string) bool {
+	return have == want || podspec.SameName(have, want) || (o.IsMirror != nil && o.IsMirror(have))
 }
 
 // Lacking returns the images that a merge needed and that were not cached. If there are any, its result is void.
@@ -166,8 +173,10 @@ func replaceInEach(words []string, old, with string) []string {
 
 // failForImage fails a template that cannot do without an unknown image. On a second call
 // the container is another webhook's, which the pod's author cannot mend, so the edit is left out.
+// A template that the first call skipped must fail again, or the rest of it would be applied now.
 func (ed *editor) failForImage(e *Edit, problem *Problem) {
-	if ed.earlier.IsEmpty() {
+	wasSkipped := e.By.OnError == "skip" && e.By.Recorded == nil
+	if ed.earlier.IsEmpty() || wasSkipped {
 		ed.ledger.fail(e.By, problem)
 	} else {
 		ed.ledger.leaveOut(e, problem)

@@ -35,15 +35,22 @@ func Updated(pod, old *jsontree.Node) map[string]bool {
 	return updated
 }
 
-// ApplyToUpdated is Apply for the containers that Updated has named.
-func ApplyToUpdated(updated map[string]bool) Stage {
+// FindDebugContainers adds to the document the debug containers among those that Updated has named.
+func FindDebugContainers(updated map[string]bool) Stage {
 	return func(m *Merge) {
-		FindOwners(m)
 		for _, node := range m.doc.root.node.Get(debugList().Path...).Items() {
 			if name := node.StrAt("name"); updated[name] && m.doc.byID[name] == nil {
 				m.doc.addContainer(&scope{id: name, node: node, written: node, list: debugList()})
 			}
 		}
+	}
+}
+
+// ApplyToUpdated is Apply for the containers that Updated has named.
+func ApplyToUpdated(updated map[string]bool) Stage {
+	return func(m *Merge) {
+		FindOwners(m)
+		FindDebugContainers(updated)(m)
 		ch := m.chooser()
 		for _, c := range m.doc.containers {
 			if updated[c.id] {

@@ -18,6 +18,13 @@ func Repository(image string) (string, error) {
 	return named.Name(), nil
 }
 
+// SameName reports whether two images differ at most in their tag and digest.
+func SameName(a, b string) bool {
+	first, err := Repository(a)
+	second, _ := Repository(b)
+	return err == nil && first == second
+}
+
 // SameImage reports whether two references differ at most in their registry's host.
 func SameImage(a, b string) bool {
 	if a == b {

@@ -59,7 +59,7 @@ func ConfigMapName(configuration string) string { return configuration + "-setti
 func (s Settings) Policy() (policy.Policy, error) {
 	images, err := policy.ParseAllowList(s.AllowedImages)
 	return policy.Policy{
-		Injector: inject.Injector{Prefix: s.Prefix, Label: s.Label, ExcludeNamespaces: s.ExcludeNamespaces, Images: podspec.UnreadImages()},
+		Injector: inject.Injector{Prefix: s.Prefix, Label: s.Label, ExcludeNamespaces: s.ExcludeNamespaces, Images: podspec.UnreadImages(), IsMirror: images.IsMirror},
 		Images:   images, WarnOnly: s.AllowedImagesMode == "warn",
 	}, err
 }

@@ -33,7 +33,7 @@ type Injector struct {
 	ExcludeNamespaces []string
 	// Images is asked for a variable that a template extends, and an entrypoint that it wraps. Without it, no image is known.
 	Images podspec.Images
-	// IsMirror, if set, says whether a required container may have an image that differs from its template's in the registry. Without it, none may.
+	// IsMirror, if set, says whether required templates take an image for a template's that differs from it in the registry. Without it, they take none.
 	IsMirror func(image string) bool
 }
 
@@ -109,7 +109,7 @@ func (c *call) prepare(ctx context.Context) *Problem {
 		Object: c.Object, Written: c.written, IsPod: c.IsPod(), StatusKey: c.StatusKey(),
 		FromWorkload: !slices.Contains([]string{"", "Pod", "PodTemplate"}, c.Workload.Kind),
 		Explain:      c.Explain, AtAdmission: c.AtAdmission, Reserve: c.Reserve,
-		Outside: merge.Outside{Images: c.Images, Manifest: c.manifest},
+		Outside: merge.Outside{Images: c.Images, IsMirror: c.IsMirror, Manifest: c.manifest},
 	}
 	if c.pass.isTeams {
 		c.job.StatusKey = TeamStatusKey(c.job.StatusKey)

@@ -30,12 +30,17 @@ func (r Requirements) Unmet(ctx context.Context) []Problem {
 	if r.call == nil {
 		return nil
 	}
-	return r.check(ctx, merge.FindOwners, merge.Enforce, merge.EnforceRegistries(r.call.IsMirror))
+	return r.check(ctx, merge.FindOwners, merge.Enforce, merge.EnforceRegistries)
 }
 
 // UnmetAsApps is Unmet for some of the pod's containers alone, each taken for the application's whoever added it.
 func (r Requirements) UnmetAsApps(ctx context.Context, containers []string) []Problem {
 	return r.check(ctx, merge.EnforceOnApps(containers))
+}
+
+// UnmetByDebug is Unmet for the debug containers of some names.
+func (r Requirements) UnmetByDebug(ctx context.Context, containers map[string]bool) []Problem {
+	return r.check(ctx, merge.FindOwners, merge.FindDebugContainers(containers), merge.EnforceOnDebug)
 }
 
 func (r Requirements) check(ctx context.Context, stages ...merge.Stage) []Problem {

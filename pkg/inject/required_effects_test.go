@@ -40,6 +40,8 @@ func TestRequiredVolumesStayTheTemplates(t *testing.T) {
 	runScenarios(t, map[string]scenario{
 		"a mount below":        {templates: set{"r": required + policy}, pod: mine, app: mounts("mine", "/etc//audit/a/b"), denial: `has "/etc/audit/a/b" below it`},
 		"a relative one":       {templates: set{"r": required + policy}, pod: mine, app: mounts("mine", "etc/audit/a"), denial: "below it"},
+		"a message below":      {templates: set{"r": required + policy}, app: "terminationMessagePath: /etc/audit/rules", denial: "below it"},
+		"a message over it":    {templates: set{"r": required + policy}, app: "terminationMessagePath: /etc/audit", denial: "terminationMessagePath"},
 		"a mount beside":       {templates: set{"r": required + policy}, pod: mine, app: mounts("mine", "/etc/auditor")},
 		"a tolerated one":      {templates: set{"r": "tolerate: {volumeMounts: [/etc/audit/*]}\n" + required + policy}, pod: mine, app: mounts("mine", "/etc/audit/a")},
 		"a required one":       {templates: set{"a": required + policy, "b": required + "appContainers: [{" + mounts("policy", "/etc/audit/a") + "}]"}},
@@ -87,6 +89,24 @@ func TestARequiredContainerKeepsItsRegistry(t *testing.T) {
 		unmet := injector.Unmet(t.Context(), request(t, pod(t, "", "name: side, image: '"+c.image+"'")))
 		if (len(unmet) == 0) != c.admitted {
 			t.Errorf("%s under %d templates: %v", c.image, len(c.templates), unmet)
+		}
+	}
+}
+
+func TestOnlyTheTemplatesRegistrySparesASidecarTheRequiredEdits(t *testing.T) {
+	injector := set{"r": required + giveA, "o": "spec: {containers: [{name: side, image: 'example.com/side:1'}]}"}.injector(t)
+	injector.IsMirror = func(image string) bool { return strings.HasPrefix(image, "mirror.") }
+	for image, isSpared := range map[string]bool{"example.com/side:1": true, "mirror.example.org/side:1": true, "example.org/side:1": false} {
+		sent := pod(t, "", "name: side, image: '"+image+"'")
+		if unmet := injector.Unmet(t.Context(), request(t, sent)); (len(unmet) == 0) != isSpared {
+			t.Errorf("%s without the edits: %v", image, unmet)
+		}
+		got, _ := admit(t, injector, request(t, sent))
+		if env := parse(t, got).Get("spec", "containers").Items()[0].Get("env"); (env == nil) != isSpared {
+			t.Errorf("%s gets %s", image, env.JSON())
+		}
+		if unmet := injector.Unmet(t.Context(), request(t, got)); len(unmet) > 0 {
+			t.Errorf("%s once it is injected: %v", image, unmet)
 		}
 	}
 }

@@ -1,6 +1,6 @@
 package inject
 
-import "github.com/injector/injector/internal/jsontree"
+import "github.com/injector/injector/internal/merge"
 
 // RequiredValue is a label or an annotation that a required template gives a pod.
 type RequiredValue struct {
@@ -13,38 +13,37 @@ type RequiredValue struct {
 // Metadata returns the required labels and annotations.
 func (r Requirements) Metadata() []RequiredValue {
 	var values []RequiredValue
-	r.eachBody(func(template string, body *jsontree.Node) {
+	for _, t := range r.templates() {
+		if !t.Required {
+			continue
+		}
 		for _, field := range []string{"labels", "annotations"} {
-			for _, item := range body.Get("metadata", field).Items() {
-				values = append(values, RequiredValue{Template: template, Field: field, Key: item.Key(), Value: item.Str()})
+			for _, item := range t.Body.Get("metadata", field).Items() {
+				values = append(values, RequiredValue{Template: t.Name, Field: field, Key: item.Key(), Value: item.Str()})
 			}
 		}
-	})
+	}
 	return values
 }
 
-// Image returns the image that a required template now gives the container of a name, or "" if none adds it.
+// Image returns the image that a template now gives the container of a name, or "" if none adds it. A required template goes before the others.
 func (r Requirements) Image(name string) string {
 	var image string
-	r.eachBody(func(_ string, body *jsontree.Node) {
+	for _, t := range r.templates() {
 		for _, list := range []string{"initContainers", "containers"} {
-			for _, container := range body.Get("spec", list).Items() {
-				if container.Get("name").Str() == name {
-					image = container.Get("image").Str()
+			for _, container := range t.Body.Get("spec", list).Items() {
+				if container.StrAt("name") == name && (t.Required || image == "") {
+					image = container.StrAt("image")
 				}
 			}
 		}
-	})
+	}
 	return image
 }
 
-func (r Requirements) eachBody(visit func(template string, body *jsontree.Node)) {
+func (r Requirements) templates() []*merge.Template {
 	if r.call == nil {
-		return
+		return nil
 	}
-	for _, t := range r.call.job.Templates {
-		if t.Required {
-			visit(t.Name, t.Body)
-		}
-	}
+	return r.call.job.Templates
 }

@@ -233,8 +233,12 @@ func TestAnEntrypointIsWrapped(t *testing.T) {
 			templates: set{"a": required + "spec: {containers: [{name: side, image: s}]}", "b": required + "appContainers: [{include: [injected], wrapCommand: [/audit]}]"},
 			images:    program("/server", "-a"), want: map[string]string{"spec containers 1 command": "[/audit, /server]"},
 		},
-		"not if there is none":  {templates: wrap, images: program("", ""), denial: "the image has none"},
-		"not if it is unknown":  {templates: wrap, images: unknownImages(podspec.ImageFailed), denial: "entrypoint: for a reason"},
+		"not if there is none": {templates: wrap, images: program("", ""), denial: "the image has none"},
+		"not if it is unknown": {templates: wrap, images: unknownImages(podspec.ImageFailed), denial: "entrypoint: for a reason"},
+		"a skipped template stays skipped": {
+			templates: set{"a": giveA, "b": "onError: skip\n---\nappContainers: [{wrapCommand: [/env], env: [{name: B}]}]"},
+			warning:   "skipped", want: map[string]string{"spec containers 0 env * name": "[A]"},
+		},
 		"unread is not unknown": {templates: wrap, images: podspec.UnreadImages(), want: map[string]string{command: "[/env, --, <from-image>]"}},
 	})
 }

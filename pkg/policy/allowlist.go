@@ -40,8 +40,8 @@ func (l AllowList) Allows(image string) bool {
 	return err == nil && slices.ContainsFunc(l.prefixes, func(prefix string) bool { return strings.HasPrefix(name+"/", prefix) })
 }
 
-// lists is Allows, but an empty list has no image.
-func (l AllowList) lists(image string) bool { return len(l.prefixes) > 0 && l.Allows(image) }
+// IsMirror reports whether there is a list and it admits an image. Only such an image may stand for a template's from another registry.
+func (l AllowList) IsMirror(image string) bool { return len(l.prefixes) > 0 && l.Allows(image) }
 
 func (l AllowList) check(uses []use) *inject.Problem {
 	var refused []string

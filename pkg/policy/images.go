@@ -7,12 +7,14 @@ import (
 	"github.com/injector/injector/internal/jsontree"
 )
 
+const debugContainer = "ephemeral container"
+
 // A user is a container or volume that has an image.
 type user struct{ what, name string }
 
 func (u user) String() string { return fmt.Sprintf("%s %.200q", u.what, u.name) }
 
-// isEditable reports whether templates edit it. They have no say in an ephemeral container, and a volume cannot be updated.
+// isEditable reports whether an update can change its image. That of an ephemeral container or a volume is fixed.
 func (u user) isEditable() bool { return u.what == "container" || u.what == "init container" }
 
 // A use is an image in a pod.
@@ -25,7 +27,7 @@ type use struct {
 func imagesOf(pod *jsontree.Node) []use {
 	var uses []use
 	for _, list := range [...]struct{ field, what string }{
-		{"containers", "container"}, {"initContainers", "init container"}, {"ephemeralContainers", "ephemeral container"},
+		{"containers", "container"}, {"initContainers", "init container"}, {"ephemeralContainers", debugContainer},
 	} {
 		for _, container := range pod.Get("spec", list.field).Items() {
 			uses = append(uses, use{user: user{list.what, container.Get("name").Str()}, image: container.Get("image").Str()})

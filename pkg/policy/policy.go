@@ -53,11 +53,12 @@ func (p Policy) Validate(ctx context.Context, req inject.Request, old *jsontree.
 	default:
 		v.Denials = append(v.Denials, *problem)
 	}
+	p.Injector.IsMirror = p.Images.IsMirror
 	if req.Operation == "CREATE" {
-		p.Injector.IsMirror = p.Images.lists
 		v.Denials = append(v.Denials, p.Injector.Unmet(ctx, req)...)
 	} else {
 		v.Denials = append(v.Denials, p.checkImages(ctx, req, old, changed)...)
+		v.Denials = append(v.Denials, p.checkDebug(ctx, req, changed)...)
 		v.Denials = append(v.Denials, p.checkMetadata(ctx, req, old)...)
 	}
 	return v

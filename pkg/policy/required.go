@@ -1,5 +1,5 @@
 // A pod must be created with all that its required templates add, and an update must not take that away. Of what
-// templates add, an update can change only images, which this file judges, and metadata, which required_metadata.go does.
+// templates add, an update can change only images and debug containers, which this file judges, and metadata, which required_metadata.go does.
 
 package policy
 
@@ -31,12 +31,14 @@ func (p Policy) checkImages(ctx context.Context, req inject.Request, old *jsontr
 		return undecided(problem)
 	}
 	var denials []inject.Problem
-	var others []use
+	var others []string
 	ownersBefore, ownersAfter := before.Containers(), after.Containers()
 	for _, u := range changed {
 		owner := cmp.Or(ownersBefore[u.name], ownersAfter[u.name])
 		if owner == "" {
-			others = append(others, u)
+			if !p.keepsProgram(u, before.Image(u.name)) {
+				others = append(others, u.name)
+			}
 		} else if why := p.refusesRequiredImage(ctx, u, before.Image(u.name)); why != "" {
 			denials = append(denials, inject.Problem{
 				Template: owner, Reason: inject.ReasonRequired, Message: fmt.Sprintf("it is required, so the image of %s %s", u.user, why),
@@ -67,12 +69,12 @@ func undecided(cause *inject.Problem) []inject.Problem {
 //	b.com/audit:1, b.com/audit:2  from anybody, if there is an allow-list and it has b.com
 //	a.com/audit:0                 from whoever may write the templates, who can so take a patch back
 func (p Policy) refusesRequiredImage(ctx context.Context, u use, templateImage string) string {
-	isListed := p.Images.lists(u.image)
+	isListed := p.Images.IsMirror(u.image)
 	// A required imageRewrite gives a container another name than its template has, so the old name counts too.
-	keepsName := sameName(u.image, u.was)
+	keepsName := podspec.SameName(u.image, u.was)
 	isTemplates := templateImage != "" && versionOf(u.image) == versionOf(templateImage)
 	switch {
-	case isTemplates && (sameName(u.image, templateImage) || keepsName):
+	case isTemplates && (podspec.SameName(u.image, templateImage) || keepsName):
 		return ""
 	case isListed && (podspec.SameImage(u.image, u.was) || podspec.SameImage(u.image, templateImage)):
 		return ""
@@ -90,13 +92,6 @@ func (p Policy) refusesRequiredImage(ctx context.Context, u use, templateImage s
 	return ""
 }
 
-// sameName reports whether two images differ at most in their tag and digest.
-func sameName(a, b string) bool {
-	first, err := podspec.Repository(a)
-	second, _ := podspec.Repository(b)
-	return err == nil && first == second
-}
-
 // versionOf returns an image's tag and digest, such as ":1.2" or "@sha256:...".
 func versionOf(image string) string {
 	last := image[strings.LastIndex(image, "/")+1:]
@@ -106,21 +101,39 @@ func versionOf(image string) string {
 	return ":latest"
 }
 
-// repurposed refuses another program to a container that lacks the required edits. An optional
-// sidecar gets none, so its author could otherwise run the application in it and escape them.
-func repurposed(ctx context.Context, changed []use, required inject.Requirements) []inject.Problem {
-	var names []string
-	for _, u := range changed {
-		if !podspec.SameRepository(u.was, u.image) {
-			names = append(names, u.name)
-		}
-	}
+// keepsProgram reports whether a new image is a version of the old one. From another registry it is only if that is a listed mirror, or the template's.
+func (p Policy) keepsProgram(u use, templateImage string) bool {
+	isKnownSource := podspec.SameName(u.image, u.was) || podspec.SameName(u.image, templateImage) || p.Images.IsMirror(u.image)
+	return isKnownSource && podspec.SameRepository(u.was, u.image)
+}
+
+// repurposed refuses another program to the named containers if they lack the required edits. An
+// optional sidecar gets none, so its author could otherwise run the application in it and escape them.
+func repurposed(ctx context.Context, names []string, required inject.Requirements) []inject.Problem {
 	if len(names) == 0 {
 		return nil
 	}
 	denials := required.UnmetAsApps(ctx, names)
 	for at := range denials {
-		denials[at].Message = "a container can get an image of another repository only if it has the required edits, so replace the pod: " + denials[at].Message
+		denials[at].Message = "a container can get an image of another repository or registry only if it has the required edits, so replace the pod: " + denials[at].Message
 	}
 	return denials
+}
+
+// checkDebug judges the debug containers that an update adds. The webhook that edits them fails open, so it may not have seen them.
+func (p Policy) checkDebug(ctx context.Context, req inject.Request, changed []use) []inject.Problem {
+	names := map[string]bool{}
+	for _, u := range changed {
+		if u.what == debugContainer {
+			names[u.name] = true
+		}
+	}
+	if len(names) == 0 {
+		return nil
+	}
+	required, problem := p.Injector.Requirements(ctx, req)
+	if problem != nil {
+		return []inject.Problem{*problem}
+	}
+	return required.UnmetByDebug(ctx, names)
 }

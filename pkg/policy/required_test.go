@@ -32,7 +32,9 @@ func TestUpdatesKeepWhatIsRequired(t *testing.T) {
 	set, err := templates.Load([]templates.File{
 		{Name: "audit.yaml", Text: []byte(`required: true
 template: |
-  spec: {containers: [{name: audit, image: example.com/audit:1, args: [{{ .Pod.metadata.labels.app }}]}]}
+  spec:
+    containers: [{name: audit, image: example.com/audit:1, args: [{{ .Pod.metadata.labels.app }}], volumeMounts: [{name: keys, mountPath: /keys}]}]
+    volumes: [{name: keys, emptyDir: {}}]
   appContainers: [{env: [{name: AUDIT, value: "on"}]}]`)},
 		{Name: "logs.yaml", Text: []byte("template: 'spec: {containers: [{name: logs, image: example.com/logs:1}]}'")},
 	})
@@ -52,14 +54,20 @@ template: |
 		return "{op: replace, path: /spec/containers/" + container + "/image, value: '" + image + "'}"
 	}
 	for name, c := range map[string]struct{ earlier, update, denied string }{
-		"the required image, without the status":  {earlier: stripped, update: image(audit, "example.com/other"), denied: "cannot change"},
-		"the template no longer renders":          {earlier: unlabelled, update: image(audit, "example.com/other"), denied: "cannot be worked out"},
-		"the same update takes the label":         {update: unlabelled + ", " + image(app, "example.com/app:2"), denied: "cannot be worked out"},
-		"no image changes":                        {earlier: unlabelled, update: "{op: add, path: /metadata/finalizers, value: []}"},
-		"a debugging container":                   {earlier: unlabelled, update: "{op: add, path: /spec/ephemeralContainers, value: [{name: e, image: e}]}"},
+		"the required image, without the status": {earlier: stripped, update: image(audit, "example.com/other"), denied: "cannot change"},
+		"the template no longer renders":         {earlier: unlabelled, update: image(audit, "example.com/other"), denied: "cannot be worked out"},
+		"the same update takes the label":        {update: unlabelled + ", " + image(app, "example.com/app:2"), denied: "cannot be worked out"},
+		"no image changes":                       {earlier: unlabelled, update: "{op: add, path: /metadata/finalizers, value: []}"},
+		"a debugging container":                  {update: "{op: add, path: /spec/ephemeralContainers, value: [{name: e, image: e}]}"},
+		"one that mounts the sidecar's volume": {
+			update: "{op: add, path: /spec/ephemeralContainers, value: [{name: e, image: e, volumeMounts: [{name: keys, mountPath: /k}]}]}", denied: "keeps the volume",
+		},
+		"one that cannot be judged":               {earlier: unlabelled, update: "{op: add, path: /spec/ephemeralContainers, value: [{name: e, image: e}]}", denied: "has no value"},
 		"the app gets another program":            {update: image(app, "example.com/other")},
 		"a sidecar gets another tag":              {update: image(logs, "example.com/logs:2")},
-		"a sidecar gets another registry":         {update: image(logs, "example.org/logs:1")},
+		"a sidecar gets another registry":         {update: image(logs, "example.org/logs:1"), denied: "lacks containers[logs].env[AUDIT]"},
+		"a sidecar gets its template's registry":  {earlier: image(logs, "example.org/logs:1"), update: image(logs, "example.com/logs:2")},
+		"the app gets another registry":           {update: image(app, "example.org/app:1")},
 		"a sidecar gets the app's program":        {update: image(logs, "example.com/app:1"), denied: "lacks containers[logs].env[AUDIT]"},
 		"it does so once its template is skipped": {earlier: "{op: add, path: /metadata/annotations, value: {sidecar.injector/skip: logs}}", update: image(logs, "a"), denied: "another repository"},
 	} {
