@@ -58,8 +58,8 @@ func healthOf(status *corev1.PodStatus, created time.Time, nativeSidecars []stri
 	}
 
 	for _, container := range slices.Concat(status.InitContainerStatuses, status.ContainerStatuses) {
-		// The kubelet kills the containers of a pod that it evicts, and the native sidecars of any pod that ends.
-		wasKilled := health.hasEnded() && (status.Reason != "" || slices.Contains(nativeSidecars, container.Name))
+		// The kubelet kills the containers of a pod that it evicts, and the native sidecars that outlive the others.
+		wasKilled := health.hasEnded() && (status.Reason != "" || (slices.Contains(nativeSidecars, container.Name) && !endedEarly(container, status)))
 		if found, isFaulty := faultOf(container, wasKilled); isFaulty && !hasLongRun(container, health.since) {
 			health.faults = append(health.faults, found)
 		}
@@ -75,6 +75,14 @@ func healthOf(status *corev1.PodStatus, created time.Time, nativeSidecars []stri
 		health.faults = append(health.faults, fault{symptom: staging.CannotRun, reason: reason})
 	}
 	return health
+}
+
+// endedEarly reports whether a container ended before one of the pod's plain containers did.
+func endedEarly(container corev1.ContainerStatus, pod *corev1.PodStatus) bool {
+	ended := container.State.Terminated
+	return ended != nil && slices.ContainsFunc(pod.ContainerStatuses, func(other corev1.ContainerStatus) bool {
+		return other.State.Terminated != nil && ended.FinishedAt.Before(&other.State.Terminated.FinishedAt)
+	})
 }
 
 // hasLongRun reports whether a container's restarts were long past at some moment. Two reboots of a node give every container two.

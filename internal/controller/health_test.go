@@ -6,6 +6,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/yaml"
 
 	"github.com/injector/injector/internal/staging"
@@ -67,11 +68,16 @@ func TestWhoseTroubleAStatusShows(t *testing.T) {
 	}
 }
 
-func TestANativeSidecarThatIsKilledAsItsJobEndsHasNoTrouble(t *testing.T) {
-	killed := corev1.ContainerStatus{Name: "side", State: corev1.ContainerState{Terminated: &corev1.ContainerStateTerminated{ExitCode: 137}}}
-	got := troubleIn(&corev1.PodStatus{Phase: corev1.PodSucceeded, InitContainerStatuses: []corev1.ContainerStatus{killed}}, "side")
-	if got != "none" {
-		t.Errorf("got %s", got)
+func TestANativeSidecarHasFailedOnlyIfItEndedBeforeItsJob(t *testing.T) {
+	ended := func(name string, exitCode int32, second int64) []corev1.ContainerStatus {
+		end := &corev1.ContainerStateTerminated{ExitCode: exitCode, FinishedAt: metav1.Unix(second, 0)}
+		return []corev1.ContainerStatus{{Name: name, State: corev1.ContainerState{Terminated: end}}}
+	}
+	for second, want := range map[int64]string{9: "added fails", 10: "none", 11: "none"} {
+		status := corev1.PodStatus{Phase: corev1.PodSucceeded, InitContainerStatuses: ended("side", 137, second), ContainerStatuses: ended("app", 0, 10)}
+		if got := troubleIn(&status, "side"); got != want {
+			t.Errorf("at second %d: got %s, want %s", second, got, want)
+		}
 	}
 }
 
