@@ -98,11 +98,11 @@ func (r *round) follow(flight Flight, w *Workload) (*Flight, RestartOutcome) {
 		return r.putBack(flight, w)
 	case !isForward && r.getsCandidate(w), r.change.GivenUp.has(w.ID):
 		return nil, Abandoned
-	case !w.Restartable:
-		r.giveUp(w, "it may no longer be restarted")
-		return nil, Abandoned
 	case isForward && flight.Spec != w.Spec:
 		// Its team's own update replaces the pods now.
+		return nil, Abandoned
+	case !w.Restartable:
+		r.giveUp(w, "it may no longer be restarted")
 		return nil, Abandoned
 	case !flight.isMade(w):
 		return r.make(flight, w)

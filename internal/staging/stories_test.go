@@ -388,6 +388,10 @@ func TestAGoodChangeIsNeitherUndoneNorBlocked(t *testing.T) {
 		{"a broken workload is neither restarted nor counted", nil, before(func(w *world, a *app) { a.deploy(brokenSpec, w.now) }), Stable, "still with the old revision: app0", firstIsLeft},
 		{"one that cannot make pods with either revision is not blamed", nil, before(func(_ *world, a *app) { a.obstacle = refusesAll }), Stable, "old revision: app0", firstIsLeft},
 		{"a team's bad deploy in mid-restart is its own", nil, during(func(w *world, a *app) { a.deploy(brokenSpec, w.now) }), Stable, "old revision: app0", "v1:2 v2:1 v2:1 v2:1 v2:1"},
+		{"an Argo Rollout that begins its own release in mid-restart is not given up", []appKind{argo}, during(func(w *world, a *app) {
+			a.deploy("newer", w.now)
+			a.held = true
+		}), Stable, "", eachOnce},
 		{"a team's bad deploy in the soak is its own", nil, inSoak(func(w *world, a *app) { a.deploy(brokenSpec, w.now) }), Stable, "", eachOnce},
 		{"an annotation keeps a workload out", nil, before(func(_ *world, a *app) { a.held = true }), Stable, "old revision: app0", firstIsLeft},
 		{"an operator that reverts gets two tries", nil, before(func(_ *world, a *app) { a.reverts = true }), Stable, "given up: app0", "v1:2 v2:1 v2:1 v2:1 v2:1"},
