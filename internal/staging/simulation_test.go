@@ -145,7 +145,7 @@ func TestGoodChangesFinishUnaided(t *testing.T) {
 	}
 }
 
-func TestBadChangesNeverBecomeStable(t *testing.T) {
+func TestBadChangesAreRolledBack(t *testing.T) {
 	workloads, changes := simulationSize()
 	const untried = "untried"
 	faults := []string{missing, crash, killed, hang, failsJobs, breaksApp, evicts, tooLarge, refused, untried}
@@ -162,7 +162,8 @@ func TestBadChangesNeverBecomeStable(t *testing.T) {
 		}
 		end, passedFault := s.change(text)
 		ends[fmt.Sprintf("%s ends %s; passed a step that showed it: %t", fault, end.Phase, passedFault)]++
-		if end.Phase == Stable || passedFault {
+		// To wait for ever would not do: a step with no witness takes in one workload after another.
+		if end.Phase != RolledBack || passedFault {
 			t.Errorf("seed %d: %s is %s, and passed a step that showed it: %t (%s)", changes+seed, fault, end.Phase, passedFault, end.Reason)
 		}
 	}
