@@ -47,10 +47,7 @@ func (o *statusOptions) run(cmd *cobra.Command) error {
 		return err
 	}
 	if o.image != "" && len(reports) > 0 {
-		reports = slices.DeleteFunc(reports, func(r *drift.Report) bool { return !slices.ContainsFunc(r.Images, pattern.Matches) })
-		if len(reports) == 0 {
-			cmd.PrintErrf("No injected container runs an image that matches %s.\n", o.image)
-		}
+		reports = o.keepMatching(cmd, reports, pattern)
 	}
 	// This takes a request for each ConfigMap and Secret, so the short form does without.
 	if o.output != "" {
@@ -71,6 +68,28 @@ func (o *statusOptions) run(cmd *cobra.Command) error {
 	return out.finish(slices.ContainsFunc(reports, func(r *drift.Report) bool { return r.State.IsFinding() }))
 }
 
+// keepMatching returns the workloads that run an image. It says that there are none only if it can be sure.
+func (o *statusOptions) keepMatching(cmd *cobra.Command, reports []*drift.Report, pattern drift.ImagePattern) []*drift.Report {
+	kept := []*drift.Report{}
+	var untagged []string
+	for _, r := range reports {
+		if len(pattern.In(r)) > 0 {
+			kept = append(kept, r)
+			continue
+		}
+		for _, image := range r.Images {
+			if pattern.CannotTell(image) && !slices.Contains(untagged, image) {
+				untagged = append(untagged, image)
+				cmd.PrintErrf("warning: %s runs %s, which has no tag and may be that version; search for the version's digest too\n", r, image)
+			}
+		}
+	}
+	if len(kept) == 0 && len(untagged) == 0 {
+		cmd.PrintErrf("No injected container runs an image that matches %s.\n", o.image)
+	}
+	return kept
+}
+
 func (o *statusOptions) rowsOf(reports []*drift.Report, pattern drift.ImagePattern) [][]string {
 	rows := make([][]string, 1+len(reports))
 	for _, column := range []struct {
@@ -82,7 +101,7 @@ func (o *statusOptions) rowsOf(reports []*drift.Report, pattern drift.ImagePatte
 		{"WORKLOAD", true, (*drift.Report).Short},
 		{"UP-TO-DATE", true, func(r *drift.Report) string { return fmt.Sprintf("%d/%d", r.Pods-r.StalePods, max(r.Pods, r.Wanted)) }},
 		{"TEMPLATES", true, func(r *drift.Report) string { return cmp.Or(strings.Join(templatesOf(r), ","), "<none>") }},
-		{"IMAGES", o.image != "", func(r *drift.Report) string { return strings.Join(matching(r.Images, pattern), ",") }},
+		{"IMAGES", o.image != "", func(r *drift.Report) string { return strings.Join(pattern.In(r), ",") }},
 		{"STATE", true, func(r *drift.Report) string { return string(r.State) }},
 		{"REASON", true, func(r *drift.Report) string { return r.Reason }},
 		{"OBSTACLE", o.output == "wide", func(r *drift.Report) string { return r.Obstacle }},
@@ -96,10 +115,6 @@ func (o *statusOptions) rowsOf(reports []*drift.Report, pattern drift.ImagePatte
 		}
 	}
 	return rows
-}
-
-func matching(images []string, pattern drift.ImagePattern) []string {
-	return slices.DeleteFunc(slices.Clone(images), func(image string) bool { return !pattern.Matches(image) })
 }
 
 func printDetails(out *printer, reports []*drift.Report, wide bool) {

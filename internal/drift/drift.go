@@ -50,8 +50,8 @@ type PodReport struct {
 	Changes []string
 	// Problems are faults of its sidecars that are not drift.
 	Problems []string
-	// Images are those of its injected containers.
-	Images []string
+	// Images are those of its injected containers by its spec, and Running by its status.
+	Images, Running []string
 	// Dropped has the paths of injected fields that the API server has not stored.
 	Dropped []string
 	// Needs are the ConfigMaps and Secrets that injection makes a stale pod depend on, now or after a restart.
@@ -71,8 +71,10 @@ type Report struct {
 	StaleTemplates []string `json:"staleTemplates,omitempty"`
 	// Templates are those that its pods have, or that its next pod would get.
 	Templates []string `json:"templates"`
-	// Images are those that the injected containers of its pods run now.
+	// Images are those that the injected containers of its pods have now.
 	Images []string `json:"images,omitempty"`
+	// Running are those that the kubelets have started for them, with their digests. One may be an image that a patch has yet to replace.
+	Running []string `json:"runningImages,omitempty"`
 	// Revisions says of each template with a staged edit whether it gets "stable" or "candidate".
 	Revisions map[string]string `json:"revisions,omitempty"`
 	// Changes say what a restart would change in the first of its stale pods.

@@ -53,6 +53,30 @@ func itemNamed(items []*jsontree.Node, name string) *jsontree.Node {
 
 func imageOf(container *jsontree.Node) string { return strings.Clone(container.Get("image").Str()) }
 
+// runningImages returns the images from which the kubelet has started some containers of a pod, as in envoy:1.31.1@sha256:...
+// The status has the digest, but its name may be any tag that the node knows for it. So the name is
+// that of the spec, or the old one while a patch that has begun has not replaced the container.
+func runningImages(pod *jsontree.Node, containers []addedContainer, begun PodPatch) []string {
+	var images []string
+	for _, c := range containers {
+		status := containerStatus(pod, c.name)
+		id := status.Get("containerID").Str()
+		if id == "" {
+			continue
+		}
+		image := c.image
+		if at := slices.IndexFunc(begun.Images, func(old ImageChange) bool { return old.ContainerID == id }); at >= 0 {
+			image = begun.Images[at].From
+		}
+		if digest := splitImage(status.Get("imageID").Str()).digest; digest != "" {
+			name, _, _ := strings.Cut(image, "@")
+			image = name + "@" + digest
+		}
+		images = union(images, image)
+	}
+	return images
+}
+
 // imageLags finds the containers that run another image than they would get. Where wanted has
 // several of one name, as from the workload's next pod and from this pod made again, any will do.
 func imageLags(pod *jsontree.Node, wanted []addedContainer) []lag {
@@ -105,16 +129,29 @@ func splitImage(image string) imageParts {
 // ImagePattern chooses images. It serves to find a vulnerable one, so it rather matches too much
 // than too little: it may leave out the registry and folders at the start, and the tag or digest at
 // the end. envoy, envoy:1.31.* and */envoy:1.31.? all match example.com/mesh/envoy:1.31.2@sha256:...
-type ImagePattern struct{ expression *regexp.Regexp }
+type ImagePattern struct {
+	expression *regexp.Regexp
+	// anyTag is the pattern without its tag. It is nil unless the pattern has a tag and no digest.
+	anyTag *regexp.Regexp
+}
 
 // NewImagePattern reads a pattern, in which * stands for any text, slashes too, and ? for one character.
 func NewImagePattern(text string) (ImagePattern, error) {
 	if !patternText.MatchString(text) {
 		return ImagePattern{}, fmt.Errorf("%q can match no image; write one such as '*/envoy:1.31.*', with * for any text and ? for one character", text)
 	}
+	var p ImagePattern
+	var err error
+	p.expression, err = compilePattern(text)
+	if parts := splitImage(text); err == nil && parts.repository != text && parts.digest == "" && parts.repository != "sha256" {
+		p.anyTag, err = compilePattern(parts.repository)
+	}
+	return p, err
+}
+
+func compilePattern(text string) (*regexp.Regexp, error) {
 	body := strings.NewReplacer(`\*`, `.*`, `\?`, `.`).Replace(regexp.QuoteMeta(text))
-	expression, err := regexp.Compile(`(^|[/@])` + body + `($|[:@])`)
-	return ImagePattern{expression}, err
+	return regexp.Compile(`(^|[/@])` + body + `($|[:@])`)
 }
 
 var patternText = regexp.MustCompile(`^[-\w.:/@*?]+$`)
@@ -125,7 +162,22 @@ func (p ImagePattern) Matches(image string) bool {
 	parts := splitImage(image)
 	spellings := []string{image, repository + ":" + parts.tag}
 	if parts.digest != "" {
-		spellings = append(spellings, repository+"@"+parts.digest)
+		spellings = append(spellings, parts.repository+"@"+parts.digest, repository+"@"+parts.digest)
 	}
 	return slices.ContainsFunc(spellings, p.expression.MatchString)
+}
+
+// CannotTell reports whether an image may be the version that is asked for, under a digest alone:
+// envoy@sha256:... for the pattern envoy:1.31.1.
+func (p ImagePattern) CannotTell(image string) bool {
+	return p.anyTag != nil && splitImage(image).tag == "" && ImagePattern{expression: p.anyTag}.Matches(image)
+}
+
+// In returns a workload's images that match. Its running ones mostly repeat those, and so count only if there are none.
+func (p ImagePattern) In(r *Report) []string {
+	differs := func(image string) bool { return !p.Matches(image) }
+	if found := slices.DeleteFunc(slices.Clone(r.Images), differs); len(found) > 0 {
+		return found
+	}
+	return slices.DeleteFunc(slices.Clone(r.Running), differs)
 }

@@ -73,6 +73,7 @@ func Assess(ctx context.Context, chain Chain, w Workload, pods []*jsontree.Node)
 type judged struct {
 	likeness likeness
 	recorded []inject.Recorded
+	injected []addedContainer
 	report   PodReport
 }
 
@@ -85,29 +86,35 @@ func (j *Judge) Add(ctx context.Context, pod *jsontree.Node) (PodReport, error) 
 		if err != nil {
 			return report, err
 		}
-		report.Images = j.injectedImages(pod)
+		injected := j.injectedContainers(pod)
+		for _, c := range injected {
+			report.Images = union(report.Images, c.image)
+		}
 		if len(recorded) > 0 {
 			report.Problems = j.lostPolicies(pod)
 		}
-		j.last = judged{likeness: likeness, recorded: recorded, report: report}
+		j.last = judged{likeness: likeness, recorded: recorded, injected: injected, report: report}
 	}
 	report := j.last.report
-	if !report.State.IsFinding() && isBeingPatched(injector, pod) {
+	patch, begun := begunPatch(injector, pod)
+	report.Running = runningImages(pod, j.last.injected, patch)
+	if begun && !report.State.IsFinding() && patch.Waiting(pod) != "" {
 		report.State, report.Reason = Outdated, "a patch in place has not finished; run injector rollout --in-place again"
 	}
 	j.tally.add(pod, j.last.recorded, report)
 	return report, nil
 }
 
-// injectedImages counts the containers of the next pod too, since anyone can strip a pod's annotation.
-func (j *Judge) injectedImages(pod *jsontree.Node) []string {
-	var images []string
+// injectedContainers counts those of the next pod too, since anyone can strip a pod's annotation.
+func (j *Judge) injectedContainers(pod *jsontree.Node) []addedContainer {
+	var injected []addedContainer
 	for _, c := range slices.Concat(addedContainers(pod, j.chain.Policy.Injector.StatusKey()), j.added) {
 		if container := containerNamed(pod, c.name); container != nil {
-			images = union(images, imageOf(container))
+			c.image = imageOf(container)
+			injected = append(injected, c)
 		}
 	}
-	return images
+	return slices.Compact(injected)
 }
 
 func (j *Judge) judge(ctx context.Context, pod *jsontree.Node, recorded []inject.Recorded) (PodReport, error) {

@@ -68,7 +68,7 @@ func (t *tally) add(pod *jsontree.Node, recorded []inject.Recorded, v PodReport)
 	for _, template := range recorded {
 		r.Templates = union(r.Templates, template.Name)
 	}
-	r.Images = union(r.Images, v.Images...)
+	r.Images, r.Running = union(r.Images, v.Images...), union(r.Running, v.Running...)
 	r.Problems = union(r.Problems, v.Problems...)
 	if v.State.worseThan(r.State) {
 		r.State, r.Reason = v.State, v.Reason
