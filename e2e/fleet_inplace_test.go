@@ -60,7 +60,8 @@ func TestWhatKeepsAPodFromBeingPatched(t *testing.T) {
 	r.setImageOnly(t, required, "2")
 
 	r.awaitCommand(t, 0, "rollout --in-place --dry-run", "the PodDisruptionBudget single lets no pod be unready")
-	r.expect(t, 1, "rollout --in-place --yes --timeout=1s -l app=spent", "pod spent-1: done", "pod spent-0: the PodDisruptionBudget spent allowed no disruption")
+	r.expect(t, 1, "rollout --in-place --yes --timeout=1s -l app=spent", "pod spent-0: the PodDisruptionBudget spent allowed no disruption")
+	r.expect(t, 0, "status --image shipper:2", "No injected container runs") // Not even spent-1, which could not have proved the image.
 	r.expect(t, 1, "rollout --in-place --yes --timeout=1s -l app=web", "shipper has not been replaced yet; the old image was put back")
 	r.expect(t, 1, "status -l app=web --image shipper:1", "or a parameter of it has changed")
 

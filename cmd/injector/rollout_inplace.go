@@ -93,8 +93,8 @@ func (o *rolloutOptions) patch(cmd *cobra.Command, c *connection, workloads []*f
 	case interrupted:
 		cmd.PrintErrln("Interrupted. Run this command again to go on; it first waits for the pods that have the new images, and takes those back if they fail.")
 	case len(summary.Failed) > 0:
-		cmd.PrintErrln("The lines above say why. Correct the template, or leave the workload out with -l, and run this command again.")
-		cmd.PrintErrln("New pods get the template as it is, so do not leave a bad image in it.")
+		cmd.PrintErrln("The lines above say why. Put that right, or leave the workload out with -l, and run this command again.")
+		cmd.PrintErrln("If the new image is at fault, correct the template now, since new pods get that image too.")
 	}
 	return &summary, nil
 }

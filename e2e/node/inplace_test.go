@@ -145,6 +145,36 @@ func TestABadImageReachesOnePodAndIsTakenBack(t *testing.T) {
 	must(t, err)
 }
 
+func TestASidecarThatIsWellButHarmsItsApplicationReachesOnePod(t *testing.T) {
+	t.Parallel()
+	// The sidecar stands for a proxy. It tells the application, through a file, whether it passes traffic.
+	for tag, answer := range map[string]string{"1": "up", "2": "down"} {
+		push(t, "example.com/gate:"+tag, node.Image{Entrypoint: []string{"sh", "-c", "echo " + answer + " > /dev/shm/gate; " + node.Idle}})
+	}
+	values := func(tag string) string {
+		return `templates: {gate: {template: 'spec: {initContainers: [{name: gate, image: "example.com/gate:` + tag + `", restartPolicy: Always}]}'}}`
+	}
+	r := install(t, values("1"))
+	in := "--namespace=" + string(r.apps)
+	const probe = "name: app, readinessProbe: {exec: {command: [grep, up, /dev/shm/gate]}, periodSeconds: 1, failureThreshold: 1, timeoutSeconds: 10},"
+	r.apps.create(t, strings.Replace(patchable("Deployment", "web", "replicas: 2,", "Always"), "name: app,", probe, 1))
+	r.apps.create(t, strings.Replace(patchable("Job", "import", "parallelism: 2,", "Never"),
+		fmt.Sprintf("%q", node.Idle), `"until grep down /dev/shm/gate; do sleep 1; done; exit 1"`, 1))
+	r.apps.awaitReady(t, "web", 2)
+	r.apps.awaitReady(t, "import", 2)
+	r.upgrade(t, values("2"))
+	r.awaitInjection(t, "gate:2")
+
+	for _, c := range []struct{ app, timeout, want string }{
+		{"web", "20s", "the pod has not become ready again; the old image was put back, and runs"},
+		{"import", "2m", "it has failed since it was patched"},
+	} {
+		out, err := r.injector(t, "rollout", in, "--in-place", "--yes", "--timeout="+c.timeout, "--selector=app="+c.app)
+		must(t, contains(fmt.Sprint(out, err), "exit status 1", c.want))
+		same(t, "pods of "+c.app+" that were patched", strings.Count(out, ": gate: example.com/gate:1 -> "), 1)
+	}
+}
+
 func TestAnInterruptedPatchStopsTheNextRun(t *testing.T) {
 	t.Parallel()
 	const good = "example.com/resumed:1"

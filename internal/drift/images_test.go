@@ -81,6 +81,50 @@ func TestImagePatterns(t *testing.T) {
 	}
 }
 
+func TestADigestAloneMayBeAnyVersion(t *testing.T) {
+	digest := "sha256:" + strings.Repeat("a", 64)
+	for _, c := range []struct {
+		pattern, image string
+		want           bool
+	}{
+		{"*/envoy:1.31.*", "example.com/envoy@" + digest, true},
+		{"*/envoy:1.31.*", "example.com/envoy:1.32.0@" + digest, false},
+		{"*/envoy:1.31.*", "example.com/other@" + digest, false},
+		{"envoy:1.31.1", "envoy", false},
+		{"envoy@sha256:bbb*", "envoy@" + digest, false},
+		{"sha256:bbb*", "envoy@" + digest, false},
+	} {
+		pattern, err := NewImagePattern(c.pattern)
+		if err != nil || pattern.CannotTell(c.image) != c.want {
+			t.Errorf("%+v: %v", c, err)
+		}
+	}
+}
+
+func TestAnImageIsFoundWhileItRuns(t *testing.T) {
+	w := world{files: files{"t.yaml": native("image: side:2")}}
+	original := podOf(t, native("image: side:1"))
+	const before, after = `containerID: old, imageID: "docker.io/library/side@sha256:aaa"`, `containerID: new, imageID: "docker.io/library/side@sha256:bbb"`
+	statusOfSide(t, original, "True", before)
+	_, planned := w.planFor(t, original, noDryRun)
+	request, _, err := planned.Begin(original)
+	pod := applied(t, original, request, err)
+	for _, c := range []struct{ status, pattern, want string }{
+		{before, "side:1", "side:1@sha256:aaa"},
+		{before, "sha256:aaa", "side:1@sha256:aaa"},
+		{after, "side:1", ""},
+		{after, "sha256:aaa", ""},
+		{after, "side@sha256:bbb", "side:2@sha256:bbb"},
+		{after, "side", "side:2"},
+	} {
+		statusOfSide(t, pod, "True", c.status)
+		pattern, err := NewImagePattern(c.pattern)
+		if got := strings.Join(pattern.In(w.assess(t, w.workload(t, "Deployment", "", ""), pod)), " "); err != nil || got != c.want {
+			t.Errorf("%+v: got %q, %v", c, got, err)
+		}
+	}
+}
+
 func FuzzImagePattern(f *testing.F) {
 	f.Add("example.com/a:1@sha256:abc")
 	f.Add("*/a?")

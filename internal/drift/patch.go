@@ -32,6 +32,11 @@ type ImageChange struct {
 
 func (c ImageChange) String() string { return c.Container + ": " + c.From + " -> " + c.To }
 
+// isOn reports whether a pod's spec has the new image.
+func (c ImageChange) isOn(pod *jsontree.Node) bool {
+	return sameVersion(c.To, imageOf(containerNamed(pod, c.Container)))
+}
+
 // PodPatch replaces images in one running pod.
 type PodPatch struct {
 	Pod    string        `json:"name"`
@@ -42,7 +47,11 @@ type PodPatch struct {
 	Obstacle string `json:"-"`
 	// ByHand means that if the patch fails, a person must take it back.
 	ByHand bool `json:"-"`
+	// Unstarted means that a container has not run yet, so that the pod cannot show whether the new images work.
+	Unstarted bool `json:"-"`
 
+	// wasReady is of the whole pod, just before the patch.
+	wasReady                  bool
 	uid, statusKey, noteKey   string
 	statusBefore, statusAfter statuses
 }
@@ -61,6 +70,7 @@ func statusesOf(pod *jsontree.Node, statusKey string) statuses {
 type patchNote struct {
 	Images []ImageChange `json:"images"`
 	// These are from before the patch.
+	WasReady bool `json:"wasReady,omitempty"`
 	statuses
 }
 
@@ -88,20 +98,14 @@ func begunPatch(injector inject.Injector, pod *jsontree.Node) (PodPatch, bool) {
 	}
 	added := addedContainers(pod, injector.StatusKey())
 	for _, change := range note.Images {
-		if !slices.ContainsFunc(added, func(c addedContainer) bool { return c.name == change.Container && sameVersion(change.To, c.image) }) {
+		if !change.isOn(pod) || !slices.ContainsFunc(added, func(c addedContainer) bool { return c.name == change.Container }) {
 			return PodPatch{}, false
 		}
 	}
 	patch := newPodPatch(injector, pod)
-	patch.Images, patch.Begun = note.Images, true
+	patch.Images, patch.Begun, patch.wasReady = note.Images, true, note.WasReady
 	patch.statusBefore, patch.statusAfter = note.statuses, patch.statusBefore
 	return patch, true
-}
-
-// isBeingPatched reports whether a pod has new images that its containers do not run yet.
-func isBeingPatched(injector inject.Injector, pod *jsontree.Node) bool {
-	patch, begun := begunPatch(injector, pod)
-	return begun && patch.Waiting(pod) != ""
 }
 
 // BegunPatch returns the patch that an interrupted run has left on a pod, if there is one.
@@ -113,18 +117,23 @@ func (j *Judge) BegunPatch(pod *jsontree.Node) (PodPatch, bool) {
 }
 
 // ErrPodChanged means that somebody else has changed what a patch is about.
-var ErrPodChanged = errors.New("the pod has changed since the plan was made")
+var ErrPodChanged = errors.New("somebody else has changed its images or its status annotation")
+
+// IsOverruled reports whether a pod has lost an image that the patch gave it. A new container then says nothing about that image.
+func (p PodPatch) IsOverruled(pod *jsontree.Node) bool {
+	return slices.ContainsFunc(p.Images, func(c ImageChange) bool { return !c.isOn(pod) })
+}
 
 // IsFor tells the patch's pod from a later one of the same name.
 func (p PodPatch) IsFor(pod *jsontree.Node) bool { return pod.Get("metadata", "uid").Str() == p.uid }
 
 // Begin returns the JSON patch of the first request, and the PodPatch as it stands after that.
 func (p PodPatch) Begin(pod *jsontree.Node) ([]byte, PodPatch, error) {
-	p.Images, p.Begun = slices.Clone(p.Images), true
+	p.Images, p.Begun, p.wasReady = slices.Clone(p.Images), true, IsReady(pod)
 	for i, change := range p.Images {
 		p.Images[i].ContainerID = containerStatus(pod, change.Container).Get("containerID").Str()
 	}
-	note, err := json.Marshal(patchNote{Images: p.Images, statuses: p.statusBefore})
+	note, err := json.Marshal(patchNote{Images: p.Images, WasReady: p.wasReady, statuses: p.statusBefore})
 	if err != nil {
 		return nil, p, err
 	}
@@ -214,7 +223,8 @@ func containerStatus(pod *jsontree.Node, name string) *jsontree.Node {
 	return itemNamed(slices.Concat(status.Get("initContainerStatuses").Items(), status.Get("containerStatuses").Items()), name)
 }
 
-// Waiting says what a patch that has begun is waiting for. It returns "" once each of its containers has a new ID and is ready.
+// Waiting says what a patch that has begun is waiting for. It returns "" once each of its containers has a new ID
+// and is ready. A pod that was ready must be so again, since a new proxy can be well itself and still cut the application off.
 func (p PodPatch) Waiting(pod *jsontree.Node) string {
 	for _, change := range p.Images {
 		status := containerStatus(pod, change.Container)
@@ -234,13 +244,18 @@ func (p PodPatch) Waiting(pod *jsontree.Node) string {
 			return change.Container + " is not ready"
 		}
 	}
+	if p.wasReady && !IsReady(pod) {
+		return "the pod has not become ready again"
+	}
 	return ""
 }
 
 // isYetToStart reports whether the kubelet has not come to a container, as in a pod that has no node. Nothing is there to be replaced.
 func isYetToStart(pod, status *jsontree.Node) bool {
 	isPending := pod.Get("status", "phase").Str() == "Pending"
-	return isPending && (status == nil || (status.Get("containerID") == nil && status.Get("state", "waiting", "reason").Str() == "PodInitializing"))
+	// The kubelet gives the first reason in a pod that has init containers, and the second in one that has none.
+	isUntried := slices.Contains([]string{"PodInitializing", "ContainerCreating"}, status.Get("state", "waiting", "reason").Str())
+	return isPending && (status == nil || (status.Get("containerID") == nil && isUntried))
 }
 
 // ContainerIDs returns those of the patch's containers, as far as they have started. A new one means a restart.

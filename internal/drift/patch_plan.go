@@ -34,7 +34,7 @@ func (j *Judge) PlanPatch(ctx context.Context, pod *jsontree.Node, report PodRep
 
 	stored := j.origin.AsAdmitted(pod)
 	patch.Images, patch.Obstacle = imageChanges(stored, again.pod, report, injector.StatusKey())
-	if patch.Obstacle != "" || slices.ContainsFunc(patch.Images, ImageChange.movesRepository) {
+	if patch.Obstacle != "" || slices.ContainsFunc(patch.Images, ImageChange.mayUndoAWebhook) {
 		if admitted := dryRun(again.own); admitted != nil {
 			withOthers := again.pod.Copy()
 			withOthers.Set("spec", admitted.Get("spec").Copy())
@@ -44,6 +44,7 @@ func (j *Judge) PlanPatch(ctx context.Context, pod *jsontree.Node, report PodRep
 		}
 	}
 	for _, change := range patch.Images {
+		patch.Unstarted = patch.Unstarted || isYetToStart(pod, containerStatus(pod, change.Container))
 		if patch.Obstacle == "" {
 			patch.Obstacle = whyNotReplaceable(pod, change.Container)
 		}
@@ -99,8 +100,10 @@ func imageChanges(stored, wanted *jsontree.Node, report PodReport, statusKey str
 	return changes, ""
 }
 
-func (c ImageChange) movesRepository() bool {
-	return splitImage(c.From).repository != splitImage(c.To).repository
+// mayUndoAWebhook reports whether the old image looks as if it had been moved to a mirror, or pinned to a digest.
+func (c ImageChange) mayUndoAWebhook() bool {
+	from, to := splitImage(c.From), splitImage(c.To)
+	return from.repository != to.repository || (from.digest != "" && to.digest == "")
 }
 
 // whyNotReplaceable says why a container could not be given another image and then, if need be, the old one again.

@@ -108,6 +108,62 @@ func TestADryRunTellsAnotherWebhooksChangesFromTheTemplates(t *testing.T) {
 	}
 }
 
+func TestASidecarThatAnotherWebhookHasPinnedIsLeftRunning(t *testing.T) {
+	pin := func(pod *jsontree.Node) {
+		for _, name := range []string{"side", "other"} {
+			setImage(pod, name, imageOf(containerNamed(pod, name))+"@sha256:abc")
+		}
+	}
+	template := func(tag string) string {
+		return `template: 'spec: {containers: [{name: side, image: "side:` + tag + `"}, {name: other, image: "other:1"}]}'`
+	}
+	dryRun := func(*jsontree.Node) *jsontree.Node {
+		return Origin{scheduled: true}.AsAdmitted(podOf(t, template("2"), pin))
+	}
+	_, patch := world{files: files{"t.yaml": template("2")}}.planFor(t, podOf(t, template("1"), pin), dryRun)
+	if got := fmt.Sprint(patch.Images); got != "[side: side:1@sha256:abc -> side:2@sha256:abc]" {
+		t.Errorf("got %s", got)
+	}
+}
+
+func TestAPodThatHasNotStartedCannotProveAnImage(t *testing.T) {
+	for reason, want := range map[string]bool{"PodInitializing": true, "ContainerCreating": true, "ImagePullBackOff": false} {
+		pod := podOf(t, native("image: side:1"))
+		pod.Set("status", written.Object(t, "{phase: Pending, initContainerStatuses: [{name: side, state: {waiting: {reason: "+reason+"}}}]}"))
+		_, patch := world{files: files{"t.yaml": native("image: side:2")}}.planFor(t, pod, noDryRun)
+		if patch.Unstarted != want || (patch.Waiting(pod) == "") != want {
+			t.Errorf("%s: got %+v, waiting for %q", reason, patch, patch.Waiting(pod))
+		}
+	}
+}
+
+// statusOfSide gives a running pod a Ready condition, and a status of its native sidecar.
+func statusOfSide(t *testing.T, pod *jsontree.Node, ready, fields string) {
+	t.Helper()
+	pod.Set("status", written.Object(t, `{phase: Running, conditions: [{type: Ready, status: "`+ready+`"}], initContainerStatuses: [{name: side, `+fields+`}]}`))
+}
+
+func TestAPodMustBeAsReadyAsItWas(t *testing.T) {
+	for _, c := range []struct {
+		before, after string
+		isDone        bool
+	}{{"True", "True", true}, {"True", "False", false}, {"False", "False", true}} {
+		original := podOf(t, native("image: side:1"))
+		statusOfSide(t, original, c.before, "containerID: old, ready: true")
+		judge, planned := world{files: files{"t.yaml": native("image: side:2")}}.planFor(t, original, noDryRun)
+		request, begun, err := planned.Begin(original)
+		pod := applied(t, original, request, err)
+		statusOfSide(t, pod, c.after, "containerID: new, ready: true")
+		resumed, _ := judge.BegunPatch(pod)
+		if (begun.Waiting(pod) == "") != c.isDone || resumed.Waiting(pod) != begun.Waiting(pod) {
+			t.Errorf("%+v: waiting for %q, and in a second run for %q", c, begun.Waiting(pod), resumed.Waiting(pod))
+		}
+		if begun.IsOverruled(pod) || !begun.IsOverruled(original) {
+			t.Error("only a pod without the new image has overruled the patch")
+		}
+	}
+}
+
 func TestAPatchThatCouldNotBeTakenBack(t *testing.T) {
 	const required = "required: true\n"
 	for _, c := range []struct {

@@ -18,6 +18,11 @@ func IsLive(pod *jsontree.Node) bool {
 	return phase != "Succeeded" && phase != "Failed" && !isGoing(pod)
 }
 
+// HasFailed reports whether a pod has ended badly. One that is being deleted may do so on its way out, which does not count.
+func HasFailed(pod *jsontree.Node) bool {
+	return pod.Get("status", "phase").Str() == "Failed" && !isGoing(pod)
+}
+
 // IsReady reports whether a pod's Ready condition is true.
 func IsReady(pod *jsontree.Node) bool { return holds(pod, "Ready") }
 

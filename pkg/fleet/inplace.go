@@ -3,7 +3,7 @@ package fleet
 // A rollout in place goes through three rounds, so that a bad image reaches as few pods as it can:
 //
 //  1. It sees to their end the patches that an interrupted run has left.
-//  2. For each new image, it patches one pod, alone, and watches it for a while.
+//  2. For each new image, it patches one running pod, alone, and watches it for a while.
 //  3. It patches the rest: several workloads side by side, and one pod of each at a time.
 
 import (
@@ -85,7 +85,7 @@ func (r *patchRun) tryImages(ctx context.Context, queues []*podQueue) {
 	isNew := func(c drift.ImageChange) bool { return !proved[c.To] }
 	for _, q := range queues {
 		for _, patch := range slices.Clone(q.waiting) {
-			if q.failed || r.isStopped(ctx) || !slices.ContainsFunc(patch.Images, isNew) {
+			if q.failed || r.isStopped(ctx) || patch.Unstarted || !slices.ContainsFunc(patch.Images, isNew) {
 				continue
 			}
 			hasRun := r.patch(ctx, q, patch, imageProofTime)

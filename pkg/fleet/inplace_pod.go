@@ -26,6 +26,7 @@ const podPollInterval = 250 * time.Millisecond
 
 var (
 	errPodGone     = errors.New("the pod has ended or been deleted")
+	errPodFailed   = errors.New("it has failed since it was patched, perhaps because its application cannot do without the sidecar")
 	errInterrupted = errors.New("interrupted; it has the new images, and the next run waits for it first")
 )
 
@@ -52,10 +53,15 @@ func (r *patchRun) patchPod(ctx context.Context, id ID, patch drift.PodPatch, pr
 	}
 
 	hasRun, err = r.awaitContainers(ctx, id, patch, proofTime)
-	if _, isLate := errors.AsType[notReady](err); isLate {
+	_, isLate := errors.AsType[notReady](err)
+	switch {
+	case isLate:
 		return false, fmt.Errorf("%w; %s", err, r.takeBack(ctx, id, patch))
-	}
-	if err != nil {
+	case errors.Is(err, errInterrupted):
+		return false, fmt.Errorf("%w. To put the old ones back now, run: %s", err, takeBackCommand(id, patch))
+	case errors.Is(err, drift.ErrPodChanged):
+		return false, errors.Join(err, r.update(ctx, id, patch, patch.Finish))
+	case err != nil:
 		return false, err
 	}
 	if err := r.update(ctx, id, patch, patch.Finish); err != nil {
@@ -101,8 +107,14 @@ func (r *patchRun) awaitContainers(ctx context.Context, id ID, patch drift.PodPa
 	)
 	for ; ctx.Err() == nil; pause(ctx, podPollInterval) {
 		pod, err := r.read(ctx, id, patch)
-		if _, lacking := cluster.Lacks(err); lacking || errors.Is(err, errPodGone) {
+		_, lacking := cluster.Lacks(err)
+		switch {
+		case patch.IsFor(pod) && drift.HasFailed(pod):
+			return false, errPodFailed
+		case lacking || errors.Is(err, errPodGone):
 			return false, err
+		case err == nil && patch.IsOverruled(pod):
+			return false, drift.ErrPodChanged
 		}
 		waiting := patch.Waiting(pod)
 		if err != nil {
@@ -160,11 +172,11 @@ func takeBackCommand(id ID, patch drift.PodPatch) string {
 	return command
 }
 
-// read returns the pod of a patch, or errPodGone.
+// read returns the pod that has a patch's name, if there is one. The error is errPodGone unless that is the patch's own pod, and live.
 func (r *patchRun) read(ctx context.Context, id ID, patch drift.PodPatch) (*jsontree.Node, error) {
 	pod, err := r.client.Pod(ctx, id.Namespace, patch.Pod)
 	if apierrors.IsNotFound(err) || (err == nil && (!patch.IsFor(pod) || !drift.IsLive(pod))) {
-		return nil, errPodGone
+		return pod, errPodGone
 	}
 	return pod, err
 }
