@@ -51,7 +51,10 @@ type PodPatch struct {
 	Unstarted bool `json:"-"`
 
 	// wasReady is of the whole pod, just before the patch.
-	wasReady                  bool
+	wasReady bool
+	// earlier is an unfinished patch that this one takes the place of, or nil.
+	earlier *PodPatch
+
 	uid, statusKey, noteKey   string
 	statusBefore, statusAfter statuses
 }
@@ -129,16 +132,34 @@ func (p PodPatch) IsFor(pod *jsontree.Node) bool { return pod.Get("metadata", "u
 
 // Begin returns the JSON patch of the first request, and the PodPatch as it stands after that.
 func (p PodPatch) Begin(pod *jsontree.Node) ([]byte, PodPatch, error) {
-	p.Images, p.Begun, p.wasReady = slices.Clone(p.Images), true, IsReady(pod)
+	begun := p
+	begun.Images, begun.Begun, begun.wasReady = slices.Clone(p.Images), true, IsReady(pod)
 	for i, change := range p.Images {
-		p.Images[i].ContainerID = containerStatus(pod, change.Container).Get("containerID").Str()
+		begun.Images[i].ContainerID = containerStatus(pod, change.Container).Get("containerID").Str()
 	}
-	note, err := json.Marshal(patchNote{Images: p.Images, WasReady: p.wasReady, statuses: p.statusBefore})
+	if p.earlier != nil {
+		begun = begun.inPlaceOf(*p.earlier)
+	}
+	note, err := json.Marshal(patchNote{Images: begun.Images, WasReady: begun.wasReady, statuses: begun.statusBefore})
 	if err != nil {
 		return nil, p, err
 	}
 	request, err := p.swap(pod, setAnnotation(p.noteKey, string(note)))
-	return request, p, err
+	return request, begun, err
+}
+
+// inPlaceOf returns a patch that answers for an earlier one too. If envoy:1 -> envoy:typo was
+// interrupted, and envoy:typo -> envoy:2 then fails, the image to put back is envoy:1.
+func (p PodPatch) inPlaceOf(earlier PodPatch) PodPatch {
+	p.Images, p.statusBefore, p.wasReady = slices.Clone(p.Images), earlier.statusBefore, p.wasReady || earlier.wasReady
+	for _, change := range earlier.Images {
+		if at := slices.IndexFunc(p.Images, func(c ImageChange) bool { return c.Container == change.Container }); at >= 0 {
+			p.Images[at].From = change.From
+		} else {
+			p.Images = append(p.Images, change)
+		}
+	}
+	return p
 }
 
 // Finish returns the JSON patch that removes the note, or nil if the pod has none.

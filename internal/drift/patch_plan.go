@@ -24,6 +24,9 @@ type DryRun func(pod *jsontree.Node) *jsontree.Node
 func (j *Judge) PlanPatch(ctx context.Context, pod *jsontree.Node, report PodReport, dryRun DryRun) (PodPatch, error) {
 	injector := j.chain.Policy.Injector
 	patch := newPodPatch(injector, pod)
+	if earlier, begun := j.BegunPatch(pod); begun && !earlier.ByHand {
+		patch.earlier = &earlier
+	}
 	again, err := j.remake(ctx, pod)
 	if err != nil {
 		return patch, err

@@ -244,6 +244,21 @@ func TestAPatchIsFinishedOrTakenBack(t *testing.T) {
 	}
 }
 
+func TestAPatchOverAnInterruptedOneIsTakenBackToTheImageThatRan(t *testing.T) {
+	original := podOf(t, native("image: side:1"))
+	pod := original
+	var begun PodPatch
+	for _, tag := range []string{"typo", "2"} {
+		_, planned := world{files: files{"t.yaml": native("image: side:" + tag)}}.planFor(t, pod, noDryRun)
+		request, next, err := planned.Begin(pod)
+		pod, begun = applied(t, pod, request, err), next
+	}
+	request, _, err := begun.TakeBack(pod)
+	if got := applied(t, pod, request, err); !maps.Equal(annotationsOf(got), annotationsOf(original)) || imageOf(containerNamed(got, "side")) != "side:1" {
+		t.Errorf("taken back, it is %s", got.JSON())
+	}
+}
+
 func annotationsOf(pod *jsontree.Node) map[string]string {
 	return pod.Get("metadata", "annotations").Strings()
 }
