@@ -110,7 +110,7 @@ func (c *call) readWish(w *wishes, name, value string, from templates.Source) {
 		misplaced("put it on the pod")
 	case name == "restart" && isOwn && c.IsPod():
 		misplaced("put it on the workload itself, or on the namespace")
-	case name != "status" && name != "team-status" && name != "restart" && !w.warnings.IsFull():
+	case !slices.Contains([]string{"status", "team-status", "patching", "restart"}, name) && !w.warnings.IsFull():
 		hint := message.DidYouMean(merge.Clip(name), []string{"inject", "templates", "skip", "skip-containers", "restart"})
 		w.warnings.Add(problemf("", ReasonAnnotation, "%s is unknown and has no effect%s", c.annotation(name, from), hint))
 	}
