@@ -82,7 +82,7 @@ func (o *explainOptions) accounts(cmd *cobra.Command, args []string) ([]explain.
 func (o *explainOptions) ofObject(cmd *cobra.Command, kindAndName string) (explain.Account, error) {
 	kind, name, err := drift.ParseName(kindAndName)
 	if err != nil {
-		return explain.Account{}, usageError{err}
+		return explain.Account{}, usageErrorf("%w, or name a manifest with -f", err)
 	}
 	live, namespace, err := o.live(cmd)
 	if err != nil {
