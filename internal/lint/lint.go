@@ -64,7 +64,8 @@ func (l *linter) checkSet(ctx context.Context, set *templates.Set, own map[*temp
 		}
 		l.checkText(ctx, t)
 		if len(samples) == 0 {
-			l.report(t, ruleUnchecked, t.File, t.Line, "it fails on every sample pod, so its output is not checked; give it a manifest of your own with -f")
+			text := fmt.Sprintf("it fails on every sample pod (%s), so its output is not checked; give it a manifest of your own with -f", t.Trial().PlainFailure(ctx))
+			l.report(t, ruleUnchecked, t.File, t.Line, text)
 		}
 		noteDemands(samples)
 		all = append(all, samples...)
@@ -83,6 +84,9 @@ func (l *linter) checkText(ctx context.Context, t *templates.Template) {
 		}
 	}
 	for _, found := range t.Trial().Findings(ctx) {
+		if found.File == "" {
+			found.File, found.Line = t.File, t.Line
+		}
 		if found.Rule == "" {
 			l.add(Finding{Severity: Error, Template: t.Name, File: found.File, Line: found.Line, Message: found.Message})
 		} else {

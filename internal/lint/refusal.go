@@ -30,18 +30,32 @@ func helmErrors(bundle source.Bundle) []Finding {
 	return findings
 }
 
-// Refusal returns the errors that lie in the edited files of a set, or nil.
-func Refusal(ctx context.Context, set *templates.Set, edited []templates.File) error {
+// Refusal returns the errors that lie in the edited files of a set, or nil. An edit of the shared values or helpers
+// is also to blame for each error that it brings out in a template, and that the installed files do not have.
+func Refusal(ctx context.Context, set *templates.Set, edited, installed []templates.File) error {
 	isEdited := func(path string) bool {
 		return slices.ContainsFunc(edited, func(file templates.File) bool { return file.Path == path })
 	}
-	// A helper's errors show in the templates that use it.
+	isShared := func(file templates.File) bool {
+		return file.Name == templates.HelpersFile || file.Name == templates.ValuesFile
+	}
 	suspects := set.All()
-	if !slices.ContainsFunc(edited, func(file templates.File) bool { return file.Name == templates.HelpersFile }) {
+	if !slices.ContainsFunc(edited, isShared) {
 		suspects = slices.DeleteFunc(suspects, func(t *templates.Template) bool { return !isEdited(t.File) })
 	}
 	found := errorsIn(ctx, templates.NewSet(suspects...))
-	return asError(slices.DeleteFunc(found, func(f Finding) bool { return !isEdited(f.File) }))
+	if !slices.ContainsFunc(found, func(f Finding) bool { return !isEdited(f.File) }) {
+		return asError(found)
+	}
+	loaded, _ := templates.Load(installed)
+	earlier := errorsIn(ctx, loaded)
+	// An error may be old if its template did not load, or if the time ran out.
+	mayBeOld := func(f Finding) bool {
+		t := loaded.Get(f.Template)
+		return t == nil || t.LoadError() != nil || ctx.Err() != nil ||
+			slices.ContainsFunc(earlier, func(old Finding) bool { return old.Message == f.Message })
+	}
+	return asError(slices.DeleteFunc(found, func(f Finding) bool { return !isEdited(f.File) && mayBeOld(f) }))
 }
 
 func asError(findings []Finding) error {

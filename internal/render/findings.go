@@ -2,6 +2,7 @@ package render
 
 import (
 	"context"
+	"regexp"
 	"slices"
 
 	"github.com/injector/injector/internal/render/value"
@@ -12,7 +13,8 @@ import (
 type Finding struct {
 	// Rule is invalid-field, which lint.accept can name. It is empty for what
 	// is wrong beyond doubt, such as a name that the data can never have.
-	Rule    string
+	Rule string
+	// File is empty for a fault that shows in a built-in helper, since the mistake is in what the template gives it.
 	File    string
 	Line    int
 	Message string
@@ -26,8 +28,11 @@ func (t Trial) Findings(ctx context.Context) []Finding {
 	var findings []Finding
 	add := func(rule string, found []*value.Error) {
 		for _, e := range value.Distinct(found) {
-			bare := value.Error{Field: e.Field, Cause: e.Cause, Detail: e.Detail}
-			findings = append(findings, Finding{Rule: rule, File: e.File, Line: e.Line, Message: bare.Error()})
+			finding := Finding{Rule: rule, File: e.File, Line: e.Line, Message: withoutPlace(e)}
+			if e.File == builtInFile {
+				finding.File, finding.Line = "", 0
+			}
+			findings = append(findings, finding)
 		}
 	}
 	failures, invalid := t.doubts(ctx)
@@ -39,6 +44,13 @@ func (t Trial) Findings(ctx context.Context) []Finding {
 	add("invalid-field", invalid)
 	return findings
 }
+
+func withoutPlace(e *value.Error) string {
+	return (&value.Error{Field: e.Field, Cause: e.Cause, Detail: e.Detail}).Error()
+}
+
+// misshapenValue matches text/template's complaint about one of the values, which no pod can change, as of a range over text.
+var misshapenValue = regexp.MustCompile(`^\$?\.Values[.\w]* ` + unevaluated + `$`)
 
 // doubts returns the failures of the samples, and the fields for which the API server would refuse
 // one. A fault is there once for each sample that has it.
@@ -53,6 +65,11 @@ func (t Trial) doubts(ctx context.Context) (failures, invalid []*value.Error) {
 		for _, mistake := range r.Mistakes {
 			if t.isOwn(mistake, r.sample) {
 				failures = append(failures, mistake)
+			}
+		}
+		for _, e := range r.Errors {
+			if misshapenValue.MatchString(e.Cause) {
+				failures = append(failures, e)
 			}
 		}
 		for _, f := range r.invalid() {

@@ -203,6 +203,9 @@ func syntaxError(src *Source, err error) *value.Error {
 	return src.Line(line-1).Errorf("%s", cause)
 }
 
+// unevaluated follows the expression in the cause of an executionError.
+const unevaluated = "cannot be evaluated"
+
 // executionError reads text/template's own complaints from running a tree, such as of a range over text.
 func (p *Program) executionError(name string, err error) *value.Error {
 	src := p.trees[name].source
@@ -216,7 +219,7 @@ func (p *Program) executionError(name string, err error) *value.Error {
 	expression, cause, _ := strings.Cut(at, ">: ")
 	e.Detail = message.Clip(cause, 200)
 	if !strings.Contains(expression, callName) {
-		e.Cause = expression + " cannot be evaluated"
+		e.Cause = expression + " " + unevaluated
 	}
 	return e.At(src.Line(line - 1))
 }

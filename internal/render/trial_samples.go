@@ -117,6 +117,18 @@ func (t Trial) Samples(ctx context.Context) []*Sample {
 	return rendered
 }
 
+// PlainFailure says why the template fails on the plainest sample, or is "" if it does not.
+func (t Trial) PlainFailure(ctx context.Context) string {
+	if t.Engine == nil {
+		return ""
+	}
+	errs := t.Render(ctx, &t.sample(plainPod).input).Errors
+	if len(errs) == 0 {
+		return ""
+	}
+	return withoutPlace(errs[0])
+}
+
 // Uses lists where the template, and the helpers that it passes its data to, read that data.
 func (t Trial) Uses() []Use {
 	if t.Engine == nil {

@@ -30,7 +30,7 @@ func checkConfigMap(ctx context.Context, load loader, proposed, old *corev1.Conf
 	// The other half of the time is for lint's warnings, and for the answer.
 	ctx, cancel := withHalfTheTime(ctx)
 	defer cancel()
-	if err := lint.Refusal(ctx, set, edited); err != nil {
+	if err := lint.Refusal(ctx, set, edited, before); err != nil {
 		return nil, err
 	}
 	return slices.DeleteFunc(set.All(), func(t *templates.Template) bool {

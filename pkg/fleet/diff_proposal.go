@@ -67,7 +67,7 @@ func (e Edit) Load(ctx context.Context, installed []templates.File) (*templates.
 	edited := slices.DeleteFunc(slices.Clone(e.files), func(file templates.File) bool {
 		return slices.ContainsFunc(installed, func(old templates.File) bool { return stem(old) == stem(file) && bytes.Equal(old.Text, file.Text) })
 	})
-	errs := []error{lint.Refusal(ctx, set, edited)}
+	errs := []error{lint.Refusal(ctx, set, edited, installed)}
 	for _, err := range e.bundle.HelmErrors() {
 		errs = append(errs, err)
 	}

@@ -39,5 +39,5 @@ func (f Fleet) LoadTeam(ctx context.Context, namespace string, edit Edit) (*temp
 	if err != nil {
 		return nil, err
 	}
-	return set, cmp.Or(installed.Policy.Injector.Templates.RefuseNames(set.All()), lint.Refusal(ctx, set, edit.files))
+	return set, cmp.Or(installed.Policy.Injector.Templates.RefuseNames(set.All()), lint.Refusal(ctx, set, edit.files, nil))
 }

@@ -49,6 +49,17 @@ func TestFindings(t *testing.T) {
 	}
 }
 
+func TestAValueOfTheWrongShapeIsAFinding(t *testing.T) {
+	for body, want := range map[string]string{
+		"{{ range .Values.secrets }}{{ end }}":    "range can't iterate over reader",
+		"{{ if $.Values.secrets.name }}{{ end }}": "$.Values.secrets.name cannot be evaluated",
+	} {
+		if got := findingsOf(t, "values: {secrets: reader}\n", body); !strings.Contains(got, want) {
+			t.Errorf("%s\ngives %q, want %q", body, got, want)
+		}
+	}
+}
+
 func TestSoundTextHasNoFindings(t *testing.T) {
 	for _, body := range []string{
 		"{{ if gt .Pod.spec.terminationGracePeriodSeconds 50 }}spec: {hostname: a}{{ end }}",
