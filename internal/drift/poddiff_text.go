@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/aymanbagabas/go-udiff"
+
 	"github.com/injector/injector/internal/jsontree"
 )
 
@@ -30,6 +32,10 @@ func brief(value *jsontree.Node) string { return string(cmp.Or(value.Get("image"
 func DiffLines(differences []Difference, own *jsontree.Node) []string {
 	var lines []diffLine
 	for _, d := range differences {
+		if before, after := d.Before.Str(), d.After.Str(); hasLines(before) && hasLines(after) {
+			lines = append(lines, diffLine{" ", d.Path, ":" + changedLines(before, after)})
+			continue
+		}
 		if d.Before != nil {
 			lines = append(lines, diffLine{"-", d.Path, ": " + string(d.Before.JSON())})
 		}
@@ -47,9 +53,25 @@ func DiffLines(differences []Difference, own *jsontree.Node) []string {
 	})
 	var texts []string
 	for _, l := range slices.Compact(lines) {
-		texts = append(texts, l.sign+" "+l.path+l.value)
+		texts = append(texts, strings.Split(l.sign+" "+l.path+l.value, "\n")...)
 	}
 	return texts
+}
+
+func hasLines(text string) bool { return strings.Contains(strings.TrimSuffix(text, "\n"), "\n") }
+
+// changedLines returns the lines of a file's text that change, and some around them. Each follows a line break, and is indented.
+func changedLines(before, after string) string {
+	var out strings.Builder
+	const headers = 2
+	for _, line := range slices.Collect(strings.Lines(udiff.Unified("", "", before, after)))[headers:] {
+		sign, rest := line[:1], strings.TrimSuffix(line[1:], "\n")
+		if sign == "@" || sign == `\` {
+			sign, rest = " ", sign+rest
+		}
+		out.WriteString("\n" + sign + "   " + rest)
+	}
+	return out.String()
 }
 
 type diffLine struct{ sign, path, value string }
