@@ -129,3 +129,17 @@ func rendering(t *testing.T, texts map[string]string) string {
 	must(t, err)
 	return rendered.Hash + string(rendered.Body.JSON())
 }
+
+func TestValuesAreLaidOverATemplateInUTF16(t *testing.T) {
+	enter(t, "-- over.yaml --\ntemplateValues: {a: {b: c}}\n")
+	utf16 := []byte{0xff, 0xfe}
+	for _, b := range []byte("template: ''\r\n") {
+		utf16 = append(utf16, b, 0)
+	}
+	must(t, os.WriteFile("a.yaml", utf16, 0o600))
+	bundle, err := source.ReadAll([]string{"a.yaml", "over.yaml"})
+	must(t, err)
+	if diff := cmp.Diff("template: ''\n---\nvalues:\n  b: c\n", string(bundle.Files[0].Text)); diff != "" {
+		t.Error(diff)
+	}
+}

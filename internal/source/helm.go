@@ -80,6 +80,9 @@ func templateFile(name string, template, overlay *value) ([]templates.File, erro
 		return nil, err
 	}
 	files = slices.Clone(files)
+	if template.files != nil {
+		files[0] = asPlainText(files[0]) // As "injector values" prints it.
+	}
 	files[0].Text = slices.Concat(bytes.TrimSuffix(files[0].Text, []byte("\n")), []byte("\n---\n"), second[0].Text)
 	return files, nil
 }

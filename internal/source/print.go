@@ -18,18 +18,23 @@ import (
 func AsHelmValues(files []templates.File) ([]byte, error) {
 	plain := make([]templates.File, len(files))
 	for i, file := range files {
-		text, _, _ := transform.String(unicode.BOMOverride(transform.Nop), string(file.Text)) // Neither decoder fails.
-		if !utf8.ValidString(text) {
+		plain[i] = asPlainText(file)
+		if !utf8.Valid(plain[i].Text) {
 			return nil, fmt.Errorf("%s is not UTF-8 text; save the file as UTF-8", file.Path)
 		}
-		plain[i] = file
-		plain[i].Text = []byte(strings.ReplaceAll(text, "\r\n", "\n"))
 	}
 	var out bytes.Buffer
 	encoder := yaml.NewEncoder(&out)
 	encoder.SetIndent(2)
 	err := encoder.Encode(printable(layer{files: plain}.asValues()))
 	return out.Bytes(), err
+}
+
+// asPlainText returns a file with LF, and in UTF-8 if it was in UTF-16.
+func asPlainText(file templates.File) templates.File {
+	text, _, _ := transform.String(unicode.BOMOverride(transform.Nop), string(file.Text)) // Neither decoder fails.
+	file.Text = []byte(strings.ReplaceAll(text, "\r\n", "\n"))
+	return file
 }
 
 // printable is plain, but keeps a whole number from being printed as 1e+06.
