@@ -60,7 +60,7 @@ func fileRules(required bool) map[string]validity.FieldRule {
 		"appEdit.files":   files,
 		"file.path":       {Text: filePath},
 		"file.content":    {Text: fileContent},
-		"file.mode":       {Text: validity.FileMode},
+		"file.mode":       {Text: fileMode},
 	}
 }
 
@@ -70,6 +70,12 @@ func filePath(text string) string {
 	}
 	isClean := path.IsAbs(text) && path.Clean(text) == text && text != "/"
 	return message.Unless(isClean, "must be the absolute path of a file, such as /etc/app/app.conf, with no '..' and no '/' at its end")
+}
+
+// fileMode also refuses what is in range only because it is read as a decimal number: 444 and "0444" would be 0674.
+func fileMode(text string) string {
+	isMeantAsOctal := (len(text) > 1 && text[0] == '0') || slices.Contains([]string{"400", "440", "444", "500"}, text)
+	return cmp.Or(message.Unless(!isMeantAsOctal, "a mode is octal, so write it with a leading zero and without quotes, as in 0644"), validity.FileMode(text))
 }
 
 func fileContent(text string) string {

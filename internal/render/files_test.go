@@ -71,6 +71,8 @@ func TestFaultsOfFiles(t *testing.T) {
 		"files: [{path: /a, contents: a}]":                                              `did you mean "content"?`,
 		"file: []":                                                                      `did you mean "files"?`,
 		"files: [{path: /a, content: a, mode: 644}]":                                    "write it with a leading zero",
+		"files: [{path: /a, content: a, mode: 444}]":                                    "write it with a leading zero",
+		"files: [{path: /a, content: a, mode: '0444'}]":                                 "without quotes",
 		`files: [{path: /a, content: {{ b64dec "/w==" }} }]`:                            "must be UTF-8",
 		"files: [{path: /a, content: a}, {path: /a, content: b}]":                       "the same path",
 		"files: [{path: /a, content: a}, {path: /a/b/c, content: b}]":                   "a folder above",
