@@ -1,6 +1,7 @@
 package charts_test
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/injector/injector/pkg/inject"
@@ -15,6 +16,13 @@ func TestHTTPProxy(t *testing.T) {
 	)
 	exceptions := func(upper, lower string) string {
 		return "{app env NO_PROXY value: '" + upper + "', app env no_proxy value: '" + lower + "'}"
+	}
+	orFromOwn := func(name, value string, keys ...string) string {
+		entries := "{name: " + name + ", value: " + value + "}"
+		for _, key := range keys {
+			entries += ", {name: " + name + ", valueFrom: {configMapKeyRef: {name: own, key: " + key + ", optional: true}}}"
+		}
+		return entries
 	}
 	runCases(t, "http-proxy", []recipeCase{
 		{
@@ -32,6 +40,17 @@ func TestHTTPProxy(t *testing.T) {
 			name: "exceptions from a ConfigMap", settings: settings,
 			app:  "env: [{name: NO_PROXY, valueFrom: {configMapKeyRef: {name: proxy, key: direct}}}]",
 			want: exceptions("$(NO_PROXY_ORIGINAL),"+direct, "$(NO_PROXY),"+direct),
+		},
+		{
+			name: "envFrom counts in either spelling, and the variable's own goes last", settings: settings, app: "envFrom: [{configMapRef: {name: own}}]",
+			want: "app env: [" + strings.Join([]string{
+				orFromOwn("HTTP_PROXY", "'http://proxy:3128'", "http_proxy", "HTTP_PROXY"), orFromOwn("http_proxy", "'http://proxy:3128'", "HTTP_PROXY", "http_proxy"),
+				orFromOwn("HTTPS_PROXY", "'http://proxy:3128'", "https_proxy", "HTTPS_PROXY"), orFromOwn("https_proxy", "'http://proxy:3128'", "HTTPS_PROXY", "https_proxy"),
+				"{name: INJECTOR_NODE_IP, valueFrom: {fieldRef: {fieldPath: status.hostIP}}}",
+				"{name: INJECTOR_NODE_IP, valueFrom: {configMapKeyRef: {name: own, key: INJECTOR_NODE_IP, optional: true}}}",
+				orFromOwn("NO_PROXY_ORIGINAL", "'"+direct+"'", "no_proxy", "NO_PROXY"), "{name: NO_PROXY, value: '$(NO_PROXY_ORIGINAL)," + direct + "'}",
+				orFromOwn("no_proxy_ORIGINAL", "'"+direct+"'", "NO_PROXY", "no_proxy"), "{name: no_proxy, value: '$(no_proxy_ORIGINAL)," + direct + "'}",
+			}, ", ") + "]",
 		},
 		{name: "a star stays alone", settings: settings, app: "env: [{name: NO_PROXY, value: '*'}]", want: exceptions("*", "*")},
 		{name: "so does the parameter's", settings: settings, metadata: "annotations: {sidecar.injector/http-proxy.noProxy: '*'}", want: exceptions("*", "*")},
@@ -68,6 +87,14 @@ func TestDefaultResources(t *testing.T) {
 		{name: "no limit below the container's request", settings: "params: {memoryLimit: 256Mi}", app: "resources: {requests: {memory: 1Gi}}", want: "app resources limits: null"},
 		{name: "nothing beside the pod's own resources", spec: "resources: {requests: {cpu: 50m}}", want: "app resources: null"},
 	})
+}
+
+func TestAMeshsGatewayIsNotTakenForGuaranteed(t *testing.T) {
+	body := rendered(t, "default-resources", "", "{spec: {containers: [{name: istio-proxy, image: auto}]}}")
+	resources := body.Get("appContainers").Items()[0].Get("resources")
+	if resources.Get("limits").Len() > 0 || resources.Get("requests").Len() != 2 {
+		t.Errorf("it gets %s, want requests and no limits", resources.JSON())
+	}
 }
 
 func TestDefaultResourcesReachOtherTemplatesSidecars(t *testing.T) {

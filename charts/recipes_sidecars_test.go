@@ -74,6 +74,9 @@ func TestFluentBit(t *testing.T) {
 	const (
 		volumes = "volumes: [{name: logs, emptyDir: {}}, {name: var, emptyDir: {}}]"
 		state   = "{name: injector-fluent-bit-state, mountPath: /state}"
+		podName = "{name: POD, valueFrom: {fieldRef: {fieldPath: metadata.name}}}"
+		// byVariable lacks the end of its env.
+		byVariable = "volumeMounts: [{name: logs, mountPath: /var/log/app, subPathExpr: $(FOLDER)}], env: [" + podName + ", "
 	)
 	reads := func(paths string) string {
 		return "fluent-bit args: [--input=tail, --tag=shop.web, '--prop=path=" + paths + "', --prop=db=/state/tail.db, --prop=read_from_head=true, " +
@@ -99,6 +102,18 @@ func TestFluentBit(t *testing.T) {
 			name: "has the variables of a subPathExpr", spec: volumes,
 			app:  "volumeMounts: [{name: logs, mountPath: /var/log/app, subPathExpr: $(POD)}], env: [{name: KEY, value: k}, {name: POD, valueFrom: {fieldRef: {fieldPath: metadata.name}}}]",
 			want: "{fluent-bit volumeMounts logs subPathExpr: $(POD), fluent-bit env: [{name: POD, valueFrom: {fieldRef: {fieldPath: metadata.name}}}]}",
+		},
+		{
+			name: "and those that they are made of, which may differ by container",
+			app:  byVariable + "{name: FOLDER, value: $(POD)/app}]",
+			spec: volumes + ", containers: [{name: other, image: o, " + byVariable + "{name: FOLDER, value: $(POD)/other}]}]",
+			want: "{fluent-bit env: [" + podName + "], fluent-bit volumeMounts: [{name: logs, subPathExpr: $(POD)/app, mountPath: /logs, readOnly: true}, " +
+				"{name: logs, subPathExpr: $(POD)/other, mountPath: /logs1, readOnly: true}, " + state + "]}",
+		},
+		{
+			name: "but not by their source", denied: "different sources",
+			app:  byVariable + "{name: FOLDER, valueFrom: {fieldRef: {fieldPath: metadata.uid}}}]",
+			spec: volumes + ", containers: [{name: other, image: o, " + byVariable + "{name: FOLDER, valueFrom: {fieldRef: {fieldPath: spec.nodeName}}}]}]",
 		},
 		{name: "or says that it cannot", spec: volumes, app: "volumeMounts: [{name: logs, mountPath: /var/log/app, subPathExpr: $(POD)}]", denied: "subPathExpr"},
 		{name: "stays for a short Job's files", spec: "restartPolicy: Never", want: "fluent-bit lifecycle preStop sleep seconds: 5"},
@@ -136,6 +151,7 @@ func TestOAuth2ProxyFindsTheApplication(t *testing.T) {
 		{"{name: app, image: a, ports: [{containerPort: 8080}]}", "web", "3000"},
 		{"{name: app, image: a, ports: [{containerPort: 8080}]}", "gone", "8080"},
 		{"{name: linkerd-proxy, image: a, ports: [{containerPort: 4143}]}", "linkerd-proxy", "3000"},
+		{"{name: envoy-sidecar, image: a, ports: [{containerPort: 20000}]}", "", "3000"},
 		{"{name: istio-proxy, image: a, ports: [{containerPort: 15090}]}", "", "3000"},
 	} {
 		config := rendered(t, "oauth2-proxy", "params: {issuer: 'https://login.example.com', emailDomains: [example.com]}",
@@ -183,6 +199,12 @@ func TestVaultAgent(t *testing.T) {
 			want: `{vault-agent startupProbe exec command: [ls, /vault/secrets/db, /vault/secrets/app/.keys.json],
 				app volumeMounts: [{name: injector-vault-secrets, mountPath: /vault/secrets, readOnly: true},
 					{name: injector-vault-secrets, mountPath: /app/.keys.json, subPath: app/.keys.json, readOnly: true}]}`,
+		},
+		{
+			name: "in the folder that HashiCorp's annotation names", settings: "params: {" + address + "}",
+			metadata: "annotations: {vault.hashicorp.com/agent-inject-secret-db: secret/db, vault.hashicorp.com/secret-volume-path: /app/secrets/}",
+			want: `app volumeMounts: [{name: injector-vault-secrets, mountPath: /vault/secrets, readOnly: true},
+				{name: injector-vault-secrets, mountPath: /app/secrets, readOnly: true}]`,
 		},
 		{name: "no secret at all", settings: "params: {" + address + "}", denied: "it needs the parameter secrets"},
 		{

@@ -62,6 +62,7 @@ func TestEachSignalGetsThePortOfItsProtocol(t *testing.T) {
 		settings := settingsOf[recipe]
 		runCases(t, recipe, []recipeCase{
 			{name: recipe + "/all gRPC", settings: settings, app: env("PROTOCOL", "grpc"), want: endpoints("'http://localhost:4317'", "null")},
+			{name: recipe + "/by a JVM's option", settings: settings, app: "args: [-Dotel.exporter.otlp.protocol=grpc]", want: endpoints("'http://localhost:4317'", "null")},
 			{name: recipe + "/one gRPC", settings: settings, app: env("TRACES_PROTOCOL", "grpc"), want: endpoints("'http://localhost:4318'", "'http://localhost:4317'")},
 			{
 				name: recipe + "/one HTTP", settings: settings, app: env("PROTOCOL", "grpc", "TRACES_PROTOCOL", "http/protobuf"),

@@ -35,8 +35,22 @@ type sourceKey struct {
 // stepsPerSource is for checking a key and building a variable of it.
 const stepsPerSource = 200
 
+// otherSpelling has the variables that programs read in either case. They differ on which comes first,
+// so our https_proxy beside the HTTPS_PROXY of a ConfigMap would hide that one from half of them.
+var otherSpelling = map[string]string{
+	"HTTP_PROXY": "http_proxy", "HTTPS_PROXY": "https_proxy", "NO_PROXY": "no_proxy",
+	"http_proxy": "HTTP_PROXY", "https_proxy": "HTTPS_PROXY", "no_proxy": "NO_PROXY",
+}
+
 // keysFor returns the keys from which a container's envFrom could give a variable. Of those that exist, the last one counts.
 func keysFor(container *jsontree.Node, name string) []sourceKey {
+	if other, found := otherSpelling[name]; found {
+		return append(keysSpelt(container, other), keysSpelt(container, name)...)
+	}
+	return keysSpelt(container, name)
+}
+
+func keysSpelt(container *jsontree.Node, name string) []sourceKey {
 	var keys []sourceKey
 	for _, source := range container.Get("envFrom").Items() {
 		key, hasPrefix := strings.CutPrefix(name, source.StrAt("prefix"))

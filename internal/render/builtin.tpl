@@ -15,6 +15,9 @@ and memoryLimit over .Values.resources. With a request of 32Mi and a limit of 12
 {{- define "injector.resources" }}
 {{- $requests := .Values.resources.requests | default dict }}
 {{- $limits := .Values.resources.limits | default dict }}
+{{- /* Alone, with no parameter mixed in, a value such as 512MB is a fault that lint can be sure of. */}}
+{{- range .Values.resources.requests }}{{ $_ := quantity . }}{{ end }}
+{{- range .Values.resources.limits }}{{ $_ := quantity . }}{{ end }}
 {{- $isGuaranteed := include "injector.isGuaranteed" .Pod.spec }}
 {{- range $name := list "cpu" "memory" }}
   {{- $givenRequest := index $.Params $name }}
@@ -46,13 +49,19 @@ claims: {{ .Values.resources.claims | default list | toJson }}
 
 {{- /*
 injector.isGuaranteed gives "true" for a pod's spec in which every container has limits for CPU and memory, and requests that
-equal them. A mesh's containers do not count: they may be added after our first call, and the second must give the same.
+equal them. A mesh's containers do not count: they may be added after our first call, and the second must give the same. But
+a pod that has no others, such as a mesh's gateway, is judged by its first.
 */ -}}
 {{- define "injector.isGuaranteed" }}
   {{- $isGuaranteed := not .resources }}
-  {{- range $container := concat .containers (.initContainers | default list) }}
+  {{- $counted := list }}
+  {{- range concat .containers (.initContainers | default list) }}
+    {{- if not (or (hasPrefix "istio-" .name) (hasPrefix "linkerd-" .name)) }}
+      {{- $counted = append $counted (pick . "resources") }}
+    {{- end }}
+  {{- end }}
+  {{- range $container := $counted | default (list (first .containers)) }}
     {{- if not $isGuaranteed }}{{ break }}{{ end }}
-    {{- if or (hasPrefix "istio-" .name) (hasPrefix "linkerd-" .name) }}{{ continue }}{{ end }}
     {{- range list "cpu" "memory" }}
       {{- $limit := index $container "resources" "limits" . | default "0" }}
       {{- $request := index $container "resources" "requests" . | default $limit }}
@@ -62,14 +71,14 @@ equal them. A mesh's containers do not count: they may be added after our first 
   {{- if $isGuaranteed }}true{{ end }}
 {{- end }}
 
-{{- /* injector.mounting takes (list .Pod.spec PATH), and gives the names of the containers with a mount at that path, with commas between them. */ -}}
+{{- /* injector.mounting takes (list .Pod.spec PATH...), and gives the names of the containers with a mount at such a path, with commas between them. */ -}}
 {{- define "injector.mounting" }}
   {{- $spec := first . }}
-  {{- $path := last . }}
+  {{- $paths := rest . }}
   {{- $names := list }}
   {{- range $container := concat $spec.containers ($spec.initContainers | default list) }}
     {{- range .volumeMounts }}
-      {{- if eq (clean .mountPath) $path }}
+      {{- if has (clean .mountPath) $paths }}
         {{- $names = append $names $container.name }}
       {{- end }}
     {{- end }}
@@ -120,7 +129,8 @@ container with OTEL_EXPORTER_OTLP_TRACES_PROTOCOL=grpc gets the endpoint as it i
 {{- /* A protocol from a ConfigMap cannot be read here. An SDK that is given no endpoint takes the right port on localhost. */}}
 {{- $isUnknown := and $protocol.valueFrom (eq $http "http://localhost:4318") }}
 {{- if and $http (not $env.OTEL_EXPORTER_OTLP_ENDPOINT) (not $isUnknown) }}
-{{- $isGRPC := eq $protocol.value "grpc" }}
+{{- /* To a JVM, a system property beats the variable. */}}
+{{- $isGRPC := or (eq $protocol.value "grpc") (pick (first .) "command" "args" "env" | toJson | contains "-Dotel.exporter.otlp.protocol=grpc") }}
 - {name: OTEL_EXPORTER_OTLP_ENDPOINT, value: {{ ternary $grpc $http $isGRPC }} }
 {{- range $signal := list "TRACES" "METRICS" "LOGS" }}
 {{- with index $env (printf "OTEL_EXPORTER_OTLP_%s_PROTOCOL" .) "value" }}

@@ -10,6 +10,9 @@ template: |
   {{- $beats := dict "CURL_CA_BUNDLE" (list "SSL_CERT_FILE" "SSL_CERT_DIR") "REQUESTS_CA_BUNDLE" (list "CURL_CA_BUNDLE") }}
   {{- /* Our file is not in a container that has a mount of its own there. */}}
   {{- $withOwnMount := include "injector.mounting" (list .Pod.spec "/etc/ca-bundle") | splitList "," | compact }}
+  {{- /* Two of the variables would also beat the CAs that a container mounts over the system's. */}}
+  {{- $withOwnCAs := include "injector.mounting" (list .Pod.spec "/etc/ca-bundle" "/etc/ssl/certs" "/etc/ssl/certs/ca-certificates.crt"
+    "/etc/ssl/cert.pem" "/etc/pki/tls/certs/ca-bundle.crt" "/etc/pki/ca-trust/extracted/pem") | splitList "," | compact }}
   spec:
     volumes:
     - name: injector-ca-bundle
@@ -24,6 +27,6 @@ template: |
     env: [{name: {{ . }}, value: /etc/ca-bundle/ca-certificates.crt}]
     {{- if not $.Required }}
     unless: {env: {{ index $beats . | default list | toJson }} }
-    exclude: {{ toJson $withOwnMount }}
+    exclude: {{ has . (list "SSL_CERT_FILE" "CURL_CA_BUNDLE") | ternary $withOwnCAs $withOwnMount | toJson }}
     {{- end }}
   {{- end }}

@@ -18,13 +18,17 @@ template: |
     {{- else }}
     - {name: DD_AGENT_HOST, valueFrom: {fieldRef: {fieldPath: status.hostIP}}}
     {{- end }}
+    {{- if not .Required }}
+    unless: {env: [DD_TRACE_AGENT_HOSTNAME]}
+    {{- end }}
+  - env:
     - {name: DD_ENTITY_ID, valueFrom: {fieldRef: {fieldPath: metadata.uid}}}
   {{- range $container := .Pod.spec.containers }}
   {{- $env := byName .env }}
   - names: [{{ .name }}]
     env:
     {{- range $tag, $fallback := $fallbacks }}
-    {{- $hasOwn := or (and (eq $tag "service") $env.OTEL_SERVICE_NAME)
+    {{- $hasOwn := or (and (eq $tag "service") (or $env.OTEL_SERVICE_NAME $env.DD_SERVICE_NAME))
       (and $env.DD_TAGS.value (regexMatch (printf "(^|[, ])%s:" $tag) $env.DD_TAGS.value))
       (contains (get $otelKeys $tag) ($env.OTEL_RESOURCE_ATTRIBUTES.value | default "")) }}
 

@@ -50,8 +50,21 @@ template: |
     {{- if not $nearest }}
       {{- $lacking = append $lacking .name }}
     {{- end }}
-    {{- /* Containers that share a volume must not get their lines shipped twice. */}}
     {{- $source := pick $mount "name" "subPath" "subPathExpr" }}
+    {{- with $expression := $mount.subPathExpr }}
+      {{- /* Containers may differ on a variable, so a plain value is filled in. From the last to the first, as one may use an earlier one. */}}
+      {{- range reverse ($container.env | default list) }}
+        {{- if not .valueFrom }}
+          {{- $expression = replace (printf "$(%s)" .name) (.value | default "") $expression }}
+        {{- end }}
+      {{- end }}
+      {{- range regexFindAll `\$\([^)]+\)` $expression -1 }}
+        {{- $variable := index (byName $container.env) (trimAll "$()" .) }}
+        {{- $env = append $env (required "the log volume's subPathExpr has a variable that is not in the container's env; put it there" $variable) | uniq }}
+      {{- end }}
+      {{- $source = dict "name" $mount.name "subPathExpr" $expression }}
+    {{- end }}
+    {{- /* Containers that share a volume must not get their lines shipped twice. */}}
     {{- $mounts = append $mounts $source | uniq }}
     {{- range $index, $other := $mounts }}
       {{- if deepEqual $other $source }}
@@ -59,10 +72,9 @@ template: |
         {{- $paths = append $paths (printf "/logs%s/%s/%s" (ternary (toString $index) "" (gt $index 0)) $below $.Params.files | clean) | uniq }}
       {{- end }}
     {{- end }}
-    {{- range regexFindAll `\$\([^)]+\)` ($mount.subPathExpr | default "") -1 }}
-      {{- $variable := index (byName $container.env) (trimAll "$()" .) }}
-      {{- $env = append $env (required "the log volume's subPathExpr has a variable that is not in the container's env; put it there" $variable) | uniq }}
-    {{- end }}
+  {{- end }}
+  {{- if gt (len $env) (len (byName $env)) }}
+    {{- fail "two containers take a variable of their log volume's subPathExpr from different sources; give it another name in one" }}
   {{- end }}
   spec:
     initContainers:

@@ -28,7 +28,7 @@ lint: {accept: [namespace-object]}
 template: |
   {{- include "injector.checkPort" (list "issuer" .Params.issuer) }}
   {{- /* The application is the pod's default container, else the first one that is no proxy. */}}
-  {{- $proxies := list "istio-proxy" "linkerd-proxy" "consul-dataplane" "kuma-sidecar" "oauth2-proxy" }}
+  {{- $proxies := list "istio-proxy" "linkerd-proxy" "consul-dataplane" "envoy-sidecar" "kuma-sidecar" "oauth2-proxy" }}
   {{- $default := index .Pod.metadata.annotations "kubectl.kubernetes.io/default-container" }}
   {{- $app := dict }}
   {{- range .Pod.spec.containers }}

@@ -36,7 +36,10 @@ template: |
   - names: [{{ . }}]
     volumeMounts: [{name: injector-otel-nodejs, mountPath: /otel-nodejs, readOnly: true}]
     env:
+    {{- /* A container that loads OpenTelemetry's instrumentation itself must not get it twice. */}}
+    {{- if not (pick $container "command" "args" "env" | toJson | regexMatch "auto-instrumentations-node/|/otel-auto-instrumentation") }}
     - {name: NODE_OPTIONS, value: --require /otel-nodejs/autoinstrumentation.js, mode: append}
+    {{- end }}
     - {name: OTEL_METRICS_EXPORTER, value: otlp}
     {{- include "injector.otlpProtocols" $container | nindent 2 }}
     {{- include "injector.otlpEndpoints" (list $container ($.Values.endpoint | default "")) | nindent 2 }}

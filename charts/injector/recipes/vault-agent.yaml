@@ -46,11 +46,14 @@ template: |
   {{- $annotations := .Pod.metadata.annotations }}
   {{- $prefix := "vault.hashicorp.com/agent-inject-" }}
   {{- $names := list }}
+  {{- $folders := list "/vault/secrets" }}
   {{- range $key, $value := $annotations }}
     {{- if hasPrefix (print $prefix "template-file-") $key }}
       {{- fail (printf "%s is not supported; put the text in an agent-inject-template annotation" $key) }}
     {{- else if and (or (hasPrefix (print $prefix "secret-") $key) (hasPrefix (print $prefix "template-") $key)) (trim $value) }}
       {{- $names = append $names (regexReplaceAll "^.*?/agent-inject-(secret|template)-" $key "") | uniq }}
+    {{- else if and (hasPrefix "vault.hashicorp.com/secret-volume-path" $key) $value }}
+      {{- $folders = append $folders (clean $value) | uniq }}
     {{- end }}
   {{- end }}
   {{- range $names }}
@@ -129,7 +132,9 @@ template: |
   appContainers:
   - include: [init]
     volumeMounts:
-    - {name: injector-vault-secrets, mountPath: /vault/secrets, readOnly: true}
+    {{- range $folders }}
+    - {name: injector-vault-secrets, mountPath: {{ . }}, readOnly: true}
+    {{- end }}
     {{- range $secrets }}
     {{- if hasPrefix "/" .file }}
     - {name: injector-vault-secrets, mountPath: {{ .file }}, subPath: {{ trimPrefix "/" .file }}, readOnly: true}
