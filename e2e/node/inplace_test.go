@@ -108,6 +108,7 @@ func TestSidecarsAreReplacedInPlace(t *testing.T) {
 	undo.Stdin = strings.NewReader(kubectl(t, in, "get", "pod", bare.Name, "-o=yaml"))
 	undone, err := capture(undo)
 	must(t, err)
+	must(t, contains(undone, "image: "+appImage))
 	if spec, _, _ := strings.Cut(undone, "\nstatus:"); strings.Contains(spec, "patch-") || strings.Contains(spec, "sidecar.injector/") {
 		t.Errorf("undo has left a part of the injection:\n%s", spec)
 	}

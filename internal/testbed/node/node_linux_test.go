@@ -75,6 +75,15 @@ func TestANodeIsApartAndLeavesNothingWhenKilled(t *testing.T) {
 	}))
 	inside := "/proc/" + pid
 
+	for _, kind := range []string{"net", "mnt", "pid", "uts", "ipc"} {
+		theirs, err := os.Readlink(inside + "/ns/" + kind)
+		must(t, err)
+		ours, err := os.Readlink("/proc/self/ns/" + kind)
+		must(t, err)
+		if theirs == ours {
+			t.Errorf("the node shares the machine's namespace %s", ours)
+		}
+	}
 	// Only the pods' and the Services' networks have routes. The columns are the interface and the destination.
 	routes, err := os.ReadFile(inside + "/net/route")
 	must(t, err)
