@@ -36,7 +36,7 @@ func TestDiffUpgradeNamesWhatTheNewRulesAndRecipesChange(t *testing.T) {
 	r, _ := sharedCluster(t).installLastRelease(t, templateFlag(t, "logs", shipperAt("1")),
 		onRequest("heap", `appContainers: [{env: [{name: HEAP, value: "{{ mul 512 0.75 }}"}]}]`),
 		onRequest("plain", "spec: {containers: [{name: plain, image: plain}]}"),
-		onRequest("port", "spec: {containers: [{name: port, image: port, ports: [{containerPort: 80}]}]}"),
+		onRequest("port", "spec: {containers: [{name: listener, image: listener, ports: [{containerPort: 80}]}]}"),
 		"--set=recipes.timezone.params.zone=Europe/Berlin", "--set=recipes.otel-nodejs.enabled=true")
 	r.addLimitRange(t, r.apps)
 	r.addNeighbour(t, r.apps, afterInjector, admissionregistrationv1.IfNeededReinvocationPolicy, func(pod *corev1.Pod) {

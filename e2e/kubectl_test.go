@@ -19,14 +19,14 @@ func TestServerDryRunShowsTheInjectionAndLeavesNoTrace(t *testing.T) {
 	// Events go out in order, so once the real pod's is there, the dry run's would be too.
 	warnAbout := func(owner string, options ...client.CreateOption) {
 		warnings, err := in.tryCreate(t, decode[corev1.Pod](t, fmt.Sprintf(`{metadata: {namespace: %s, generateName: app-,
-			annotations: {sidecar.injector/logs.levl: debug},
+			annotations: {sidecar.injector/logs.colour: debug},
 			ownerReferences: [{apiVersion: batch/v1, kind: Job, name: %[2]s, uid: %[2]s, controller: true}]}, spec: {%s}}`, in.apps, owner, ownSpec)), options...)
 		must(t, err)
-		must(t, anyContains(warnings, "levl"))
+		must(t, anyContains(warnings, "colour"))
 	}
 	warnAbout("dry", client.DryRunAll)
 	warnAbout("real")
-	in.awaitEvent(t, in.apps, "Job/real", "levl")
+	in.awaitEvent(t, in.apps, "Job/real", "colour")
 	if events := in.events(t, in.apps); anyContains(events, "Job/dry") == nil {
 		t.Errorf("a dry run posted an Event: %q", events)
 	}
