@@ -42,6 +42,7 @@ func TestABrokenTeamTemplateHarmsOnlyItsNamespace(t *testing.T) {
 	own.Data["own.yaml"] = sidecarNamed("own")
 	must(t, r.api.Update(t.Context(), own))
 	r.awaitContainers(t, r.apps, "app", "own", "shipper")
+	same(t, "the completion", r.injector(t, "__complete", "rollout", "--injector-namespace="+r.Namespace, "-n", r.apps, "--template", ""), "logs\nown\n:4\n")
 }
 
 func TestTheControllerCountsByATeamsTemplates(t *testing.T) {

@@ -1,7 +1,9 @@
 package main
 
 import (
+	"context"
 	"fmt"
+	"slices"
 
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/labels"
@@ -96,6 +98,33 @@ func (o *clusterOptions) connect(cmd *cobra.Command) (*connection, error) {
 		c.Chain.Policy.Injector.Images, err = o.images.asServer(cmd, c.Settings.ImageRegistries)
 	}
 	return c, err
+}
+
+// platformTemplates returns their names in order.
+func (c *connection) platformTemplates() []string {
+	var names []string
+	for _, t := range c.Chain.Policy.Injector.Templates.All() {
+		names = append(names, t.Name)
+	}
+	// A new template is among the stable ones only once it has been through its steps.
+	if c.Staging != nil {
+		names = append(names, c.Staging.Written.Names()...)
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// templatesIn is platformTemplates, followed by a namespace's own if the user may read those.
+func (c *connection) templatesIn(ctx context.Context, namespace string) []string {
+	names := c.platformTemplates()
+	if c.Chain.Teams == nil {
+		return names
+	}
+	own, _ := c.Chain.Teams(ctx, namespace)
+	for _, t := range own.All() {
+		names = append(names, t.Name)
+	}
+	return names
 }
 
 // needTemplates refuses to go on unless the installed templates tell what pods get.

@@ -54,21 +54,22 @@ func (o *clusterOptions) namespaceNames(cmd *cobra.Command, _ string) ([]string,
 	return slices.Sorted(maps.Keys(namespaces)), err
 }
 
+// templateNames lists the platform's templates, and those of the namespace of -n or the context.
 func (o *clusterOptions) templateNames(cmd *cobra.Command, _ string) ([]string, error) {
 	c, err := o.connect(cmd)
 	if err != nil {
 		return nil, err
 	}
-	var names []string
-	for _, t := range c.Chain.Policy.Injector.Templates.All() {
-		names = append(names, t.Name)
+	return c.templatesIn(cmd.Context(), c.namespace), nil
+}
+
+// platformTemplateNames is templateNames for the commands about staged changes, which a team's templates never have.
+func (o *clusterOptions) platformTemplateNames(cmd *cobra.Command, _ string) ([]string, error) {
+	c, err := o.connect(cmd)
+	if err != nil {
+		return nil, err
 	}
-	// A new template is among the stable ones only once it has been through its steps.
-	if c.Staging != nil {
-		names = append(names, c.Staging.Written.Names()...)
-	}
-	slices.Sort(names)
-	return slices.Compact(names), nil
+	return c.platformTemplates(), nil
 }
 
 // workloadNames gives the kinds, such as deployment/, until one has been typed, and then the objects of that kind.

@@ -80,7 +80,7 @@ func (o *rolloutOptions) run(cmd *cobra.Command) error {
 	if err != nil {
 		return err
 	}
-	if err := o.checkTemplateNames(c, workloads); err != nil {
+	if err := o.checkTemplateNames(cmd.Context(), c, workloads); err != nil {
 		return err
 	}
 	out, text := o.printers(cmd)
@@ -110,11 +110,8 @@ func (o *rolloutOptions) printers(cmd *cobra.Command) (out, text *printer) {
 }
 
 // checkTemplateNames keeps a misspelling from passing for a fleet with nothing to do.
-func (o *rolloutOptions) checkTemplateNames(c *connection, workloads []*drift.Report) error {
-	var known []string
-	for _, t := range c.Chain.Policy.Injector.Templates.All() {
-		known = append(known, t.Name)
-	}
+func (o *rolloutOptions) checkTemplateNames(ctx context.Context, c *connection, workloads []*drift.Report) error {
+	known := c.templatesIn(ctx, c.namespace)
 	for _, name := range o.templates {
 		if !slices.Contains(known, name) && !slices.ContainsFunc(workloads, func(w *drift.Report) bool { return slices.Contains(w.Templates, name) }) {
 			return usageErrorf("--template: %q is neither installed nor on any pod%s", name, message.DidYouMean(name, known))

@@ -26,7 +26,7 @@ func (o *rolloutOptions) runInPlace(cmd *cobra.Command) error {
 	if err != nil {
 		return err
 	}
-	if err := o.checkTemplateNames(c, workloads); err != nil {
+	if err := o.checkTemplateNames(cmd.Context(), c, workloads); err != nil {
 		return err
 	}
 	out, text := o.printers(cmd)

@@ -45,6 +45,6 @@ func newSteerCommand(verb staging.Verb, short, more string) *cobra.Command {
 		},
 	}
 	options.bind(cmd)
-	cmd.ValidArgsFunction = completingOne(options.templateNames)
+	cmd.ValidArgsFunction = completingOne(options.platformTemplateNames)
 	return cmd
 }
