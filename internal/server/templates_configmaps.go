@@ -71,11 +71,12 @@ func (c *configMapTemplates) WatchFailure() (since time.Time, cause error) {
 	return c.mirror.WatchFailure()
 }
 
-// postFaults puts one Event on each ConfigMap that has errors.
+// postFaults puts one Event on each ConfigMap that has errors. A fault of no one file, such as a team's limit, goes on the first.
 func postFaults(events record.EventRecorder, configMaps []*corev1.ConfigMap, faults templates.Errors) {
-	for _, configMap := range configMaps {
+	for at, configMap := range configMaps {
 		own := slices.DeleteFunc(slices.Clone(faults), func(fault *templates.Error) bool {
-			return !strings.HasPrefix(fault.File, configMap.Name+"/")
+			isOwn := strings.HasPrefix(fault.File, configMap.Name+"/") || (fault.File == "" && at == 0)
+			return !isOwn
 		})
 		if len(own) > 0 {
 			events.Eventf(configMap, corev1.EventTypeWarning, "TemplateInvalid", "%.1000s", describeFaults(own...))
