@@ -142,12 +142,12 @@ func TestPodsOfEveryController(t *testing.T) {
 func TestControllersLearnOfDenialsAndWarnings(t *testing.T) {
 	t.Parallel()
 	in := sharedCluster(t).install(t, files{"logs.yaml": shipperTemplate})
-	for name, annotation := range map[string]string{"denied": "logs.level: loud", "warned": "logs.levl: debug"} {
+	for name, annotation := range map[string]string{"denied": "logs.level: loud", "warned": "logs.colour: debug"} {
 		in.create(t, in.apps, fmt.Sprintf(`{apiVersion: apps/v1, kind: Deployment, metadata: {name: %[1]s}, spec: {selector: {matchLabels: {app: %[1]s}},
 			template: {metadata: {labels: {app: %[1]s}, annotations: {sidecar.injector/%s}}, spec: {%s}}}}`, name, annotation, ownSpec))
 	}
 	in.awaitEvent(t, in.apps, "ReplicaSet/denied-", "FailedCreate", "logs", "level")
-	in.awaitEvent(t, in.apps, "ReplicaSet/warned-", "InjectionWarning", "levl")
+	in.awaitEvent(t, in.apps, "ReplicaSet/warned-", "InjectionWarning", "colour")
 	pods := in.awaitPods(t, in.apps, nil, 1)
 	same(t, "the only pod's app", pods[0].Labels["app"], "warned")
 }
