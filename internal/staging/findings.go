@@ -82,7 +82,7 @@ func (r *round) noteOutdated(revision string, isOutdated func(*Workload, *Pod) b
 		}
 		ids = append(ids, w.ID)
 		if len(ids) <= maxListed {
-			r.change.Outdated.add(w.ID, "it still has "+revision+", since "+r.whyLeft(w))
+			r.change.Outdated.add(w.ID, "it was left with "+revision+", since "+r.whyLeft(w))
 		}
 	}
 	if len(ids) == 0 {
