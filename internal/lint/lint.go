@@ -84,9 +84,6 @@ func (l *linter) checkText(ctx context.Context, t *templates.Template) {
 		}
 	}
 	for _, found := range t.Trial().Findings(ctx) {
-		if found.File == "" {
-			found.File, found.Line = t.File, t.Line
-		}
 		if found.Rule == "" {
 			l.add(Finding{Severity: Error, Template: t.Name, File: found.File, Line: found.Line, Message: found.Message})
 		} else {

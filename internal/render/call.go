@@ -40,6 +40,10 @@ func (r *renderer) callSite(s *site, args []any) (any, error) {
 			err.Origin |= s.Result.Origin
 		}
 	}
+	// Nobody can open a built-in helper, and the mistake is in what it was given. So the line that includes it is named.
+	if err.File == builtInFile {
+		err.File, err.Line = s.Place.File, s.Place.Line
+	}
 	return nil, err
 }
 

@@ -13,8 +13,7 @@ import (
 type Finding struct {
 	// Rule is invalid-field, which lint.accept can name. It is empty for what
 	// is wrong beyond doubt, such as a name that the data can never have.
-	Rule string
-	// File is empty for a fault that shows in a built-in helper, since the mistake is in what the template gives it.
+	Rule    string
 	File    string
 	Line    int
 	Message string
@@ -28,11 +27,7 @@ func (t Trial) Findings(ctx context.Context) []Finding {
 	var findings []Finding
 	add := func(rule string, found []*value.Error) {
 		for _, e := range value.Distinct(found) {
-			finding := Finding{Rule: rule, File: e.File, Line: e.Line, Message: withoutPlace(e)}
-			if e.File == builtInFile {
-				finding.File, finding.Line = "", 0
-			}
-			findings = append(findings, finding)
+			findings = append(findings, Finding{Rule: rule, File: e.File, Line: e.Line, Message: withoutPlace(e)})
 		}
 	}
 	failures, invalid := t.doubts(ctx)
