@@ -73,6 +73,21 @@ func EnforceOnDebug(m *Merge) {
 	}
 }
 
+// EnforceOnNewImages fails a required template whose imageRewrite does not hold for the containers that Updated has named.
+func EnforceOnNewImages(updated map[string]bool) Stage {
+	return func(m *Merge) {
+		en := newEnforcer(m)
+		for _, c := range m.doc.containers {
+			if updated[c.id] {
+				en.checkPlan(c, en.chooser.planForUpdated(c, en.required))
+			}
+		}
+		for _, t := range en.required {
+			en.failIfLacking(t)
+		}
+	}
+}
+
 func (s *scope) isDebug() bool { return s.list == debugList() }
 
 // planForUpdated returns the edits that a container can still get.

@@ -43,6 +43,11 @@ func (r Requirements) UnmetByDebug(ctx context.Context, containers map[string]bo
 	return r.check(ctx, merge.FindOwners, merge.FindDebugContainers(containers), merge.EnforceOnDebug)
 }
 
+// UnmetByImages is Unmet for the images of the containers of some names.
+func (r Requirements) UnmetByImages(ctx context.Context, containers map[string]bool) []Problem {
+	return r.check(ctx, merge.FindOwners, merge.EnforceOnNewImages(containers))
+}
+
 func (r Requirements) check(ctx context.Context, stages ...merge.Stage) []Problem {
 	if r.call == nil || len(r.call.selected) == 0 {
 		return nil

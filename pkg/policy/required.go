@@ -32,8 +32,10 @@ func (p Policy) checkImages(ctx context.Context, req inject.Request, old *jsontr
 	}
 	var denials []inject.Problem
 	var others []string
+	names := map[string]bool{}
 	ownersBefore, ownersAfter := before.Containers(), after.Containers()
 	for _, u := range changed {
+		names[u.name] = true
 		owner := cmp.Or(ownersBefore[u.name], ownersAfter[u.name])
 		if owner == "" {
 			if !p.keepsProgram(u, before.Image(u.name)) {
@@ -45,10 +47,14 @@ func (p Policy) checkImages(ctx context.Context, req inject.Request, old *jsontr
 			})
 		}
 	}
+	if len(denials) == 0 {
+		denials = repurposed(ctx, others, after)
+	}
 	if len(denials) > 0 {
 		return denials
 	}
-	return repurposed(ctx, others, after)
+	// The webhook that rewrites a new image fails open, so it may not have seen this one.
+	return after.UnmetByImages(ctx, names)
 }
 
 func withObject(req inject.Request, object *jsontree.Node) inject.Request {

@@ -134,6 +134,21 @@ func TestWhichImageARequiredContainerMayGet(t *testing.T) {
 	}
 }
 
+// A team whose own templates are slow can keep the injection of an update from answering, and that fails open.
+func TestANewImageMustObeyARequiredRewrite(t *testing.T) {
+	const template = "appContainers: [{env: [{name: AUDIT, value: strict}], imageRewrite: [{from: docker.io, to: a.com}]}]"
+	// The pod is older than the template, which is no reason to refuse.
+	old := podOf(t, "containers: [{name: app, image: 'app:1'}, {name: other, image: other}]")
+	listed, err := policy.ParseAllowList([]string{"a.com", "docker.io"})
+	must(t, err)
+	for image, want := range map[string]string{"a.com/library/app:2": "admitted", "app:2": "must be moved to"} {
+		got := update(t, policy.Policy{Images: listed}, template, old, "{op: replace, path: /spec/containers/0/image, value: '"+image+"'}")
+		if !strings.Contains(got, want) {
+			t.Errorf("%s: got %q, want %q", image, got, want)
+		}
+	}
+}
+
 func TestUpdatesKeepRequiredLabelsAndAnnotations(t *testing.T) {
 	const (
 		template = `metadata: {labels: {tier: audited}, annotations: {owner: "{{ .Pod.metadata.labels.app }}"}}`
