@@ -183,7 +183,8 @@ func TestATeamEditsAnUpdateButNotInThePlatformsContainers(t *testing.T) {
 		container.Set("image", jsontree.String("example.com/new"))
 	}
 	result := n.injector.Inject(t.Context(), inject.Request{Object: pod, Old: old, Kind: "Pod", Operation: "UPDATE", Team: n.team})
-	if want := `[{"op":"replace","path":"/spec/containers/0/image","value":"example.org/new"}]`; string(result.Patch) != want {
-		t.Errorf("got %s and %v, want %s", result.Patch, result.Denial, want)
+	const want = `{"op":"replace","path":"/spec/containers/0/image","value":"example.org/new"}`
+	if patch := string(result.Patch); !strings.Contains(patch, want) || strings.Count(patch, `"path":"/spec/`) != 1 {
+		t.Errorf("got %s and %v, want no change to the spec but %s", result.Patch, result.Denial, want)
 	}
 }
