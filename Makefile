@@ -25,8 +25,9 @@ quick: ## Run the tests that need no control plane
 	go test -short ./...
 
 # -count=1, because the test cache does not see the sources of the binaries that tests build.
+# -parallel 4, because the end-to-end tests spend half of their time waiting.
 test: ## Run all tests with the race detector, those on a real control plane too
-	go test -race -count=1 -timeout 45m ./...
+	go test -race -count=1 -parallel 4 -timeout 60m ./...
 
 # These tests mostly wait for the kubelet, so more of them run at once than there are cores.
 test-node: ## Run the tests that start pods on a real node; needs root

@@ -18,11 +18,11 @@ func TestHTTPProxy(t *testing.T) {
 		return "{app env NO_PROXY value: '" + upper + "', app env no_proxy value: '" + lower + "'}"
 	}
 	orFromOwn := func(name, value string, keys ...string) string {
-		entries := "{name: " + name + ", value: " + value + "}"
+		entries := []string{"{name: " + name + ", value: " + value + "}"}
 		for _, key := range keys {
-			entries += ", {name: " + name + ", valueFrom: {configMapKeyRef: {name: own, key: " + key + ", optional: true}}}"
+			entries = append(entries, "{name: "+name+", valueFrom: {configMapKeyRef: {name: own, key: "+key+", optional: true}}}")
 		}
-		return entries
+		return strings.Join(entries, ", ")
 	}
 	runCases(t, "http-proxy", []recipeCase{
 		{

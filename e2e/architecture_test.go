@@ -14,7 +14,7 @@ func TestTheArchitecturePageFollowsTheTree(t *testing.T) {
 	page := readFile(t, "docs/architecture.md")
 	packages, err := capture(exec.CommandContext(t.Context(), "go", "list", "-find", "./..."))
 	must(t, err)
-	for _, name := range strings.Fields(packages.stdout) {
+	for name := range strings.FieldsSeq(packages.stdout) {
 		name = strings.TrimPrefix(name, "github.com/injector/injector/")
 		if !strings.Contains(page, "`"+name+"`") {
 			t.Errorf("the page does not list the package %s", name)

@@ -54,15 +54,15 @@ func (f *stagedFleet) dashboard(t *testing.T) {
 
 func (f *stagedFleet) startPrometheus(t *testing.T) (address string) {
 	t.Helper()
-	config := "global: {scrape_interval: 1s}\nscrape_configs:\n"
+	config := []byte("global: {scrape_interval: 1s}\nscrape_configs:\n")
 	for job, target := range map[string]*server{"injector": f.replicas[0], "injector-other": f.replicas[1], "injector-controller": f.controller} {
-		config += fmt.Sprintf("- {job_name: %s, static_configs: [{targets: [%q], labels: {namespace: %s, pod: %[1]s}}]}\n", job, target.metrics.Addr(), f.Namespace)
+		config = fmt.Appendf(config, "- {job_name: %s, static_configs: [{targets: [%q], labels: {namespace: %s, pod: %[1]s}}]}\n", job, target.metrics.Addr(), f.Namespace)
 	}
 	program, err := programs.Find(t.Context(), programs.Prometheus)
 	must(t, err)
 	address = reservePort(t).Addr()
 	prometheus, err := process.Start(program, []string{
-		"--config.file=" + tempFile(t, "prometheus.yaml", config), "--storage.tsdb.path=" + t.TempDir(), "--web.listen-address=" + address,
+		"--config.file=" + tempFile(t, "prometheus.yaml", string(config)), "--storage.tsdb.path=" + t.TempDir(), "--web.listen-address=" + address,
 	}, nil)
 	must(t, err)
 	t.Cleanup(func() {

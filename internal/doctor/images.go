@@ -28,7 +28,7 @@ func (d *doctor) checkImages(ctx context.Context) (string, error) {
 			for _, decision := range next.Decisions {
 				for _, change := range decision.Changes {
 					if change.Guess {
-						guesses = append(guesses, w.ID.String()+": "+change.Item+": "+change.Note)
+						guesses = append(guesses, w.String()+": "+change.Item+": "+change.Note)
 					}
 				}
 			}

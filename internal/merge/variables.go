@@ -22,7 +22,7 @@ import (
 	"github.com/injector/injector/internal/podspec"
 )
 
-type variables struct{ keyed }
+type variables struct{}
 
 func (variables) read(r *reader, f *podspec.Field, wanted *jsontree.Node) {
 	for _, want := range wanted.Items() {

@@ -65,14 +65,14 @@ func (w *world) holdAll() {
 	}
 }
 
-// makeStable has all pods get a text that may be bad, as if its fault had come to light only afterwards.
-func (w *world) makeStable(text string) {
-	w.edit(text + "#")
+// makeCrashStable has all pods get a text that crashes, as if its fault had come to light only afterwards.
+func (w *world) makeCrashStable() {
+	w.edit(crash + "#")
 	w.tick()
 	w.record.finish(w.record.ChangeOf("side"), "")
 	for _, a := range w.apps {
 		for _, pod := range a.pods {
-			pod.revisions[0] = text
+			pod.revisions[0] = crash
 		}
 	}
 	w.wake()
@@ -426,19 +426,19 @@ func TestAGoodChangeIsNeitherUndoneNorBlocked(t *testing.T) {
 func TestARepairGetsThrough(t *testing.T) {
 	tell(t, []story{
 		{"the stable sidecar crashes everywhere, and you run helm rollback", []appKind{rolling, recreating, stateful, onDelete, argo}, func(w *world) {
-			w.makeStable(crash)
+			w.makeCrashStable()
 			w.edit("v1")
 			w.run(5 * time.Minute)
 			w.expect("no steps and no soak", w.progress().Phase == Stable)
 		}, Stable, "", "v1:1 v1:1 v1:1 v1:0 v1:1"},
 		{"the text that it left is staged as usual", nil, func(w *world) {
-			w.makeStable(crash)
+			w.makeCrashStable()
 			w.edit("v1")
 			w.await(Stable)
 			w.edit(crash + "#")
 		}, RolledBack, "app0 failed", "v1:3 v1:1 v1:1 v1:1 v1:1"},
 		{"a new text goes in steps", all(stateful), func(w *world) {
-			w.makeStable(crash)
+			w.makeCrashStable()
 			w.edit("v2")
 			w.awaitSoak()
 			w.expect("one step", w.fleet() == "v2:1 crash:0 crash:0 crash:0 crash:0")
@@ -453,7 +453,7 @@ func TestARepairGetsThrough(t *testing.T) {
 			w.expect("no other before it", w.apps[0].restarts == 0)
 		}, Stable, "", eachOnce},
 		{"a fix whose container fails again has failed", nil, func(w *world) {
-			w.makeStable(crash)
+			w.makeCrashStable()
 			w.edit(missing)
 		}, RolledBack, "app0 failed", "crash:2 crash:0 crash:0 crash:0 crash:0"},
 		{"a template is removed by mistake, and put back", nil, func(w *world) {

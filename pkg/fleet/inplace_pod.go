@@ -165,11 +165,11 @@ func (r *patchRun) takeBack(ctx context.Context, id ID, patch drift.PodPatch) st
 
 // takeBackCommand quotes the images, since they may be from an annotation.
 func takeBackCommand(id ID, patch drift.PodPatch) string {
-	command := "kubectl -n " + id.Namespace + " set image pod/" + patch.Pod
+	words := []string{"kubectl -n", id.Namespace, "set image pod/" + patch.Pod}
 	for _, change := range patch.Images {
-		command += " " + change.Container + "='" + strings.ReplaceAll(change.From, "'", "") + "'"
+		words = append(words, change.Container+"='"+strings.ReplaceAll(change.From, "'", "")+"'")
 	}
-	return command
+	return strings.Join(words, " ")
 }
 
 // read returns the pod that has a patch's name, if there is one. The error is errPodGone unless that is the patch's own pod, and live.

@@ -59,11 +59,11 @@ func measurePatching(ctx context.Context, n *node.Node) error {
 		return nil
 	}
 
-	setUp := "$kubectl create namespace shop; $kubectl label namespace shop sidecar-injection=enabled\n" + installSidecar(1)
+	setUp := []byte("$kubectl create namespace shop; $kubectl label namespace shop sidecar-injection=enabled\n" + installSidecar(1))
 	for i := range patchedWorkloads {
-		setUp += fmt.Sprintf("$kubectl -n shop create deployment web%d --image=example.com/app:1 --replicas=%d\n", i, patchedReplicas)
+		setUp = fmt.Appendf(setUp, "$kubectl -n shop create deployment web%d --image=example.com/app:1 --replicas=%d\n", i, patchedReplicas)
 	}
-	if err := shell(setUp + "$kubectl -n shop rollout status deployments --timeout=5m"); err != nil {
+	if err := shell(string(setUp) + "$kubectl -n shop rollout status deployments --timeout=5m"); err != nil {
 		return err
 	}
 	for i, way := range []struct{ name, flag string }{{"in place", "--in-place"}, {"by restarting them", ""}} {
