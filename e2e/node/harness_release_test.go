@@ -36,9 +36,27 @@ type release struct {
 // since the node has few cores to promise.
 func install(t *testing.T, values string, flags ...string) *release {
 	t.Helper()
+	r := newSmallRelease(t)
+	r.upgrade(t, values, flags...)
+	return r
+}
+
+// installWithOwnPrefix is install for a release with a controller. That judges every pod
+// in the cluster that has its status annotation, and would take other tests' pods for its own.
+func installWithOwnPrefix(t *testing.T, values string) *release {
+	t.Helper()
+	r := newSmallRelease(t)
+	r.flags = append(r.flags, "--set=prefix="+r.ownPrefix())
+	r.upgrade(t, values)
+	return r
+}
+
+func (r *release) ownPrefix() string { return r.name + ".example.com" }
+
+func newSmallRelease(t *testing.T) *release {
+	t.Helper()
 	r := newRelease(t)
 	r.flags = append(r.flags, "--values="+tempFile(t, `{replicas: 1, resources: {requests: {cpu: 10m}}, controller: {resources: {requests: {cpu: 10m}}}}`))
-	r.upgrade(t, values, flags...)
 	return r
 }
 

@@ -31,7 +31,7 @@ func TestStagedChangesGoByEvidence(t *testing.T) {
 		t.Parallel()
 		change := sidecarChange{"never-pushed", imagekubelet.Plain, "1s", "100s"}
 		r := installStaged(t, change)
-		kubectl(t, "annotate", "namespace", string(r.canary), string(r.apps), "sidecar.injector/restart=false")
+		kubectl(t, "annotate", "namespace", string(r.canary), string(r.apps), r.ownPrefix()+"/restart=false")
 		r.upgrade(t, change.values(change.tag))
 		r.awaitReason(t, "waiting for a witness")
 

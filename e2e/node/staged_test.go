@@ -103,7 +103,7 @@ func TestStagedChangesUnderARealKubelet(t *testing.T) {
 // installStaged returns once both Deployments run the good sidecar.
 func installStaged(t *testing.T, change sidecarChange) stagedRelease {
 	t.Helper()
-	r := stagedRelease{release: install(t, change.values(imagekubelet.Good))}
+	r := stagedRelease{release: installWithOwnPrefix(t, change.values(imagekubelet.Good))}
 	r.canary = r.newAppNamespace(t)
 	kubectl(t, "label", "namespace", string(r.canary), "env=canary")
 	r.awaitPhase(t, "stable")

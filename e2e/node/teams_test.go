@@ -168,7 +168,7 @@ templates:
 func TestAStagedEditOfAFileIsRolledBackWithItsSidecar(t *testing.T) {
 	t.Parallel()
 	push(t, "example.com/configured-proxy:1", node.Image{Entrypoint: []string{"sh", "-c", `grep sound /etc/proxy/config || exit 1; ` + node.Idle}})
-	r := stagedRelease{release: install(t, fmt.Sprintf(teamsProxy, "sound"))}
+	r := stagedRelease{release: installWithOwnPrefix(t, fmt.Sprintf(teamsProxy, "sound"))}
 	r.awaitPhase(t, "stable")
 	r.awaitInjection(t, "sound")
 	kubectl(t, "--namespace="+string(r.apps), "create", "deployment", "web", "--image="+appImage)
