@@ -31,7 +31,7 @@ func (j *Judge) PlanPatch(ctx context.Context, pod *jsontree.Node, report PodRep
 	if err != nil {
 		return patch, err
 	}
-	if patch.Obstacle = j.obstacleBeforeImages(report, again); patch.Obstacle != "" {
+	if patch.Obstacle = j.obstacleBeforeImages(pod, report, again); patch.Obstacle != "" {
 		return patch, nil
 	}
 
@@ -59,12 +59,15 @@ func (j *Judge) PlanPatch(ctx context.Context, pod *jsontree.Node, report PodRep
 	return patch, nil
 }
 
-func (j *Judge) obstacleBeforeImages(report PodReport, again remade) string {
+func (j *Judge) obstacleBeforeImages(pod *jsontree.Node, report PodReport, again remade) string {
 	switch {
 	case j.offline:
 		return "its manifest was injected offline; run injector inject on that again"
 	case again.Denial != nil || report.State != Outdated:
 		return report.Reason
+	case isOnLostNode(pod):
+		// Its patch would time out, and that would stop the whole rollout, every time.
+		return "its node does not answer"
 	}
 	// Such a value is still in the pod made again, so no comparison would show that it is gone from the template.
 	for _, item := range again.unrestored {

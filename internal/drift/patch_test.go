@@ -53,6 +53,11 @@ func TestWhatCanBePatchedInPlace(t *testing.T) {
 	overriding := func(tag, env string) string {
 		return `template: '{spec: {containers: [{name: side, image: "side:` + tag + `"}]}, appContainers: [{env: [` + env + `]}]}'`
 	}
+	unready := func(reason string) func(*jsontree.Node) {
+		return func(pod *jsontree.Node) {
+			pod.Set("status", written.Object(t, `conditions: [{type: ContainersReady, status: "True"}, {type: Ready, status: "False", reason: "`+reason+`"}]`))
+		}
+	}
 	const replace = "{name: OWN, value: x, mode: replace}"
 	for name, c := range map[string]struct {
 		before, after string
@@ -74,7 +79,9 @@ func TestWhatCanBePatchedInPlace(t *testing.T) {
 			before: "lint: {accept: [plain-sidecar]}\n" + plain("1"), after: "lint: {accept: [plain-sidecar]}\n" + plain("2"),
 			edit: func(pod *jsontree.Node) { pod.Get("spec").Set("restartPolicy", jsontree.String("OnFailure")) }, want: "would never start again",
 		},
-		"a template that is missing": {before: "template: ''", after: plain("1"), want: "t is not injected"},
+		"a template that is missing":    {before: "template: ''", after: plain("1"), want: "t is not injected"},
+		"a pod on a lost node":          {before: plain("1"), after: plain("2"), edit: unready(""), want: "its node does not answer"},
+		"a pod behind a readiness gate": {before: plain("1"), after: plain("2"), edit: unready("ReadinessGatesNotReady"), want: "[side: side:1 -> side:2]"},
 	} {
 		pod := podOf(t, c.before)
 		if c.edit != nil {

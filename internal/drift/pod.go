@@ -26,6 +26,13 @@ func HasFailed(pod *jsontree.Node) bool {
 // IsReady reports whether a pod's Ready condition is true.
 func IsReady(pod *jsontree.Node) bool { return holds(pod, "Ready") }
 
+// isOnLostNode reports whether the node controller has marked a pod unready because its node is silent. That changes only
+// the condition Ready, and gives no reason. A kubelet gives one, even if it is only a readiness gate that fails.
+func isOnLostNode(pod *jsontree.Node) bool {
+	ready := condition(pod, "Ready")
+	return ready.StrAt("status") == "False" && ready.StrAt("reason") == "" && holds(pod, "ContainersReady")
+}
+
 // Containers returns a pod's init containers and then its containers.
 func Containers(pod *jsontree.Node) []*jsontree.Node {
 	return slices.Concat(pod.Get("spec", "initContainers").Items(), pod.Get("spec", "containers").Items())
