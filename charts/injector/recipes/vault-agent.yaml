@@ -20,6 +20,8 @@ values:
 params:
   address: {required: true, pattern: "https?://[-.A-Za-z0-9]+(:[0-9]+)?", annotations: [vault.hashicorp.com/service], description: Vault's URL}
   role: {pattern: "[-._A-Za-z0-9]+", annotations: [vault.hashicorp.com/role], description: The role to log in as; by default the name of the pod's service account}
+  authPath: {pattern: "[-./_A-Za-z0-9]+", annotations: [vault.hashicorp.com/auth-path], description: Where the Kubernetes method is mounted; by default the value authPath}
+  namespace: {pattern: "[-./_A-Za-z0-9]+", annotations: [vault.hashicorp.com/namespace], description: The namespace of Vault Enterprise to log in to and read from}
   secrets:
     type: list
     pattern: '([_A-Za-z0-9][-._A-Za-z0-9]*|(/\.?[_A-Za-z0-9][-._A-Za-z0-9]*)+)=[-./_A-Za-z0-9]+'
@@ -87,7 +89,10 @@ template: |
     {{- $vault = dict "address" .Params.address "ca_cert" (ternary "/home/vault/ca.crt" .Params.caCert (not .Params.tlsSecret)) }}
   {{- end }}
   {{- $role := coalesce .Params.role .Pod.spec.serviceAccountName "default" }}
-  {{- $method := dict "type" "kubernetes" "mount_path" .Values.authPath "config" (dict "role" $role) }}
+  {{- $method := dict "type" "kubernetes" "mount_path" (coalesce .Params.authPath .Values.authPath) "config" (dict "role" $role) }}
+  {{- with .Params.namespace }}
+    {{- $method = merge (dict "namespace" .) $method }}
+  {{- end }}
   spec:
     initContainers:
     - name: vault-agent

@@ -117,3 +117,31 @@ input:
       resources: {requests: {cpu: 100m}}
 expect:
   denied: 'template "vault-agent": params.secrets: the pod''s annotation each item must match the pattern ([_A-Za-z0-9][-._A-Za-z0-9]*|(/\.?[_A-Za-z0-9][-._A-Za-z0-9]*)+)=[-./_A-Za-z0-9]+: got "../x=secret/x"'
+---
+kind: Test
+name: it logs in where HashiCorp's annotations say
+templates: ../vault-agent.yaml
+input:
+  apiVersion: v1
+  kind: Pod
+  metadata:
+    name: web
+    annotations:
+      sidecar.injector/templates: vault-agent
+      vault.hashicorp.com/service: https://vault.example.com
+      vault.hashicorp.com/auth-path: auth/europe
+      vault.hashicorp.com/namespace: teams/shop
+      vault.hashicorp.com/agent-inject-template-db: text
+  spec:
+    containers:
+    - name: app
+      image: example.com/app:1
+      resources: {requests: {cpu: 100m}}
+expect:
+  contains:
+    spec:
+      initContainers:
+      - name: vault-agent
+        env:
+        - name: AGENT_CONFIG
+          value: '{"auto_auth":{"method":[{"config":{"role":"default"},"mount_path":"auth/europe","namespace":"teams/shop","type":"kubernetes"}]},"template":[{"contents":"text","destination":"/vault/secrets/db","perms":"0644"}],"vault":{"address":"https://vault.example.com"}}'
