@@ -125,7 +125,9 @@ func WritePatch(m *Merge) {
 	if !m.Changed() {
 		return
 	}
-	patch := m.job.Object.AppendPatch(make([]byte, 0, m.budget.bytes+operationSize*len(m.Reports)))
+	// The budget has not counted the token mounts and the status annotation's path.
+	const uncounted = 512
+	patch := m.job.Object.AppendPatch(make([]byte, 0, m.budget.bytes+uncounted))
 	if len(patch) > maxPatch {
 		m.budget.abortForSize()
 	}

@@ -14,7 +14,33 @@ type plan []*fieldEdits
 type fieldEdits struct {
 	field *podspec.Field
 	items []itemEdits
-	index map[string]int // of each key in items
+	// index has the place of each key in items. It is nil while there are few enough to scan.
+	index map[string]int
+}
+
+// find returns the place of a key in items, or -1.
+func (f *fieldEdits) find(key string) int {
+	if f.index == nil {
+		return slices.IndexFunc(f.items, func(edits itemEdits) bool { return edits[0].Key == key })
+	}
+	if at, found := f.index[key]; found {
+		return at
+	}
+	return -1
+}
+
+func (f *fieldEdits) add(e *Edit) {
+	if at := f.find(e.Key); at >= 0 {
+		f.items[at] = append(f.items[at], e)
+		return
+	}
+	f.items = append(withRoom(f.items), itemEdits{e})
+	if f.index == nil && len(f.items) > maxScans {
+		f.index = map[string]int{}
+	}
+	for at := len(f.index); f.index != nil && at < len(f.items); at++ {
+		f.index[f.items[at][0].Key] = at
+	}
 }
 
 // itemEdits are the edits to one key, in the order of their templates. There is at least one.
@@ -31,15 +57,10 @@ func withRoom[S ~[]E, E any](list S) S {
 func (p *plan) add(e *Edit) {
 	edits := p.of(e.Field)
 	if edits == nil {
-		edits = &fieldEdits{field: e.Field, index: map[string]int{}}
+		edits = &fieldEdits{field: e.Field}
 		*p = append(withRoom(*p), edits)
 	}
-	if at, found := edits.index[e.Key]; found {
-		edits.items[at] = append(edits.items[at], e)
-		return
-	}
-	edits.index[e.Key] = len(edits.items)
-	edits.items = append(withRoom(edits.items), itemEdits{e})
+	edits.add(e)
 }
 
 // of returns a field's edits, or nil.
@@ -71,7 +92,7 @@ func (p plan) edits(f *podspec.Field, key string) itemEdits {
 	if edits == nil {
 		return nil
 	}
-	if at, found := edits.index[key]; found {
+	if at := edits.find(key); at >= 0 {
 		return edits.items[at]
 	}
 	return nil
