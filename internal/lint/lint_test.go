@@ -131,6 +131,31 @@ func TestRules(t *testing.T) {
 	}
 }
 
+func TestAnEnvironmentsValueMustReachItsTemplate(t *testing.T) {
+	const template = `values: {image: {tag: "1"}, labels: {}, unused: {}}
+template: 'metadata: {labels: {{ toJson .Values.labels }}, annotations: {a: {{ .Values.image.tag }}, b: {{ .Values.zone | default "" }} } }'
+---
+values: `
+	for overlay, want := range map[string]string{
+		`{image: {tag: "2"}, labels: {any: key}, zone: a, unused: {any: key}}`: "",
+		`{imgae: {tag: "2"}}`:     `a.yaml: error: templateValues.a.imgae has no effect: the template neither has nor reads that value; did you mean "image"? [unknown-value]`,
+		`{image: {version: "2"}}`: "a.yaml: error: templateValues.a.image.version has no effect: the template neither has nor reads that value [unknown-value]",
+	} {
+		files := []templates.File{{Name: "a.yaml", Path: "a.yaml", Text: []byte(template + overlay)}}
+		set, err := templates.Load(files)
+		if err != nil {
+			t.Fatal(err)
+		}
+		got := ""
+		if err := Refusal(t.Context(), set, files, nil); err != nil {
+			got = err.Error()
+		}
+		if got != want {
+			t.Errorf("%s: got %q", overlay, got)
+		}
+	}
+}
+
 func TestOwnManifestsAreJudgedAndLeftAlone(t *testing.T) {
 	file, err := manifest.Parse("web.yaml", []byte("apiVersion: apps/v1\nkind: Deployment\nmetadata: {name: web}\n"+
 		"spec: {selector: {matchLabels: {app: web}}, template: {metadata: {labels: {app: web}}, spec: {containers: [{name: app, image: app}]}}}\n"))

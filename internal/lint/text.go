@@ -49,6 +49,12 @@ func unusedParameters(t *templates.Template, warn warnOnLine) {
 	}
 }
 
+func unknownValues(t *templates.Template, warn warnOnLine) {
+	for _, stray := range t.StrayValues() {
+		warn(t.File, 0, "templateValues.%s.%s has no effect: the template neither has nor reads that value%s", t.Name, stray.Key, stray.Hint)
+	}
+}
+
 func parsedText(t *templates.Template, warn warnOnLine) {
 	for _, use := range t.Trial().Parses() {
 		warn(use.File, use.Line, "this parses text that a pod's author may write, who then chooses the structure")

@@ -66,13 +66,10 @@ func withValues(values *value) *value {
 }
 
 // templateFile lays an entry of templateValues over a template. A text is not taken apart for that, since Helm would
-// change its values, as from 1.10 to 1.1. It gets a second document instead, which loading lays over the first.
+// change its values, as from 1.10 to 1.1. So a template gets a second document, which loading lays over the first.
 func templateFile(name string, template, overlay *value) ([]templates.File, error) {
-	switch {
-	case isEmpty(overlay):
+	if isEmpty(overlay) {
 		return helmFile(name, template)
-	case !template.isText():
-		return helmFile(name, layered(template, withValues(overlay)))
 	}
 	files, textErr := helmFile(name, template)
 	second, secondErr := helmFile(name, withValues(overlay))

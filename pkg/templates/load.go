@@ -197,6 +197,7 @@ func load(name string, f File, common *shared, current *Template, author rules) 
 	h := reader.decode()
 	t := reader.template(name, h)
 	values, valueErrs := value.Overlay(sharedValues, root.Get("values"))
+	declared := values
 	for _, layer := range layers {
 		var layerErrs []*Error
 		values, layerErrs = value.Overlay(values, layer)
@@ -224,6 +225,7 @@ func load(name string, f File, common *shared, current *Template, author rules) 
 	t.weight = root.Weight() + weightPerValue*len(values) + compiled.Weight() + author.limits(f).Kept
 	for _, layer := range layers {
 		t.weight += layer.Weight()
+		t.strays = append(t.strays, strayValues(t.engine, declared, layer, []string{"Values"})...)
 	}
 	t.digest = digest(common.digest, canonical(h, t, values))
 	read := maps.Clone(values)

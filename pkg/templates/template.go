@@ -29,6 +29,7 @@ type Template struct {
 	revision string
 	defaults resolved
 	loadedAs loadKey
+	strays   []StrayValue
 	// weight estimates its memory, and sharedWeight that of the shared files.
 	weight, sharedWeight int
 

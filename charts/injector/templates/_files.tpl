@@ -29,21 +29,17 @@ _required.tpl both read it, so a new source of templates is added here and nowhe
 
 {{/*
 The text of a template, from (list NAME TEMPLATE VALUES), where VALUES is its entry of templateValues. A file's text is not
-taken apart, since Helm would change its values, as from 1.10 to 1.1. It gets a second document, which the server lays over the first.
+taken apart, since Helm would change its values, as from 1.10 to 1.1. So a template gets a second document, which the server lays over the first.
 */}}
 {{- define "injector.template" -}}
 {{- $path := printf "templates.%s" (first .) -}}
-{{- $template := index . 1 | deepCopy -}}
-{{- $values := last . -}}
-{{- if not $values -}}
-  {{- include "injector.text" (list $path $template) -}}
-{{- else if kindIs "string" $template -}}
-  {{- include "injector.text" (list $path $template) | trimSuffix "\n" -}}
+{{- $text := include "injector.text" (list $path (index . 1)) -}}
+{{- with last . -}}
+  {{- trimSuffix "\n" $text -}}
   {{- "\n---\n" -}}
-  {{- include "injector.text" (list (printf "templateValues.%s" (first .)) (dict "values" $values)) -}}
+  {{- include "injector.text" (list (printf "templateValues.%s" (first $)) (dict "values" .)) -}}
 {{- else -}}
-  {{- include "injector.layer" (list $template (dict "values" $values)) -}}
-  {{- include "injector.text" (list $path $template) -}}
+  {{- $text -}}
 {{- end -}}
 {{- end -}}
 
