@@ -86,6 +86,21 @@ func TestANamespaceIsBlamedOnlyForItsOwnAnnotations(t *testing.T) {
 	}
 }
 
+func TestANamespaceWherePodsMustOptInGivesOnlyAWarning(t *testing.T) {
+	for label, want := range map[string]Level{"enabled": Error, "": Warning} {
+		d := doctor{Installation: &fleet.Installation{}}
+		d.Settings.Label, d.Chain.Policy.Injector.Label = "sidecar-injection", "sidecar-injection"
+		d.Chain.Policy.Injector.Templates = templates.NewSet()
+		namespace := templates.Namespace{
+			Name: "shop", Labels: map[string]string{"sidecar-injection": label}, Annotations: map[string]string{"sidecar.injector/templates": "gone"},
+		}
+		err := d.judgeNamespaces(t.Context(), []templates.Namespace{namespace})
+		if err != nil || len(d.diagnoses) != 1 || d.diagnoses[0].Level != want {
+			t.Errorf("with the label %q: got %+v, %v", label, d.diagnoses, err)
+		}
+	}
+}
+
 func TestAFirstTemplateThatIsBeingStagedHasNotVanished(t *testing.T) {
 	d := doctor{Installation: &fleet.Installation{Staging: &fleet.Staging{}}}
 	d.Staging.Written.Set = written.Templates(t, map[string]string{"logs.yaml": "rollout: {}\ntemplate: ''"})

@@ -12,6 +12,7 @@ import (
 
 	"github.com/injector/injector/internal/cluster"
 	"github.com/injector/injector/internal/drift"
+	"github.com/injector/injector/internal/jsontree"
 	"github.com/injector/injector/pkg/fleet"
 	"github.com/injector/injector/pkg/inject"
 	"github.com/injector/injector/pkg/templates"
@@ -168,9 +169,14 @@ func (d *doctor) judgeNamespaces(ctx context.Context, namespaces []templates.Nam
 		if err != nil {
 			return err
 		}
-		if plain.Denial == nil || annotated.Denial.Reason == inject.ReasonUnknownTemplate {
-			d.report(Error, "bring the template back, or correct the annotation: kubectl edit namespace "+namespace.Name,
-				"pods in the namespace %s are denied: %s", namespace.Name, annotated.Denial)
+		if plain.Denial != nil && annotated.Denial.Reason != inject.ReasonUnknownTemplate {
+			continue
+		}
+		fix := "bring the template back, or correct the annotation: kubectl edit namespace " + namespace.Name
+		if chain.Sends(namespace, jsontree.Object()) {
+			d.report(Error, fix, "pods in the namespace %s are denied: %s", namespace.Name, annotated.Denial)
+		} else {
+			d.report(Warning, fix, "a pod that opts in by its own label in the namespace %s would be denied: %s", namespace.Name, annotated.Denial)
 		}
 	}
 	return nil
