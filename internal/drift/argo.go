@@ -65,7 +65,7 @@ func (w Workload) ProgressOf(pods []*jsontree.Node) Progress {
 	}
 	ready := 0
 	for _, pod := range pods {
-		if PredatesRestart(w.Kind, w.RestartedAt(), pod) {
+		if predatesRestart(w.Kind, w.RestartedAt(), pod) {
 			p.Old++
 		}
 		if IsReady(pod) {

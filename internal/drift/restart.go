@@ -43,8 +43,8 @@ func RestartPath(kind string) []string {
 	return []string{"spec", "template", "metadata", "annotations", RestartAnnotation}
 }
 
-// PredatesRestart reports whether a pod is one that its workload's restart with this stamp replaces.
-func PredatesRestart(kind, stamp string, pod *jsontree.Node) bool {
+// predatesRestart reports whether a pod is one that its workload's restart with this stamp replaces.
+func predatesRestart(kind, stamp string, pod *jsontree.Node) bool {
 	if kind == KindRollout.Name {
 		return createdAt(pod).Before(timeOf(stamp))
 	}

@@ -76,7 +76,7 @@ func (t *tally) add(pod *jsontree.Node, recorded []inject.Recorded, v PodReport)
 	if created := createdAt(pod); created.After(t.newestPod) {
 		t.newestPod = created
 	}
-	isOlder := PredatesRestart(r.Kind, r.RestartedAt, pod)
+	isOlder := predatesRestart(r.Kind, r.RestartedAt, pod)
 	t.hasOlderPod = t.hasOlderPod || isOlder
 	if !v.State.IsFinding() {
 		return

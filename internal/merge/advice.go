@@ -24,7 +24,7 @@ func Advise(m *Merge) {
 func failForReplacedLabels(l *Ledger, job *Job) {
 	for entry := range l.entriesOf(podField("metadata.labels")) {
 		if entry.Action == Replaced && (job.FromWorkload || hasController(job.Object)) {
-			l.failUnlessAccepted(entry.By, Problemf(ReasonConflict,
+			l.failUnlessAccepted(entry.By, problemf(ReasonConflict,
 				"%s would be replaced; if the selector of the pod's controller has it, that will make new pods without end, so take it out of override",
 				entry.Item()).under("replaced-label"))
 		}
@@ -41,13 +41,13 @@ func warnOfDropped(l *Ledger) {
 	}
 	for entry := range l.entriesOf(podField("spec.affinity")) {
 		if isDropped(entry) {
-			l.warn(entry.By, Problemf(ReasonConflict, "%s is left out, as %s has one; for both to hold, list spec.affinity under combine",
+			l.warn(entry.By, problemf(ReasonConflict, "%s is left out, as %s has one; for both to hold, list spec.affinity under combine",
 				entry.Item(), whose(entry.Owner)).under("dropped-affinity"))
 		}
 	}
 	for entry := range l.entriesOf(podField("spec")) {
 		if entry.Key == "priorityClassName" && isDropped(entry) {
-			l.warn(entry.By, Problemf(ReasonConflict, "spec.priorityClassName is left out, as %s has another class, which may be the cluster's default; to beat that, list it under override",
+			l.warn(entry.By, problemf(ReasonConflict, "spec.priorityClassName is left out, as %s has another class, which may be the cluster's default; to beat that, list it under override",
 				whose(entry.Owner)).under("priority-class"))
 		}
 	}

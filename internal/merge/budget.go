@@ -59,7 +59,7 @@ func (b *budget) spend(t *Template, steps int) {
 	b.working = t
 	b.stepsOf[t.index] += steps
 	if b.stepsOf[t.index] > maxSteps {
-		abort(Problemf(ReasonLimit, "merging it into this pod takes more than the limit of 32 million steps"), t)
+		abort(problemf(ReasonLimit, "merging it into this pod takes more than the limit of 32 million steps"), t)
 	}
 	b.stepsSinceLook += steps
 	if b.stepsSinceLook > stepsPerLook {
@@ -80,7 +80,7 @@ func (b *budget) spendComparison(e *Edit, have *jsontree.Node) {
 func (b *budget) checkDeadline() {
 	b.stepsSinceLook = 0
 	if b.ctx.Err() != nil {
-		abort(Problemf(ReasonDeadline, "the request's deadline passed"), b.job.Templates...)
+		abort(problemf(ReasonDeadline, "the request's deadline passed"), b.job.Templates...)
 	}
 }
 
@@ -97,7 +97,7 @@ func (b *budget) grow(t *Template, bytes int) {
 // abortForSize blames the limit of the patch on the template with the most in it.
 func (b *budget) abortForSize() {
 	largest := b.job.Templates[slices.Index(b.bytesOf, slices.Max(b.bytesOf))]
-	abort(Problemf(ReasonLimit, "the patch would be larger than the limit of 4 MiB"), largest)
+	abort(problemf(ReasonLimit, "the patch would be larger than the limit of 4 MiB"), largest)
 }
 
 // reserve asks the server for the memory that the merge has grown by.
@@ -109,6 +109,6 @@ func (b *budget) reserve() {
 	b.job.reserved += lacking
 	granted := b.job.Reserve(lacking)
 	if !granted {
-		abort(Problemf(ReasonOverloaded, "the server has no room for the patch"))
+		abort(problemf(ReasonOverloaded, "the server has no room for the patch"))
 	}
 }

@@ -58,15 +58,15 @@ func (ck *checker) failIfLacking(t *Template) {
 	if t.Recorded != nil {
 		hint = "; another webhook may have removed that, or the API server if its feature is switched off"
 	}
-	ck.ledger.fail(t, Problemf(ReasonRequired, "it is required, but the pod lacks %s%s", strings.Join(ck.lacking[t], ", "), hint))
+	ck.ledger.fail(t, problemf(ReasonRequired, "it is required, but the pod lacks %s%s", strings.Join(ck.lacking[t], ", "), hint))
 }
 
 // failAsDifferent is for an item with another value, which is owner's or, if that is nil, the pod's.
 func (ck *checker) failAsDifferent(e *Edit, s *scope, owner *Template) {
 	name := s.nameOf(e.Field, e.Key)
 	if owner != nil && owner != e.By {
-		ck.ledger.fail(e.By, Problemf(ReasonRequired, "%s is required, but template %s sets it otherwise", name, Quote(owner.Name)))
+		ck.ledger.fail(e.By, problemf(ReasonRequired, "%s is required, but template %s sets it otherwise", name, Quote(owner.Name)))
 		return
 	}
-	ck.ledger.fail(e.By, Problemf(ReasonRequired, "%s is required, but the pod has a different one; remove it from the pod", name))
+	ck.ledger.fail(e.By, problemf(ReasonRequired, "%s is required, but the pod has a different one; remove it from the pod", name))
 }

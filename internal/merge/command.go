@@ -71,7 +71,7 @@ func wrapEntrypoint(ed *editor, c *scope, edits itemEdits) {
 		words := e.Want.Texts()
 		switch {
 		case whyNot != "":
-			ed.failForImage(e, Problemf(ReasonConflict, "container %s has no command, and wrapCommand does not know its image's entrypoint: %s; give it a command, or exclude it",
+			ed.failForImage(e, problemf(ReasonConflict, "container %s has no command, and wrapCommand does not know its image's entrypoint: %s; give it a command, or exclude it",
 				Quote(c.id), whyNot).under("unknown-entrypoint"))
 			ed.ledger.enter(Entry{Edit: e, Action: Kept, scope: c})
 		case indexOfRun(wrappers, words) >= 0:
@@ -183,7 +183,7 @@ func (wrapCommand) check(ck *checker, in *collection, items []itemEdits) {
 		case len(words) <= len(command)-wrapped && slices.Equal(command[wrapped:wrapped+len(words)], words):
 			wrapped += len(words)
 		default:
-			ck.ledger.fail(e.By, Problemf(ReasonRequired, "%s must start with the template's wrapCommand", in.scope.nameOf(e.Field, e.Key)))
+			ck.ledger.fail(e.By, problemf(ReasonRequired, "%s must start with the template's wrapCommand", in.scope.nameOf(e.Field, e.Key)))
 		}
 	}
 }

@@ -39,13 +39,13 @@ func decideContainer(ed *editor, e *Edit) {
 	case c.owner != nil:
 		entry.Action = Kept
 		if !ed.isListed(c) {
-			ed.ledger.leaveOut(e, Problemf(ReasonConflict, "%s is left out, as template %s has a container of that name", entry.Item(), Quote(c.owner.Name)))
+			ed.ledger.leaveOut(e, problemf(ReasonConflict, "%s is left out, as template %s has a container of that name", entry.Item(), Quote(c.owner.Name)))
 		}
 	case ed.isListed(c):
 		restoreRestartPolicy(ed, c, e)
 	case !e.By.Required: // For a required one, Enforce compares the two.
 		entry.Action = Kept
-		ed.ledger.warn(e.By, Problemf(ReasonConflict, "the pod has a container named %s, which is left as it is", Quote(e.Key)))
+		ed.ledger.warn(e.By, problemf(ReasonConflict, "the pod has a container named %s, which is left as it is", Quote(e.Key)))
 	}
 	if c.owner == nil {
 		c.owner, c.wanted = e.By, e.Want

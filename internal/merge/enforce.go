@@ -34,7 +34,7 @@ func EnforceRegistries(m *Merge) {
 	ch := m.chooser()
 	for _, c := range m.doc.containers {
 		if requiredContainer(c) != nil && !m.job.Outside.isSameSource(c.node.StrAt("image"), ch.sidecar(c).expected.StrAt("image")) {
-			m.fail(c.owner, Problemf(ReasonRequired, "%s is required, but its image comes from another registry than the template's; if that is a mirror, list it in allowedImages",
+			m.fail(c.owner, problemf(ReasonRequired, "%s is required, but its image comes from another registry than the template's; if that is a mirror, list it in allowedImages",
 				m.doc.root.nameOf(c.list, c.id)))
 		}
 	}
@@ -95,7 +95,7 @@ func (en *enforcer) compareContainer(e *Edit, c *scope) {
 	expected := en.chooser.sidecar(c).expected
 	en.budget.spend(e.By, stepsOfDifference(e.By, c.node, expected))
 	if cause := difference(en.doc, e.By, c.node, expected); cause != "" {
-		en.ledger.fail(e.By, Problemf(ReasonRequired, "%s is required, but the pod's container of that name differs in %s", en.doc.root.nameOf(e.Field, e.Key), cause))
+		en.ledger.fail(e.By, problemf(ReasonRequired, "%s is required, but the pod's container of that name differs in %s", en.doc.root.nameOf(e.Field, e.Key), cause))
 	}
 }
 
@@ -130,7 +130,7 @@ func (en *enforcer) checkPodSecurity(c *scope) {
 			continue
 		}
 		if !en.chooser.isInjected(c, e.By) || !f.Equal(e.Key, have, en.chooser.sidecar(c).expected.Get("securityContext", e.Key)) {
-			en.ledger.fail(e.By, Problemf(ReasonRequired, "%s is required, but %s contradicts it; remove that from the pod", en.doc.root.nameOf(e.Field, e.Key), c.nameOf(f, e.Key)))
+			en.ledger.fail(e.By, problemf(ReasonRequired, "%s is required, but %s contradicts it; remove that from the pod", en.doc.root.nameOf(e.Field, e.Key), c.nameOf(f, e.Key)))
 		}
 	}
 }
@@ -139,7 +139,7 @@ func warnOfOtherValues(l *Ledger) {
 	for _, report := range l.Reports {
 		for _, entry := range report.Entries {
 			if report.Required && entry.Action == Kept {
-				l.warn(report.Template, Problemf(ReasonRequired, "%s has another value, which stays", entry.Item()))
+				l.warn(report.Template, problemf(ReasonRequired, "%s has another value, which stays", entry.Item()))
 			}
 		}
 	}

@@ -36,7 +36,7 @@ func (l *Ledger) hasFailed(t *Template) bool { return l.reportOf(t).failed }
 // leaveOut is for an edit that cannot be made. That is a warning, or the end of a required template.
 func (l *Ledger) leaveOut(e *Edit, why *Problem) {
 	if e.By.Required {
-		l.fail(e.By, Problemf(ReasonRequired, "it is required, but %s", why.Message))
+		l.fail(e.By, problemf(ReasonRequired, "it is required, but %s", why.Message))
 	} else {
 		l.warn(e.By, why)
 	}

@@ -47,7 +47,7 @@ func (hostAliases) check(ck *checker, in *collection, items []itemEdits) {
 	for _, e := range ck.ledger.pending(all) {
 		ck.budget.spendBytes(e.By, in.node().Size()+in.node().Len()*e.Want.Size())
 		if name := takenHostName(e, in.node().Items(), required); name != "" {
-			ck.ledger.fail(e.By, Problemf(ReasonRequired, "%s is required, but an earlier alias of the pod has the host name %s; remove it from the pod",
+			ck.ledger.fail(e.By, problemf(ReasonRequired, "%s is required, but an earlier alias of the pod has the host name %s; remove it from the pod",
 				in.scope.nameOf(e.Field, e.Key), Quote(name)))
 		}
 	}

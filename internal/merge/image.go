@@ -119,7 +119,7 @@ func (imageRewrite) check(ck *checker, in *collection, items []itemEdits) {
 	image, rules := pulledImage(in.scope.node), items[0]
 	ck.budget.spend(rules[0].By, stepsOfMove(image, rules))
 	if e := firstMove(image, rules); e != nil {
-		ck.ledger.fail(e.By, Problemf(ReasonRequired, "%s must be moved to %s", in.scope.nameOf(e.Field, e.Key), Quote(e.Want.StrAt("to"))))
+		ck.ledger.fail(e.By, problemf(ReasonRequired, "%s must be moved to %s", in.scope.nameOf(e.Field, e.Key), Quote(e.Want.StrAt("to"))))
 	}
 }
 

@@ -72,7 +72,7 @@ func moveImageVolumes(ed *editor, templates []*Template) {
 // checkImageVolumes fails a required template whose rule has not moved a volume's image.
 func checkImageVolumes(ck *checker, required []*Template) {
 	eachVolumeMove(ck.doc, ck.budget, required, func(volume *jsontree.Node, rule *Edit) {
-		ck.ledger.fail(rule.By, Problemf(ReasonRequired, "the image of %s must be moved to %s",
+		ck.ledger.fail(rule.By, problemf(ReasonRequired, "the image of %s must be moved to %s",
 			ck.doc.root.nameOf(podField("spec.volumes"), volume.StrAt("name")), Quote(rule.Want.StrAt("to"))))
 	})
 }

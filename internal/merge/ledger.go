@@ -124,7 +124,7 @@ func (l *Ledger) enter(entry Entry) {
 		entry.Owner = nil
 	}
 	if outranks(entry.Owner, entry.By) {
-		l.warn(entry.By, Problemf(ReasonRequired, "%s is left alone, as it belongs to the required template %s", entry.Item(), Quote(entry.Owner.Name)))
+		l.warn(entry.By, problemf(ReasonRequired, "%s is left alone, as it belongs to the required template %s", entry.Item(), Quote(entry.Owner.Name)))
 	}
 	if !entry.isOurs && entry.scope.isContainer() && !l.explain {
 		return

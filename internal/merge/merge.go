@@ -104,7 +104,7 @@ func (m *Merge) chooser() *chooser {
 func Apply(m *Merge) {
 	m.budget.checkDeadline()
 	for _, e := range m.doc.plan.edits(podField("metadata.annotations"), m.job.StatusKey) {
-		m.fail(e.By, Problemf(ReasonRender, "a template cannot set the annotation %s", e.Key))
+		m.fail(e.By, problemf(ReasonRender, "a template cannot set the annotation %s", e.Key))
 	}
 	ch := m.chooser()
 	ed := ch.editor

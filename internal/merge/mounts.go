@@ -28,11 +28,11 @@ func (mounts) apply(ed *editor, in *collection, items []itemEdits) {
 		case it.have != nil && sameMount(e, it.have):
 			action = Present
 		case action == Kept && it.have.StrAt("name") != volume:
-			ed.ledger.leaveOut(e, Problemf(ReasonConflict, "container %s has the volume %s at %s, so %s is not mounted there",
+			ed.ledger.leaveOut(e, problemf(ReasonConflict, "container %s has the volume %s at %s, so %s is not mounted there",
 				Quote(container), Quote(it.have.StrAt("name")), Quote(e.Key), Quote(volume)))
 		case action != Kept && device != nil:
 			action = Kept
-			ed.ledger.leaveOut(e, Problemf(ReasonConflict, "container %s has the volume %s as a block device at %s, so %s is not mounted at %s; choose another volume or path, or exclude that container",
+			ed.ledger.leaveOut(e, problemf(ReasonConflict, "container %s has the volume %s as a block device at %s, so %s is not mounted at %s; choose another volume or path, or exclude that container",
 				Quote(container), Quote(device.StrAt("name")), Quote(device.StrAt("devicePath")), Quote(volume), Quote(e.Key)).under("block-device"))
 		case action == Added && own > 0 && !e.By.Accepts("hidden-mount"):
 			ed.budget.spend(e.By, in.node().Size()) // Each path is decoded and cleaned, at about a step a byte.
@@ -67,10 +67,10 @@ func failForHiddenMounts(ed *editor, in *collection, e *Edit, before []*jsontree
 func overlap(e *Edit, container string, mount *jsontree.Node) *Problem {
 	switch other := e.Field.KeyOf(mount); {
 	case isBelow(e.Key, other):
-		return Problemf(ReasonConflict, "the mount at %s would hide that part of the volume %s, which container %s has at %s; choose another path, or exclude that container",
+		return problemf(ReasonConflict, "the mount at %s would hide that part of the volume %s, which container %s has at %s; choose another path, or exclude that container",
 			Quote(e.Key), Quote(mount.StrAt("name")), Quote(container), Quote(other))
 	case isBelow(other, e.Key) && e.Want.Get("readOnly").Bool():
-		return Problemf(ReasonConflict, "the read-only mount at %s is above the mount of container %s at %s, which cannot start unless that folder exists; choose another path, or drop readOnly",
+		return problemf(ReasonConflict, "the read-only mount at %s is above the mount of container %s at %s, which cannot start unless that folder exists; choose another path, or drop readOnly",
 			Quote(e.Key), Quote(container), Quote(other))
 	}
 	return nil

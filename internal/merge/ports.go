@@ -38,7 +38,7 @@ func failForTakenPorts(l *Ledger, doc *document) {
 			})
 			if at >= 0 && !port.by.Accepts("port-conflict") {
 				other := users[key][at]
-				l.failBlocked(port.by, other.by, Problemf(ReasonConflict, "container %s would get the %s, which container %s has too; give one of them another",
+				l.failBlocked(port.by, other.by, problemf(ReasonConflict, "container %s would get the %s, which container %s has too; give one of them another",
 					Quote(port.container.id), key, Quote(other.container.id)).under("port-conflict"))
 			}
 			if at < 0 {

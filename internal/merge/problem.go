@@ -48,8 +48,8 @@ const (
 	ReasonInternal   Reason = "internal"
 )
 
-// Problemf returns a problem that names no template yet.
-func Problemf(reason Reason, format string, args ...any) *Problem {
+// problemf returns a problem that names no template yet.
+func problemf(reason Reason, format string, args ...any) *Problem {
 	return &Problem{Reason: reason, Message: fmt.Sprintf(format, args...)}
 }
 
@@ -60,7 +60,7 @@ func Internal(cause any) *Problem {
 
 // Malformed is the problem of an object with a field of the wrong type.
 func Malformed(field, expected string) *Problem {
-	return Problemf(ReasonMalformed, "the object does not decode: %s must be %s", field, expected)
+	return problemf(ReasonMalformed, "the object does not decode: %s must be %s", field, expected)
 }
 
 // under names the rule by which a template can accept the problem.

@@ -30,7 +30,7 @@ func warnOfQoS(l *Ledger, doc *document) {
 		case !c.isNew:
 			before = class
 		case differs && (!defaulted || class != bestEffort):
-			l.warn(c.owner, Problemf(ReasonResources, "container %s changes the pod's QoS class from %s to %s", Quote(c.id), before, burstable))
+			l.warn(c.owner, problemf(ReasonResources, "container %s changes the pod's QoS class from %s to %s", Quote(c.id), before, burstable))
 			return
 		}
 	}

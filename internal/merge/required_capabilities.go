@@ -21,7 +21,7 @@ func (en *enforcer) checkCapabilities(c *scope, p plan) {
 	first := drops[0][0]
 	en.budget.spend(first.By, c.node.Get("securityContext").Size()+stepsPerEdit*len(drops))
 	deny := func(drop *Edit, cause string) {
-		en.ledger.fail(drop.By, Problemf(ReasonRequired, "%s is required, but %s; remove that from the pod", c.nameOf(dropList, drop.Key), cause))
+		en.ledger.fail(drop.By, problemf(ReasonRequired, "%s is required, but %s; remove that from the pod", c.nameOf(dropList, drop.Key), cause))
 	}
 
 	isGiven := func(e *Edit) bool { return e.Want.Bool() }

@@ -31,7 +31,7 @@ func (en *enforcer) checkMountsBelow(c *scope, p plan) {
 			above = path.Dir(above)
 			for _, e := range p.edits(f, above) {
 				if !isTokenMount(en.doc, use) && !isAtOrBelow(e.By.Tolerate.VolumeMounts, below) {
-					en.ledger.fail(e.By, Problemf(ReasonRequired, "%s is required, but the container has %s below it; remove that from the pod, or list it in the template under tolerate.volumeMounts",
+					en.ledger.fail(e.By, problemf(ReasonRequired, "%s is required, but the container has %s below it; remove that from the pod, or list it in the template under tolerate.volumeMounts",
 						c.nameOf(f, e.Key), Quote(below)))
 				}
 			}
@@ -46,7 +46,7 @@ func (en *enforcer) checkMountsBelow(c *scope, p plan) {
 	// The kubelet mounts an empty, writable file at this path.
 	if file := c.node.Get("terminationMessagePath"); file.Str() != "" && file.Str() != corev1.TerminationMessagePathDefault {
 		for _, e := range p.edits(f, podspec.CleanPath(file.Str())) {
-			en.ledger.fail(e.By, Problemf(ReasonRequired, "%s is required, but the container's terminationMessagePath would replace it; remove that from the pod", c.nameOf(f, e.Key)))
+			en.ledger.fail(e.By, problemf(ReasonRequired, "%s is required, but the container's terminationMessagePath would replace it; remove that from the pod", c.nameOf(f, e.Key)))
 		}
 		check(file, file.Str())
 	}
@@ -116,7 +116,7 @@ func (en *enforcer) checkPrivateVolumes(c *scope, p plan) {
 	}
 	for _, name := range volumesUsedBy(c.node) {
 		if t := en.private[name]; t != nil && !isGiven[name] {
-			en.ledger.fail(t, Problemf(ReasonRequired, "it is required, and keeps the volume %s for its own containers, but container %s uses it; remove that from the pod",
+			en.ledger.fail(t, problemf(ReasonRequired, "it is required, and keeps the volume %s for its own containers, but container %s uses it; remove that from the pod",
 				Quote(name), Quote(c.id)))
 		}
 	}

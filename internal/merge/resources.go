@@ -28,7 +28,7 @@ func (resources) apply(ed *editor, in *collection, items []itemEdits) {
 			left = a.applyAll(ed, left)
 		}
 		for _, e := range left {
-			ed.ledger.leaveOut(e, Problemf(ReasonResources, "%s is left out, as the request would be above the limit; set both, in the pod or under override",
+			ed.ledger.leaveOut(e, problemf(ReasonResources, "%s is left out, as the request would be above the limit; set both, in the pod or under override",
 				in.scope.nameOf(e.Field, e.Key)).under("resource-conflict"))
 			ed.ledger.enter(Entry{Edit: e, Action: Kept, scope: in.scope})
 		}

@@ -49,7 +49,7 @@ func putStatus(m *Merge, status *annotation.Status) {
 	m.budget.bytes += text.Size()
 	m.budget.reserve()
 	if isTooLarge(annotations.node()) && !isTooLarge(m.job.Object.Original().Get("metadata", "annotations")) {
-		m.fail(lastAnnotator(m.Ledger), Problemf(ReasonLimit, "with %s, the annotations would be larger than the API server's limit of 256 KiB", key))
+		m.fail(lastAnnotator(m.Ledger), problemf(ReasonLimit, "with %s, the annotations would be larger than the API server's limit of 256 KiB", key))
 	}
 }
 

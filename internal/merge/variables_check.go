@@ -17,7 +17,7 @@ func (variables) check(ck *checker, in *collection, items []itemEdits) {
 		for at, e := range ck.ledger.pending(edits) {
 			ck.budget.spendBytes(e.By, costOfHasValue(in, e, edits[at+1:]))
 			if name := repeatedName(in, e, edits[at+1:]); name != "" {
-				ck.ledger.fail(e.By, Problemf(ReasonRequired, "%s is required, but the pod repeats it; remove it from the pod", in.scope.nameOf(e.Field, name)))
+				ck.ledger.fail(e.By, problemf(ReasonRequired, "%s is required, but the pod repeats it; remove it from the pod", in.scope.nameOf(e.Field, name)))
 			}
 		}
 	}
@@ -27,7 +27,7 @@ func (variables) check(ck *checker, in *collection, items []itemEdits) {
 	for _, edits := range items {
 		for _, e := range ck.ledger.pending(edits) {
 			if target := laterTarget(e, required, position); target != "" {
-				ck.ledger.fail(e.By, Problemf(ReasonRequired, "%s is required, but it stands before %s, which it refers to; remove both from the pod",
+				ck.ledger.fail(e.By, problemf(ReasonRequired, "%s is required, but it stands before %s, which it refers to; remove both from the pod",
 					in.scope.nameOf(e.Field, e.Key), Clip(target)))
 			}
 		}

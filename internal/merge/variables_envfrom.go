@@ -122,7 +122,7 @@ func (en *env) lastSourceInInput(v *variable, by *Template, keys []sourceKey) []
 			return []*jsontree.Node{key.variable(v.name, false)}
 		}
 		if !isInInput {
-			en.ledger.warn(by, Problemf(ReasonEnv, "the %s %s is not in the input, so %s hides that key if it has one; add it to the input, or leave this template to the webhook",
+			en.ledger.warn(by, problemf(ReasonEnv, "the %s %s is not in the input, so %s hides that key if it has one; add it to the input, or leave this template to the webhook",
 				key.kind, Quote(key.object), en.in.scope.nameOf(en.in.field, v.name)).under(RuleHiddenVariable))
 		}
 	}

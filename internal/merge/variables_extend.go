@@ -79,7 +79,7 @@ func (en *env) extend(v *variable, e *Edit, later itemEdits) {
 func (en *env) join(v *variable, e *Edit, later itemEdits, from start) {
 	value, span := e.extension.joinedTo(from.text, later)
 	if len(value) > maxValue {
-		en.ledger.fail(e.By, Problemf(ReasonLimit, "%s would be larger than the limit of 128 KiB for an env value", en.in.scope.nameOf(e.Field, e.Key)))
+		en.ledger.fail(e.By, problemf(ReasonLimit, "%s would be larger than the limit of 128 KiB for an env value", en.in.scope.nameOf(e.Field, e.Key)))
 		return
 	}
 	v.have, v.isExtended = withValue(v.name, v.have, value), true
@@ -114,7 +114,7 @@ func (en *env) findStart(v *variable, e *Edit) (start, bool) {
 	}
 	from := start{text: reference(originalOf(v.name)), over: over}
 	if obstacle := en.obstacleTo(v, chain); obstacle != "" {
-		en.ledger.leaveOut(e, Problemf(ReasonEnv, "%s is not extended, as %s", en.in.scope.nameOf(e.Field, e.Key), obstacle))
+		en.ledger.leaveOut(e, problemf(ReasonEnv, "%s is not extended, as %s", en.in.scope.nameOf(e.Field, e.Key), obstacle))
 		return start{}, false
 	}
 	if isOptional(chain[0]) {
@@ -214,13 +214,13 @@ func (en *env) imageVariable(v *variable, e *Edit) (text, guess string, found bo
 	}
 	name := c.nameOf(e.Field, e.Key)
 	if v.name == pathVariable {
-		en.failForImage(e, Problemf(ReasonEnv, "%s cannot be extended, as the image's PATH is not known: %s; set PATH in the container's env, or exclude the container",
+		en.failForImage(e, problemf(ReasonEnv, "%s cannot be extended, as the image's PATH is not known: %s; set PATH in the container's env, or exclude the container",
 			name, answer.whyOr("the image does not say it")).under(RuleHiddenVariable))
 		return "", "", false
 	}
 	// Where an installation reads no such image, all its pods would get this. Whoever applies the template is told instead.
 	if answer.state == podspec.ImageFailed || en.outside.Manifest != nil {
-		en.ledger.warn(e.By, Problemf(ReasonEnv, "%s hides the image's value, if it has one: %s", name, answer.why).under(RuleHiddenVariable))
+		en.ledger.warn(e.By, problemf(ReasonEnv, "%s hides the image's value, if it has one: %s", name, answer.why).under(RuleHiddenVariable))
 	}
 	return "", answer.why, true
 }

@@ -154,7 +154,7 @@ func (p *placement) warnOfLateReferences(l *Ledger) {
 			_, isLater := exists[target]
 			blamed := cmp.Or(addedBy[target], p.written[link{name, target}])
 			if isLater && !defined[target] && target != name && blamed != nil && !l.Warnings.IsFull() {
-				l.warn(blamed, Problemf(ReasonEnv, "%s refers to %s, and no order of the variables lets the kubelet expand that",
+				l.warn(blamed, problemf(ReasonEnv, "%s refers to %s, and no order of the variables lets the kubelet expand that",
 					p.in.scope.nameOf(p.in.field, name), Clip(reference(target))))
 			}
 		}

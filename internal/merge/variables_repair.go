@@ -66,7 +66,7 @@ func (en *env) startAgain(v *variable, e *Edit, rest string) {
 	if rest != "" {
 		v.have = plainVariable(v.name, rest)
 	}
-	en.ledger.warn(e.By, Problemf(ReasonEnv, "%s hides a value from envFrom, if there is one, as %s",
+	en.ledger.warn(e.By, problemf(ReasonEnv, "%s hides a value from envFrom, if there is one, as %s",
 		en.in.scope.nameOf(e.Field, v.name), dropsRepeats).under(RuleHiddenVariable))
 }
 

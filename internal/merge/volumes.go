@@ -33,9 +33,9 @@ func (volumes) apply(ed *editor, in *collection, items []itemEdits) {
 		case wasShared || wasMoved(ed.earlier, e.Key) || e.Field.Type.At("").Covers(have, want):
 			it.carryOut(ed, e, Present, last)
 		case it.owner != nil:
-			ed.ledger.failBlocked(e.By, it.owner, Problemf(ReasonConflict, "template %s has a different volume named %s", Quote(it.owner.Name), Quote(e.Key)))
+			ed.ledger.failBlocked(e.By, it.owner, problemf(ReasonConflict, "template %s has a different volume named %s", Quote(it.owner.Name), Quote(e.Key)))
 		default:
-			ed.ledger.fail(e.By, Problemf(ReasonConflict, "the pod has a different volume named %s; rename it", Quote(e.Key)))
+			ed.ledger.fail(e.By, problemf(ReasonConflict, "the pod has a different volume named %s; rename it", Quote(e.Key)))
 		}
 	})
 }
@@ -70,5 +70,5 @@ func failForMissingVolumes(l *Ledger, doc *document, c *scope) {
 }
 
 func missingVolume(user, name string) *Problem {
-	return Problemf(ReasonConflict, "%s needs the volume %s, which neither the pod nor a template has", user, Quote(name))
+	return problemf(ReasonConflict, "%s needs the volume %s, which neither the pod nor a template has", user, Quote(name))
 }

@@ -13,6 +13,7 @@ func TestFaultsAtLoadTime(t *testing.T) {
 	for _, c := range []struct{ header, body, want string }{
 		{"prioirty: 1\n", "", `t.yaml:1: prioirty: unknown field; did you mean "priority"?`},
 		{"apply: always\napply: always\n", "", "t.yaml:2: apply: duplicate key"},
+		{"values:\n  image:\u00a0a\n", "", "t.yaml:2: values: a no-break space"},
 		{"spec: {}\n", "", `belongs in the text under "template: |"`},
 		{"match: {operations: [UPDATE]}\n", "", "match.operations"},
 		{"match: {kinds: [Service]}\n", "spec: {hostname: a}", "takes a metadata body only"},

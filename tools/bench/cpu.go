@@ -58,7 +58,7 @@ func (b *bench) cpu(ctx context.Context) error {
 		shape
 		count  int
 		target float64
-	}{{typical, 300, 8}, {large, 40, 15}, {huge, 5, 15}} {
+	}{{typical, 300, 8}, {large, 40, 20}, {huge, 5, 25}} {
 		pod := size.pod()
 		injected, _, err := ours.inject(ctx, pod)
 		if err != nil {

@@ -1,6 +1,7 @@
 package value
 
 import (
+	"cmp"
 	"fmt"
 	"iter"
 	"maps"
@@ -11,6 +12,7 @@ import (
 	"go.yaml.in/yaml/v4"
 
 	"github.com/injector/injector/internal/jsontree"
+	"github.com/injector/injector/internal/message"
 	"github.com/injector/injector/internal/podspec"
 )
 
@@ -163,7 +165,7 @@ func Overlay(base map[string]any, top *Node) (map[string]any, []*Error) {
 		return base, nil
 	}
 	if top.Kind != MapNode {
-		return base, []*Error{{Line: top.Line, Field: "values", Cause: "must be a map, not " + top.Kind.String()}}
+		return base, []*Error{{Line: top.Line, Field: "values", Cause: cmp.Or(message.YAMLPlain(top.Text), "must be a map, not "+top.Kind.String())}}
 	}
 	var errs []*Error
 	own, _ := top.Value(&errs).(map[string]any)

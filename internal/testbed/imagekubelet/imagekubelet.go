@@ -100,7 +100,7 @@ func StartPods(ctx context.Context, client kubernetes.Interface, selector string
 // report writes a frame as the status of a pod whose playback began at start.
 func report(ctx context.Context, client kubernetes.Interface, pod *corev1.Pod, frame Frame, start time.Time) error {
 	status := frame.Status.DeepCopy()
-	retime(status, func(t time.Time) time.Time { return start.Add(t.Sub(Epoch()) / Speed) })
+	retime(status, func(t time.Time) time.Time { return start.Add(t.Sub(epoch()) / Speed) })
 	status.QOSClass = pod.Status.QOSClass
 	pod.Status = *status
 	_, err := client.CoreV1().Pods(pod.Namespace).UpdateStatus(ctx, pod, metav1.UpdateOptions{})

@@ -49,12 +49,12 @@ const (
 type Frame struct {
 	// After is the time from the pod's creation until this status.
 	After metav1.Duration `json:"after"`
-	// Status has its times as if the pod had been created at Epoch.
+	// Status has its times as if the pod had been created at epoch.
 	Status corev1.PodStatus `json:"status"`
 }
 
-// Epoch is when every recorded pod was created.
-func Epoch() time.Time { return time.Date(2000, time.January, 1, 0, 0, 0, 0, time.UTC) }
+// epoch is when every recorded pod was created.
+func epoch() time.Time { return time.Date(2000, time.January, 1, 0, 0, 0, 0, time.UTC) }
 
 // The node tests write these files, one frame to a line: see docs/development.md.
 //
@@ -98,7 +98,7 @@ func NewFrame(pod *corev1.Pod, after time.Duration) Frame {
 	for _, container := range containersOf(&status) {
 		container.Resources, container.AllocatedResources, container.VolumeMounts, container.User = nil, nil, nil, nil
 	}
-	retime(&status, func(t time.Time) time.Time { return Epoch().Add(t.Sub(pod.CreationTimestamp.Time)) })
+	retime(&status, func(t time.Time) time.Time { return epoch().Add(t.Sub(pod.CreationTimestamp.Time)) })
 	return Frame{After: metav1.Duration{Duration: after.Round(100 * time.Millisecond)}, Status: status}
 }
 
