@@ -117,8 +117,7 @@ func (r *round) hear(w *Workload, suspect Suspect) {
 		r.suspect(w, found)
 	case found.pod == nil || found.cause.isAdded():
 		r.fail(w, found.message)
-	// A pod template that its team has changed meanwhile has never been seen to work.
-	case r.hasTroubleTwice(w) && !madeSince(w.Changed, r.since(w)):
+	case r.hasTroubleTwice(w, r.timeout()):
 		r.fail(w, found.message)
 	}
 }

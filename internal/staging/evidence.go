@@ -181,8 +181,18 @@ func (r *round) worksWithCandidate(w *Workload) bool {
 }
 
 // hasTroubleTwice reports whether two of a workload's candidate pods have had trouble since one last ran to success.
-// Running pods that have long worked do not count: if they break together, that is one event and not two in a row.
-func (r *round) hasTroubleTwice(w *Workload) bool {
+// It is all the evidence there can be against a workload that cannot be tested, so these do not count:
+//
+//   - Running pods that have long worked. If they break together, that is one event and not two in a row.
+//   - Running pods whose trouble has not lasted for some time yet. A registry or a database may be down for a few minutes.
+//   - Pods of a pod template that its team has edited during the change, unless that has worked without the candidate.
+func (r *round) hasTroubleTwice(w *Workload, lasting time.Duration) bool {
+	showsThatItWorks := func(pod *Pod) bool {
+		return madeSince(pod.Created, w.Changed) && r.isHealthy(pod) && !r.hasCandidate(pod)
+	}
+	if madeSince(w.Changed, r.run.Opened) && !w.hasPod(showsThatItWorks) {
+		return false
+	}
 	count := 0
 	for i := range slices.Backward(w.Pods) {
 		pod := &w.Pods[i]
@@ -192,7 +202,9 @@ func (r *round) hasTroubleTwice(w *Workload) bool {
 		if !r.isEvidence(w, pod) || r.lastingTrouble(w, pod) == nil {
 			continue
 		}
-		if !pod.isLive() || !r.hasLongWorked(pod) {
+		// Mild trouble has had a whole timeout already.
+		hasLasted := pod.Trouble.isMild() || r.now.Sub(pod.Trouble.Since) >= lasting
+		if !pod.isLive() || (hasLasted && !r.hasLongWorked(pod)) {
 			count++
 		}
 	}
@@ -206,8 +218,11 @@ func (r *round) hasLongWorked(pod *Pod) bool {
 	return min(pod.Since.Sub(pod.Created), pod.Trouble.Since.Sub(pod.Created)) >= r.longEnough()
 }
 
-// isUndecided reports whether a pod's trouble, which began before some moment, may yet become a complaint.
+// isUndecided reports whether a pod's trouble, which began before some moment, may yet count against the candidate.
 func (r *round) isUndecided(w *Workload, before time.Time) bool {
+	if !r.canTest(w) && r.run.Suspects[w.ID].Stage != StageExcused && r.hasTroubleTwice(w, 0) && r.complaintOf(w) != nil {
+		return true
+	}
 	return w.hasLivePod(func(pod *Pod) bool {
 		trouble := r.troubleOf(pod)
 		if trouble == nil || !r.isEvidence(w, pod) || r.lastingTrouble(w, pod) != nil {

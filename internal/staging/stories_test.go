@@ -249,6 +249,13 @@ func TestABadChangeIsNeverCalledStable(t *testing.T) {
 		}, RolledBack, "app4 failed", "v1:2 v1:2 v1:2 v1:2 :0"},
 		{"the added container fails in every Job", all(cronJob), edit(failsJobs), RolledBack, "app0 failed", ":0 :0 :0 :0 :0"},
 		{"the application fails in two Jobs in a row", all(cronJob), edit(breaksApp), RolledBack, "app0 failed", ":0 :0 :0 :0 :0"},
+		{"the application keeps crashing in two pods that cannot be restarted", all(onDelete), func(w *world) {
+			w.plan.Soak.Duration = time.Minute
+			w.edit(breaksApp)
+			w.await(Progressing)
+			w.run(time.Minute)
+			w.apps[0].pods = nil
+		}, RolledBack, "app0 failed", untouched},
 		{"it gets its pods evicted", nil, edit(evicts), RolledBack, "Evicted", triedTwice},
 		{"it gets them evicted only after a long time", nil, func(w *world) {
 			w.plan.Steps = []int{40, 70, 100}
@@ -368,6 +375,19 @@ func TestAGoodChangeIsNeitherUndoneNorBlocked(t *testing.T) {
 			w.run(2 * cronPeriod)
 			w.edit("v2")
 		}, Stable, "", ":0 v2:1 v2:1 v2:1 v2:1"},
+		{"two new pods that cannot be restarted crash for five minutes", []appKind{onDelete}, func(w *world) {
+			w.edit("v2")
+			w.await(Progressing)
+			w.run(time.Minute)
+			w.apps[0].crashesUntil, w.apps[0].pods = w.now.Add(5*time.Minute), nil
+		}, Stable, "", "v2:0 v2:1 v2:1 v2:1 v2:1"},
+		{"a CronJob's bad deploy just before its step is its own", []appKind{rolling, cronJob}, func(w *world) {
+			w.plan.Soak.Duration = 2 * cronPeriod
+			w.edit("v2")
+			w.until("the last run before its step", func() bool { return w.apps[1].made == 3 && w.apps[1].count(isLive) == 0 })
+			w.apps[1].deploy(brokenSpec, w.now)
+			w.run(2 * time.Hour)
+		}, Stable, "", "v2:1 :0 v2:1 v2:1 v2:1"},
 		{"a lost node", nil, inSoak(func(w *world, a *app) { a.pods[0].lost, a.pods[1].lost = w.now, w.now }), Stable, "", eachOnce},
 		{"minReadySeconds above timeout", nil, func(w *world) {
 			w.apps[0].minReady = timeout + 5*time.Minute
