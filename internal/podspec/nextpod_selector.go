@@ -16,11 +16,11 @@ import (
 // Disowns says why the workload's selector would not match an injected pod, or returns "".
 // A condition that the pod template fails by itself does not count.
 func (w PodTemplate) Disowns(pod *jsontree.Node) string {
-	before := labels.Set(w.CommonPod().Get("metadata", "labels").Strings())
-	after := labels.Set(pod.Get("metadata", "labels").Strings())
+	labelsOf := func(pod *jsontree.Node) labels.Set { return pod.Get("metadata", "labels").Strings() }
+	after := labelsOf(pod)
 	conditions, _ := w.selector().Requirements()
 	for _, condition := range conditions {
-		if condition.Matches(before) && !condition.Matches(after) {
+		if !condition.Matches(after) && condition.Matches(labelsOf(w.CommonPod())) {
 			return fmt.Sprintf("the %s's selector needs %s, and would no longer match its pods, since injection sets the label %q",
 				w.Kind, condition.String(), condition.Key())
 		}

@@ -28,12 +28,13 @@ func Withdraw(result, sent, written *jsontree.Node) *jsontree.Node {
 func withdrawMembers(result, sent, written *jsontree.Node) *jsontree.Node {
 	for _, was := range sent.Items() {
 		key := was.Key()
-		value := Withdraw(result.Member(key), was, written.Member(key))
-		if value == nil {
+		member := result.Member(key)
+		switch value := Withdraw(member, was, written.Member(key)); {
+		case value == nil:
 			result.Delete(key)
-			continue
+		case value != member:
+			result.Set(key, value.Copy())
 		}
-		result.Set(key, value.Copy())
 	}
 	// What the controller leaves out, such as a pod template's name, stays in the manifest.
 	for _, own := range written.Items() {
