@@ -80,7 +80,7 @@ func Read(document *manifest.Object) (*Case, error) {
 		return nil, fault(part, "contains: expected a map with the fields to look for")
 	}
 	c := &Case{document: document}
-	if err := json.NewDecoder(bytes.NewReader(document.Get().JSON())).Decode(c); err != nil {
+	if err := json.NewDecoder(bytes.NewReader(document.JSON())).Decode(c); err != nil {
 		return nil, fault(nil, "%v", err)
 	}
 	if document.Get("input", "kind").Str() == "" {

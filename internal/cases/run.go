@@ -120,7 +120,7 @@ func callAgain(ctx context.Context, injector inject.Injector, req inject.Request
 }
 
 func withoutStatus(targets []inject.Target, key string) ([]byte, error) {
-	root, err := jsontree.Parse(targets[0].Object.Get().JSON(), nil)
+	root, err := jsontree.Parse(targets[0].Object.JSON(), nil)
 	if err != nil {
 		return nil, err
 	}
@@ -213,7 +213,7 @@ func (c *Case) Update(got Effect) error {
 	if err != nil {
 		return err
 	}
-	whole, err := jsontree.Parse(c.document.Get().JSON(), nil)
+	whole, err := jsontree.Parse(c.document.JSON(), nil)
 	if err != nil {
 		return err
 	}

@@ -88,7 +88,7 @@ func subjectsOf(offline inject.Cluster, object *manifest.Object) ([]subject, err
 	if err != nil {
 		return nil, err
 	}
-	whole, err := inject.Parse(object.Get().JSON())
+	whole, err := inject.Parse(object.JSON())
 	if err != nil {
 		return nil, err
 	}

@@ -34,7 +34,7 @@ type Target struct {
 // Targets lists an object itself, and then its pod templates. The error is a Note.
 func (c Cluster) Targets(object *manifest.Object) ([]Target, error) {
 	self := Target{Object: object, IsPod: object.Group() == "" && object.Kind == "Pod", cluster: c}
-	whole, err := Parse(object.Get().JSON())
+	whole, err := Parse(object.JSON())
 	if err != nil {
 		return nil, self.failure(ReasonMalformed, err.Error())
 	}

@@ -91,10 +91,11 @@ func TestAnyEditIsMadeInPlace(t *testing.T) {
 			_, text := sides(string(c.Data))
 			file, _ := parse(t, text)
 			d := file.documents[0]
+			root := d.root()
 			seeded.Check(t, func(t *rapid.T) {
 				r := rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "seed"), 0))
-				want := mutated(r, d.root, awkwardText().Draw(t, "word")).with("kind", d.root.Get("kind"))
-				edited, ok := d.editInPlace(want)
+				want := mutated(r, root, awkwardText().Draw(t, "word")).with("kind", root.Get("kind"))
+				edited, ok := d.editInPlace(root, want)
 				if !ok {
 					t.Fatalf("cannot make it %s; got:\n%s", want.JSON(), edited)
 				}

@@ -24,24 +24,36 @@ type jsonReader struct {
 	line, counted int
 }
 
-// parseJSON reads a stream of JSON values. The documents' texts add up to text.
-func parseJSON(text string) ([]*document, *Error) {
-	r := jsonReader{
-		decoder: jsontext.NewDecoder(bytes.NewBufferString(text), jsonOptions),
-		text:    text,
-		line:    1,
-	}
-	var documents []*document
-	for r.next() < len(text) {
+func newJSONReader(text string, linesBefore int) *jsonReader {
+	return &jsonReader{decoder: jsontext.NewDecoder(bytes.NewBufferString(text), jsonOptions), text: text, line: 1 + linesBefore}
+}
+
+// readJSON reads a stream of JSON values. The documents' texts add up to text.
+func (f *File) readJSON(text string) *Error {
+	r := newJSONReader(text, 0)
+	for lines := 0; r.next() < len(text); {
 		root, err := r.node()
 		if err != nil {
-			return nil, r.syntaxError(err)
+			return r.syntaxError(err)
 		}
-		end := r.next()
-		documents = append(documents, &document{text: text[r.base:end], root: root, json: true})
-		r.base = end
+		piece := text[r.base:r.next()]
+		f.add(&document{text: piece, linesBefore: lines, json: true}, root)
+		r.base, lines = r.base+len(piece), lines+strings.Count(piece, "\n")
 	}
-	return documents, nil
+	return nil
+}
+
+// parseJSON reads one value that begins on the line after linesBefore.
+func parseJSON(text string, linesBefore int) (*Node, *Error) {
+	r := newJSONReader(text, linesBefore)
+	root, err := r.node()
+	if err == nil && r.next() < len(text) {
+		err = errors.New("text after the value")
+	}
+	if err != nil {
+		return nil, r.syntaxError(err)
+	}
+	return root, nil
 }
 
 func (r *jsonReader) syntaxError(err error) *Error {

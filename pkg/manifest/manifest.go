@@ -59,46 +59,63 @@ func Parse(name string, data []byte) (*File, error) {
 	if text != "" && !strings.HasSuffix(text, "\n") {
 		text += "\n"
 	}
-	documents, err := parseStream(text)
-	if err != nil {
+	f := &File{Name: name, original: original}
+	if err := f.read(text); err != nil {
 		err.File = name
 		return nil, err
 	}
-	return &File{Name: name, documents: documents, original: original}, nil
+	return f, nil
 }
 
-func parseStream(text string) ([]*document, *Error) {
+func (f *File) read(text string) *Error {
 	var jsonErr *Error
 	if jsonStart.MatchString(text) {
-		var documents []*document
-		documents, jsonErr = parseJSON(text)
+		jsonErr = f.readJSON(text)
 		// YAML would take a comment for a part of the next key.
 		if jsonErr == nil || jsonErr.Cause == commentInJSON {
-			return documents, jsonErr
+			return jsonErr
 		}
+		f.documents = nil
 	}
-	var documents []*document
 	lines := 0
 	for _, piece := range splitYAML(text) {
 		root, err := parseYAML(piece, lines)
 		if err != nil {
 			if jsonErr != nil && lines == 0 {
-				return nil, jsonErr
+				return jsonErr
 			}
-			return nil, err
+			return err
 		}
-		documents = append(documents, &document{text: piece, root: root})
+		f.add(&document{text: piece, linesBefore: lines}, root)
 		lines += strings.Count(piece, "\n")
 	}
-	return documents, nil
+	return nil
+}
+
+// add appends a document, whose root is nil if it holds only comments.
+func (f *File) add(d *document, root *Node) {
+	f.documents = append(f.documents, d)
+	if root == nil {
+		return
+	}
+	d.objects, d.notObjects = f.objectsIn(root, nil)
+	// With aliases, a short text can stand for megabytes of JSON, and the nodes are the smaller form.
+	if root.size > len(d.text) {
+		d.kept = root
+		return
+	}
+	for _, o := range d.objects {
+		o.document, o.json, o.value = d, string(o.value.JSON()), nil
+	}
 }
 
 // Documents returns the values of the documents that are not empty, as read.
 func (f *File) Documents() []*Node {
 	var roots []*Node
 	for _, d := range f.documents {
-		if d.root != nil {
-			roots = append(roots, d.root)
+		d.keep()
+		if d.kept != nil {
+			roots = append(roots, d.kept)
 		}
 	}
 	return roots
@@ -111,7 +128,7 @@ func (f *File) IsJSON() bool {
 
 // Changed reports whether any object now differs from what was read.
 func (f *File) Changed() bool {
-	return slices.ContainsFunc(f.documents, func(d *document) bool { return !equal(d.root, d.wanted()) })
+	return slices.ContainsFunc(f.documents, (*document).isChanged)
 }
 
 // Text returns the file in its own format, with the changes to its objects.
@@ -154,7 +171,7 @@ func YAML(files ...*File) string {
 			continue
 		}
 		for _, d := range f.documents {
-			add(l.blockEntries(d.wanted(), 0))
+			add(l.blockEntries(d.wanted(d.root()), 0))
 		}
 	}
 	return out.String()

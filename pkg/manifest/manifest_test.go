@@ -151,3 +151,18 @@ func TestZeroValuesAreEmpty(t *testing.T) {
 		t.Errorf("an Object with no value gives %s", text)
 	}
 }
+
+func TestObjectsKeepTheirLinesBesideOneThatWasSet(t *testing.T) {
+	for format, text := range map[string]string{
+		"YAML": "kind: A\n---\nkind: List\nitems:\n- kind: B\n- kind: C\n  data: d\n",
+		"JSON": "{\"kind\": \"A\"}\n\n{\"kind\": \"List\",\n\"items\": [\n{\"kind\": \"B\"},\n{\"kind\": \"C\",\n\"data\": \"d\"}]}\n",
+	} {
+		_, objects := parse(t, text)
+		if err := objects[1].Set([]byte(`{"kind":"B","data":"new"}`)); err != nil {
+			t.Fatal(err)
+		}
+		if line, set := objects[2].Get("data").Line(), objects[1].Get("data").Str(); line != 7 || set != "new" {
+			t.Errorf("%s: got line %d, and the value %q", format, line, set)
+		}
+	}
+}

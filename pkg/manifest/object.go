@@ -15,9 +15,11 @@ type Object struct {
 	APIVersion, Kind string
 	Name, Namespace  string
 
+	document *document
+	// It has its current value as JSON, as nodes, or as both. isSet says that this is from Set.
+	json  string
+	isSet bool
 	value *Node
-	// replacement is the JSON that Set was given. It stands in for value.
-	replacement string
 }
 
 // Objects returns the file's objects in order, with Lists opened. It fails
@@ -25,12 +27,8 @@ type Object struct {
 func (f *File) Objects() ([]*Object, error) {
 	var all []*Object
 	for _, d := range f.documents {
-		if d.root != nil && d.objects == nil {
-			objects, err := f.objectsIn(d.root, nil)
-			if err != nil {
-				return nil, err
-			}
-			d.objects = objects
+		if d.notObjects != nil {
+			return nil, d.notObjects
 		}
 		all = append(all, d.objects...)
 	}
@@ -40,7 +38,10 @@ func (f *File) Objects() ([]*Object, error) {
 func (f *File) objectsIn(n, list *Node) ([]*Object, error) {
 	if !isList(n) {
 		o, err := f.newObject(n, list)
-		return []*Object{o}, err
+		if err != nil {
+			return nil, err
+		}
+		return []*Object{o}, nil
 	}
 	items := n.Get("items")
 	if !items.IsNull() && !items.is(listKind) {
@@ -99,8 +100,22 @@ func (o *Object) Group() string {
 // Get returns the current value under a path of keys; no path gives the whole
 // object. Lines mean nothing in a value that Set has replaced.
 func (o *Object) Get(path ...string) *Node {
-	o.value, o.replacement = o.current(), ""
+	switch {
+	case o.value != nil:
+	case o.isSet:
+		o.value = o.current()
+	case o.document != nil:
+		o.document.keep()
+	}
 	return o.value.Get(path...)
+}
+
+// JSON is Get().JSON(), and takes less time and memory.
+func (o *Object) JSON() []byte {
+	if o.json == "" {
+		return o.value.JSON()
+	}
+	return []byte(o.json)
 }
 
 // Set replaces the object with a JSON object.
@@ -109,15 +124,15 @@ func (o *Object) Set(object []byte) error {
 	if value.Kind() != '{' || !value.IsValid(jsonOptions) {
 		return errors.New("the new value is not one JSON object")
 	}
-	o.replacement = string(object)
+	o.json, o.isSet, o.value = string(object), true, nil
 	return nil
 }
 
-// current does not keep the nodes of a replacement, which take twenty times the room of its text.
+// current is Get for a caller that needs no lines. It does not keep the nodes.
 func (o *Object) current() *Node {
-	if o.replacement == "" {
+	if o.value != nil {
 		return o.value
 	}
-	documents, _ := parseJSON(o.replacement) // Set has checked it.
-	return documents[0].root
+	root, _ := parseJSON(o.json, 0) // An object that did not come from a file has none.
+	return root
 }
