@@ -2,6 +2,7 @@ package merge
 
 import (
 	"context"
+	"slices"
 
 	"github.com/injector/injector/internal/jsontree"
 	"github.com/injector/injector/internal/merge/annotation"
@@ -113,9 +114,15 @@ func Apply(m *Merge) {
 	unmountToken(m.doc, m.Ledger)
 	moveImageVolumes(ed, m.order)
 	m.budget.checkDeadline()
+	// Few templates edit the others' sidecars, and 200 that each add one must not cost 40,000 checks.
+	forSidecars := slices.DeleteFunc(slices.Clone(m.order), func(t *Template) bool { return !t.editsSidecars() })
 	for _, c := range m.doc.containers {
+		templates := m.order
+		if c.isNew {
+			templates = forSidecars
+		}
 		failForMissingVolumes(m.Ledger, m.doc, c)
-		ed.applyPlan(c, ch.planFor(c, m.order))
+		ed.applyPlan(c, ch.planFor(c, templates))
 	}
 	m.budget.checkDeadline()
 }

@@ -67,6 +67,11 @@ func (t *Template) readBody() {
 	}
 }
 
+// editsSidecars reports whether any of the template's edits has include: [injected].
+func (t *Template) editsSidecars() bool {
+	return slices.ContainsFunc(t.apps, func(entry *appEntry) bool { return entry.injected })
+}
+
 // Containers lists the names of a template's containers.
 func (t *Template) Containers() []string {
 	var names []string

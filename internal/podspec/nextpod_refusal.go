@@ -12,14 +12,13 @@ func (w PodTemplate) Refuses(pod *jsontree.Node) string {
 	if !w.IsBuiltIn() || w.Kind == "PodTemplate" {
 		return ""
 	}
-	before := w.CommonPod()
-	isChanged := func(key string) bool { return pod.Get("spec", key).Text() != before.Get("spec", key).Text() }
+	isChanged := func(key string) bool { return pod.Get("spec", key).Text() != w.CommonPod().Get("spec", key).Text() }
 	finishes := w.Kind == "Job" || w.Kind == "CronJob"
 	restarts := pod.Get("spec", "restartPolicy").Str() == "Always"
 	switch {
-	case isChanged("restartPolicy") && restarts == finishes:
+	case restarts == finishes && isChanged("restartPolicy"):
 		return fmt.Sprintf("a %s's pod template cannot have this spec.restartPolicy", w.Kind)
-	case isChanged("activeDeadlineSeconds") && !finishes:
+	case !finishes && pod.Get("spec", "activeDeadlineSeconds") != nil && isChanged("activeDeadlineSeconds"):
 		return fmt.Sprintf("a %s's pod template cannot have spec.activeDeadlineSeconds", w.Kind)
 	}
 	return ""
