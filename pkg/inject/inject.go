@@ -140,7 +140,9 @@ func (c *call) merge(ctx context.Context, stages ...merge.Stage) *Problem {
 }
 
 // skipFailed drops the templates that failed in a merge, or returns the denial if the first failure cannot be skipped.
-// A later one that cannot may have come of an earlier one, so it is left for the next merge to find.
+//
+// Only the first failure can deny the pod. Say that the optional template logs fails, and that the required template
+// proxy then fails over a port that logs has taken. Without logs, proxy may succeed, so the next merge decides.
 func (c *call) skipFailed(m *merge.Merge) *Problem {
 	byName := make(map[string]*selected, len(c.selected))
 	for _, p := range c.selected {

@@ -86,7 +86,8 @@ func selectorProblem(workload *podspec.PodTemplate, pod *jsontree.Node) *Problem
 	return &Problem{Reason: ReasonSelector, Message: cause + "; have the template leave that label alone, or skip the template for this workload"}
 }
 
-// podTemplateProblems is a warning and no denial, since the webhook would admit the pod.
+// podTemplateProblems warns of a field that a pod may have and its workload may not, such as a Deployment's
+// activeDeadlineSeconds. It is no denial, since the webhook would admit the pod.
 func podTemplateProblems(workload *podspec.PodTemplate, pod *jsontree.Node) []Problem {
 	if workload == nil {
 		return nil
