@@ -57,6 +57,8 @@ func (b *bench) controller(ctx context.Context) error {
 		small.start.Seconds(), large.start.Seconds(), large.start.Seconds()/small.start.Seconds())
 	b.report(large.step <= 12*small.step, "  CPU from an edit to its first step: %.2f and %.2f s: %.1f times (target 12)",
 		small.step.Seconds(), large.step.Seconds(), large.step.Seconds()/small.step.Seconds())
+	// A start reads every pod, while an edit judges each workload once.
+	b.report(2*large.step <= large.start, "  which is %.2f of a start (target 0.5)", large.step.Seconds()/large.start.Seconds())
 	b.report(large.reads == 0, "  API calls by the webhook for %d pods in mid-change: %d (target 0)", stagedCreations, large.reads)
 	return nil
 }
