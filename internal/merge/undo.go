@@ -200,9 +200,9 @@ func (u *undoer) sweep() {
 	u.shrunk = u.shrunk[:0]
 }
 
-// restoreEmptyValue puts back such as env: [], unless something else is in its place.
+// restoreEmptyValue puts back a value such as env: [], unless something else is in its place.
 func (u *undoer) restoreEmptyValue(s *scope, was annotation.EmptyValue) {
-	path := strings.Split(was.Path, ".")
+	path := annotation.SplitPath(s.table(), was.Path)
 	if !u.isInPart(s, path) || (u.part == "metadata" && !strings.HasSuffix(was.Path, "labels") && !strings.HasSuffix(was.Path, "annotations")) {
 		return
 	}

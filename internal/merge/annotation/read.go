@@ -129,7 +129,7 @@ func readGroup(table *podspec.Table, listed *jsontree.Node) Group {
 		}
 	}
 	for _, empty := range listed.Get(wasKey).Items() {
-		if IsEmptyValue(table, strings.Split(empty.Key(), "."), empty) {
+		if IsEmptyValue(table, SplitPath(table, empty.Key()), empty) {
 			group.Was = append(group.Was, EmptyValue{Path: empty.Key(), JSON: string(empty.JSON())})
 		}
 	}
@@ -183,6 +183,21 @@ func partsOf(item *Item) []*Item {
 func isPossible(item *Item) bool {
 	row := item.Field.Row(item.Key)
 	return item.Key != "" && (row == nil || row.Strategy == podspec.Whole) && (item.Field != podspec.ContainerFields().Root || item.Key != "name")
+}
+
+// SplitPath returns the keys in the Path of an EmptyValue. A map's key may have dots of its own, so
+// spec.nodeSelector.kubernetes.io/os has three: spec, nodeSelector and kubernetes.io/os.
+func SplitPath(table *podspec.Table, path string) []string {
+	var keys []string
+	parent := table.Root.Type
+	for {
+		key, rest, hasMore := strings.Cut(path, ".")
+		if !hasMore || (parent != nil && parent.Kind == podspec.Map) {
+			return append(keys, path)
+		}
+		keys = append(keys, key)
+		parent, path = parent.At(key), rest
+	}
 }
 
 // maxEmptyValue is more than any empty value needs. It keeps a group from multiplying a long one by its containers.
