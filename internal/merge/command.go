@@ -29,6 +29,7 @@ func (wrapCommand) read(r *reader, f *podspec.Field, wanted *jsontree.Node) {
 }
 
 func (wrapCommand) apply(ed *editor, in *collection, items []itemEdits) {
+	abortUnlessList(in.scope, commandKey)
 	if in.scope.node.Get(commandKey).Len() > 0 {
 		wrapOwnCommand(ed, in.scope, items[0])
 	} else {
@@ -36,6 +37,14 @@ func (wrapCommand) apply(ed *editor, in *collection, items []itemEdits) {
 	}
 }
 
+// abortUnlessList refuses a container with a field such as command: /app, which would pass for none and be overwritten.
+func abortUnlessList(c *scope, key string) {
+	if words := c.node.Get(key); words != nil && words.Kind() != jsontree.KindArray {
+		abort(Malformed(c.nameOf(containerField(""), key), "a list"))
+	}
+}
+
+// wrapOwnCommand leaves the container's words as they are written, also one that is no string, as in [sleep, 3600].
 func wrapOwnCommand(ed *editor, c *scope, edits itemEdits) {
 	command := c.node.Get(commandKey).Texts()
 	// wrapped counts the words at the start that are wrappers of earlier edits.
@@ -50,7 +59,9 @@ func wrapOwnCommand(ed *editor, c *scope, edits itemEdits) {
 		}
 		if at < 0 {
 			command = slices.Insert(command, wrapped, words...)
-			ed.writeWhole(c, Entry{Edit: e, Action: Extended, listed: listWords(e, commandKey, wrapped, words, "")}, listOf(command))
+			own := c.node.Get(commandKey).Items()
+			value := jsontree.Array(slices.Concat(own[:wrapped], e.Want.Items(), own[wrapped:])...).Copy()
+			ed.writeWhole(c, Entry{Edit: e, Action: Extended, listed: listWords(e, commandKey, wrapped, words, "")}, value)
 			wrapped += len(words)
 			continue
 		}
@@ -63,6 +74,7 @@ func wrapOwnCommand(ed *editor, c *scope, edits itemEdits) {
 
 // wrapEntrypoint writes each wrapper even if the entrypoint starts with it, and copies the rest. So the image does not decide which edits are ours.
 func wrapEntrypoint(ed *editor, c *scope, edits itemEdits) {
+	abortUnlessList(c, argsKey)
 	entrypoint, args, whyNot := programOfImage(ed, c, edits[0].By)
 	var wrappers []string
 	var first *Edit
@@ -201,6 +213,7 @@ func (wrapCommand) has(in *collection, status *annotation.Status, listed *annota
 func (wrapCommand) undo(u *undoer, in *collection, items []listedItem) {
 	container := in.scope.node
 	command := container.Get(commandKey).Texts()
+	written := slices.Clone(container.Get(commandKey).Items())
 	before := len(command)
 	isFromImage := func(listed listedItem) bool { return listed.Text.Over == annotation.OverImage }
 	u.undoInAnyOrder(slices.DeleteFunc(slices.Clone(items), isFromImage), func(listed listedItem) bool {
@@ -213,6 +226,7 @@ func (wrapCommand) undo(u *undoer, in *collection, items []listedItem) {
 		mayUndo := u.confirm(listed, commandKey, 0, func(e *Edit) bool { return slices.Equal(e.Want.Texts(), command[at:end]) })
 		if mayUndo {
 			command = slices.Delete(command, at, end)
+			written = slices.Delete(written, at, end)
 		}
 		return mayUndo
 	})
@@ -225,7 +239,7 @@ func (wrapCommand) undo(u *undoer, in *collection, items []listedItem) {
 		})
 	}
 	if len(command) > 0 && !isAllFromImage(commandKey, command) {
-		container.Set(commandKey, listOf(command))
+		container.Set(commandKey, jsontree.Array(written...).Copy())
 		return
 	}
 	container.Delete(commandKey)

@@ -50,6 +50,9 @@ func startOf(name string, variable *jsontree.Node) start {
 
 // extend joins an edit's text to a variable. later has the edits to it that are still to come.
 func (en *env) extend(v *variable, e *Edit, later itemEdits) {
+	if v.have.Get("value").Kind() >= jsontree.KindArray {
+		abort(Malformed(en.in.scope.nameOf(e.Field, e.Key)+".value", "a string"))
+	}
 	from := startOf(v.name, v.have)
 	if v.sources != nil {
 		from = start{text: reference(originalOf(v.name)), over: annotation.OverEnvFrom}
