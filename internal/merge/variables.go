@@ -14,7 +14,6 @@
 package merge
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/injector/injector/internal/jsontree"
@@ -26,19 +25,16 @@ type variables struct{}
 
 func (variables) read(r *reader, f *podspec.Field, wanted *jsontree.Node) {
 	for _, want := range wanted.Items() {
-		mode, separator := podspec.ModeOf(want), want.StrAt("separator")
+		mode, variable := podspec.ModeOf(want), want
 		if want.Get("mode") != nil {
-			want = want.Without("mode", "separator")
+			variable = want.Without("mode", "separator")
 		}
-		e := r.add(f, f.KeyOf(want), want)
-		switch mode {
-		case podspec.ModeKeep: // Any edit keeps what is there.
-		case podspec.ModeReplace:
+		e := r.add(f, f.KeyOf(variable), variable)
+		switch {
+		case mode == podspec.ModeReplace:
 			e.replaces = true
-		case podspec.ModeAppend, podspec.ModePrepend:
-			e.extension = &extension{mode: mode, separator: cmp.Or(separator, " "), text: want.StrAt("value"), isRequired: e.By.Required}
-		case podspec.ModeUnion, podspec.ModePairs:
-			e.extension = &extension{mode: mode, separator: cmp.Or(separator, ","), text: want.StrAt("value"), isRequired: e.By.Required}
+		case mode.Extends():
+			e.extension = &extension{mode: mode, separator: podspec.SeparatorOf(want), text: want.StrAt("value"), isRequired: e.By.Required}
 		}
 	}
 }

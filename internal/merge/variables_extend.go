@@ -18,14 +18,11 @@ import (
 	"github.com/injector/injector/internal/jsontree"
 	"github.com/injector/injector/internal/merge/annotation"
 	"github.com/injector/injector/internal/podspec"
+	"github.com/injector/injector/internal/validity"
 )
 
-const (
-	// maxValue is the longest value with which Linux starts a program.
-	maxValue = 128 << 10
-	// pathVariable is the one that every container has, and cannot do without.
-	pathVariable = "PATH"
-)
+// pathVariable is the one that every container has, and cannot do without.
+const pathVariable = "PATH"
 
 // A start is what an extension joins its text to.
 type start struct {
@@ -81,7 +78,7 @@ func (en *env) extend(v *variable, e *Edit, later itemEdits) {
 
 func (en *env) join(v *variable, e *Edit, later itemEdits, from start) {
 	value, span := e.extension.joinedTo(from.text, later)
-	if len(value) > maxValue {
+	if len(value) > validity.MaxEnvValue {
 		en.ledger.fail(e.By, problemf(ReasonLimit, "%s would be larger than the limit of 128 KiB for an env value", en.in.scope.nameOf(e.Field, e.Key)))
 		return
 	}

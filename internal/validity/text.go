@@ -56,7 +56,7 @@ func DNSLabel(text string) string {
 
 // DNSSubdomain checks a name such as a Secret's.
 func DNSSubdomain(text string) string {
-	return message.Unless(len(content.IsDNS1123Subdomain(text)) == 0,
+	return message.Unless(isSubdomain(text),
 		"not a valid name: use up to 253 lower-case letters, digits, '-' and '.', with a letter or digit at each end")
 }
 
@@ -97,7 +97,7 @@ func VariableName(text string) string {
 	return message.Unless(valid, "not a valid variable name: use printable ASCII characters other than '='")
 }
 
-// The limit of a variable's value, and the cause of the fault beyond it.
+// The longest value of a variable with which Linux starts a program, and the cause of the fault beyond it.
 const (
 	MaxEnvValue      = 128 << 10
 	EnvValueTooLarge = "the env value is larger than the limit of 128 KiB"
@@ -127,7 +127,7 @@ func resourceName(text string) string {
 	if slices.Contains(standard, text) {
 		return ""
 	}
-	if strings.Contains(text, "/") || strings.HasPrefix(text, "hugepages-") {
+	if strings.Contains(text, "/") || isHugePages(text) {
 		return LabelKey(text)
 	}
 	return "unknown resource" + message.DidYouMean(text, standard)
