@@ -49,16 +49,18 @@ func (ck *checker) noteLacking(e *Edit, s *scope) {
 	}
 }
 
-// failIfLacking gives one failure for all that noteLacking has gathered for a template.
-func (ck *checker) failIfLacking(t *Template) {
-	if len(ck.lacking[t]) == 0 {
-		return
+// failForLacking gives each template one failure for all that noteLacking has gathered for it.
+func (ck *checker) failForLacking(templates []*Template) {
+	for _, t := range templates {
+		if len(ck.lacking[t]) == 0 {
+			continue
+		}
+		hint := ""
+		if t.Recorded != nil {
+			hint = "; another webhook may have removed that, or the API server if its feature is switched off"
+		}
+		ck.ledger.fail(t, problemf(ReasonRequired, "it is required, but the pod lacks %s%s", strings.Join(ck.lacking[t], ", "), hint))
 	}
-	hint := ""
-	if t.Recorded != nil {
-		hint = "; another webhook may have removed that, or the API server if its feature is switched off"
-	}
-	ck.ledger.fail(t, problemf(ReasonRequired, "it is required, but the pod lacks %s%s", strings.Join(ck.lacking[t], ", "), hint))
 }
 
 // failAsDifferent is for an item with another value, which is owner's or, if that is nil, the pod's.

@@ -105,9 +105,7 @@ func (en *enforcer) checkContainers(containers []*scope) {
 		en.checkContainer(c, en.chooser.planFor(c, en.required))
 		en.checkPodSecurity(c)
 	}
-	for _, t := range en.required {
-		en.failIfLacking(t)
-	}
+	en.failForLacking(en.required)
 }
 
 // checkContainer holds a container against its plan of required edits.

@@ -7,7 +7,6 @@ package merge
 import (
 	"slices"
 
-	"github.com/injector/injector/internal/jsontree"
 	"github.com/injector/injector/internal/podspec"
 )
 
@@ -52,12 +51,4 @@ func (en *enforcer) checkCapabilities(c *scope, p plan) {
 			deny(droppedBy["ALL"], "the container adds "+Quote(name))
 		}
 	}
-}
-
-// requiredContainer returns the container as its required template has it, or nil for any other. The pod's is held to that by checkOwnContainers.
-func requiredContainer(c *scope) *jsontree.Node {
-	if c.owner == nil || !c.owner.Required {
-		return nil
-	}
-	return c.wanted
 }

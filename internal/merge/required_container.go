@@ -12,6 +12,14 @@ import (
 	"github.com/injector/injector/internal/podspec"
 )
 
+// requiredContainer returns the container as its required template has it, or nil for any other. The pod's is held to that by checkOwnContainers.
+func requiredContainer(c *scope) *jsontree.Node {
+	if c.owner == nil || !c.owner.Required {
+		return nil
+	}
+	return c.wanted
+}
+
 // stepsOfDifference returns the most work that difference does.
 func stepsOfDifference(t *Template, container, wanted *jsontree.Node) int {
 	extras := container.Get("env").Size() + container.Get("volumeMounts").Size()

@@ -68,9 +68,7 @@ func EnforceOnDebug(m *Merge) {
 			en.checkContainer(c, en.chooser.planForUpdated(c, en.required))
 		}
 	}
-	for _, t := range en.required {
-		en.failIfLacking(t)
-	}
+	en.failForLacking(en.required)
 }
 
 // EnforceOnNewImages fails a required template whose imageRewrite does not hold for the containers that Updated has named.
@@ -82,9 +80,7 @@ func EnforceOnNewImages(updated map[string]bool) Stage {
 				en.checkPlan(c, en.chooser.planForUpdated(c, en.required))
 			}
 		}
-		for _, t := range en.required {
-			en.failIfLacking(t)
-		}
+		en.failForLacking(en.required)
 	}
 }
 
