@@ -8,7 +8,7 @@ import (
 	"github.com/injector/injector/internal/validity"
 )
 
-// CheckValidity fails a template for whose edits the API server would refuse the pod, and blame its author.
+// CheckValidity fails a template for whose edits the API server would refuse the pod. That refusal would not name the template.
 //
 // Of two edits that disagree, the later is blamed. So those of required templates are listed first, and
 // the edits within containers last, since they are made last and may spoil another template's sidecar.

@@ -92,7 +92,7 @@ func containerRows() []Field {
 	}
 }
 
-// Strategy names the way in which a field merges. Each has a file in package merge.
+// Strategy names the way in which a field merges. Package merge has the code of each.
 type Strategy uint8
 
 // The strategies.

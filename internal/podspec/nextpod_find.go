@@ -13,7 +13,7 @@ import (
 	"github.com/injector/injector/internal/jsontree"
 )
 
-// FindTemplates returns a workload for each pod template in an object, in the order in which they are written.
+// FindTemplates returns the pod templates in an object, in the order in which they are written.
 // A pod is not its own template.
 func FindTemplates(group, kind string, object *jsontree.Node) []PodTemplate {
 	w := TemplateOf(group, kind, object)

@@ -29,7 +29,7 @@ type EditedValue struct {
 	Place string
 	// Key is the name of the field, or the key of the list's item.
 	Key string
-	// Value is nil for a field that was taken out. A sealed value is checked only once.
+	// Value is checked only once if it is sealed.
 	Value *jsontree.Node
 	// Replaces means that the pod had another value there.
 	Replaces bool

@@ -60,7 +60,7 @@ func TestBodyNamesTheField(t *testing.T) {
 	}
 }
 
-// An edit is a EditedValue whose value is YAML.
+// An edit is an EditedValue whose value is YAML.
 type edit struct{ container, place, key, value string }
 
 // check makes the edits, and returns their fault as "INDEX FIELD: CAUSE".
