@@ -31,6 +31,7 @@ func readsOf(uses []Use) *reads {
 		}
 		at.all = true
 	}
+	root.sortKeys()
 	return root
 }
 
@@ -40,9 +41,16 @@ func (r *reads) add(key string) *reads {
 	}
 	if r.under[key] == nil {
 		r.under[key] = &reads{}
-		r.keys = slices.Sorted(maps.Keys(r.under))
 	}
 	return r.under[key]
+}
+
+// sortKeys fills in keys at every level, once all of them have been added.
+func (r *reads) sortKeys() {
+	r.keys = slices.Sorted(maps.Keys(r.under))
+	for _, inner := range r.under {
+		inner.sortKeys()
+	}
 }
 
 func (r *reads) of(key string) *reads {

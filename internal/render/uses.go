@@ -112,18 +112,24 @@ func (a *analysis) command(n *parse.CommandNode, in rootScope) {
 	}
 	for _, arg := range n.Args {
 		a.node(arg, in)
-		path, isData := pathOf(arg, in)
-		if isData && (name == "eq" || name == "ne") {
-			a.compare(path, n.Args)
-		}
+	}
+	if (name == "eq" || name == "ne") && len(n.Args) > 2 {
+		a.compare(n.Args[1], n.Args[2:], in)
 	}
 }
 
-func (a *analysis) compare(path []string, others []parse.Node) {
-	for _, other := range others {
-		if literal, ok := other.(*parse.StringNode); ok {
+// compare holds the first argument against each of the others, as eq does. Either side may be the literal.
+func (a *analysis) compare(first parse.Node, others []parse.Node, in rootScope) {
+	note := func(path []string, isData bool, n parse.Node) {
+		if literal, isLiteral := n.(*parse.StringNode); isData && isLiteral {
 			a.program.comparisons = append(a.program.comparisons, comparison{Path: path, Literal: literal.Text})
 		}
+	}
+	firstPath, firstIsData := pathOf(first, in)
+	for _, other := range others {
+		path, isData := pathOf(other, in)
+		note(path, isData, first)
+		note(firstPath, firstIsData, other)
 	}
 }
 
@@ -136,9 +142,15 @@ func (a *analysis) parse(function string, at value.Place) {
 	}
 }
 
+// maxHelperHints is how many unknown helpers get a suggestion, since each is compared with every helper that exists.
+const maxHelperHints = 20
+
 func (a *analysis) include(at parse.Node, name string, data parse.Node, in rootScope) {
 	if a.program.trees[name] == nil {
-		hint := message.DidYouMean(name, a.program.helperNames())
+		hint := ""
+		if len(a.errs) < maxHelperHints {
+			hint = message.DidYouMean(message.Clip(name, message.Short), a.program.helperNames())
+		}
 		a.errs = append(a.errs, in.source.placeOf(at.Position()).Errorf("no helper is named %q%s", name, hint))
 	}
 	path, ok := pathOf(data, in)
@@ -170,12 +182,13 @@ func pathOf(n parse.Node, in rootScope) ([]string, bool) {
 			return nil, false
 		}
 		path, ok := pathOf(n.Args[1], in)
+		path = slices.Clip(path) // It may be a part of the tree.
 		for _, arg := range n.Args[2:] {
 			key, isLiteral := arg.(*parse.StringNode)
 			if !isLiteral {
 				return nil, false
 			}
-			path = append(slices.Clip(path), key.Text)
+			path = append(path, key.Text)
 		}
 		return path, ok
 	}

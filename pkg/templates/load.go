@@ -223,9 +223,12 @@ func load(name string, f File, common *shared, current *Template, author rules) 
 	t.File, t.Line, t.loadedAs = f.path(), compiled.Start().Line, key
 	t.sharedWeight = common.weight
 	t.weight = root.Weight() + weightPerValue*len(values) + compiled.Weight() + author.limits(f).Kept
+	if len(layers) > 0 {
+		t.layers, t.declared = layers, declared
+	}
+	t.weight += weightPerValue * len(t.declared)
 	for _, layer := range layers {
 		t.weight += layer.Weight()
-		t.strays = append(t.strays, strayValues(t.engine, declared, layer, []string{"Values"})...)
 	}
 	t.digest = digest(common.digest, canonical(h, t, values))
 	read := maps.Clone(values)

@@ -18,7 +18,13 @@ type StrayValue struct {
 }
 
 // StrayValues is for lint, and may change in any release.
-func (t *Template) StrayValues() []StrayValue { return t.strays }
+func (t *Template) StrayValues() []StrayValue {
+	var strays []StrayValue
+	for _, layer := range t.layers {
+		strays = append(strays, strayValues(t.engine, t.declared, layer, []string{"Values"})...)
+	}
+	return strays
+}
 
 // strayValues goes through a map of a layer, beside the declared values at the same path.
 func strayValues(engine *render.Engine, declared map[string]any, layer *value.Node, path []string) []StrayValue {

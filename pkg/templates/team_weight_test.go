@@ -17,16 +17,17 @@ func liveHeap() int {
 	return int(stats.HeapAlloc)
 }
 
+func numbered(format string, count int) string {
+	var text strings.Builder
+	for i := range count {
+		fmt.Fprintf(&text, format, i)
+	}
+	return text.String()
+}
+
 // Each case is a way to make much memory of little text.
 func TestATeamsTemplatesHoldNoMoreThanTheirWeight(t *testing.T) {
 	repeat := strings.Repeat
-	numbered := func(format string, count int) string {
-		var text strings.Builder
-		for i := range count {
-			fmt.Fprintf(&text, format, i)
-		}
-		return text.String()
-	}
 	body := func(text string) string { return "template: |\n  " + text + "\n" }
 	for name, c := range map[string]struct{ template, helpers string }{
 		"actions":               {template: body("#" + repeat("{{1}}a", 300))},
@@ -58,6 +59,34 @@ func TestATeamsTemplatesHoldNoMoreThanTheirWeight(t *testing.T) {
 		set := use()
 		if held := liveHeap() - before; held > set.Weight() {
 			t.Errorf("%s: the set holds %d bytes, and its weight is %d", name, held, set.Weight())
+		}
+	}
+}
+
+// A pod waits while its team's files load, and loading cannot be stopped. Each case has n things that could each be held against n others.
+func TestLoadingTakesWorkInProportionToTheText(t *testing.T) {
+	repeat := strings.Repeat
+	body := func(text string) string { return "template: |\n  #" + text + "\n" }
+	for name, textOf := range map[string]func(n int) string{
+		"keys that are read": func(n int) string { return body("{{or" + numbered(" .k%d", n) + "}}") },
+		"a long index":       func(n int) string { return body("{{index .Values" + repeat(` "k"`, n) + "}}") },
+		"comparisons":        func(n int) string { return body("{{eq" + repeat(` .k ""`, n) + "}}") },
+		"unknown helpers":    func(n int) string { return body(numbered(`{{define "a%04d"}}{{end}}{{template "b%04[1]d"}}`, n)) },
+		"stray values": func(n int) string {
+			return "values: {" + numbered("a%04d: 1, ", n) + "}\n" + teamLabel + "---\nvalues: {" + numbered("b%04d: 1, ", n) + "}\n"
+		},
+	} {
+		allocated := func(n int) uint64 {
+			files := teamFiles(map[string]string{"a.yaml": textOf(n)})
+			var before, after runtime.MemStats
+			runtime.ReadMemStats(&before)
+			_, _ = templates.LoadTeam(files) // A text with faults must be as cheap.
+			runtime.ReadMemStats(&after)
+			return after.TotalAlloc - before.TotalAlloc
+		}
+		allocated(1) // What is made once for the process does not count.
+		if small, large := allocated(300), allocated(1200); large > 6*small {
+			t.Errorf("%s: four times the text allocates %d bytes against %d", name, large, small)
 		}
 	}
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/injector/injector/internal/jsontree"
 	"github.com/injector/injector/internal/render"
+	"github.com/injector/injector/internal/render/value"
 )
 
 // Template is one loaded template. It must not be changed, and is safe for concurrent use.
@@ -29,7 +30,9 @@ type Template struct {
 	revision string
 	defaults resolved
 	loadedAs loadKey
-	strays   []StrayValue
+	// layers are the entries of templateValues, and declared the values that they were laid over. Both are nil without such an entry.
+	layers   []*value.Node
+	declared map[string]any
 	// weight estimates its memory, and sharedWeight that of the shared files.
 	weight, sharedWeight int
 
