@@ -151,7 +151,7 @@ func (l layer) asValues() *value {
 		switch {
 		case file.Name == templates.HelpersFile:
 			parent, key = values, "helpers"
-		case key+".yaml" == templates.ValuesFile:
+		case isValuesFile(file.Name):
 			parent, key = values, "sharedValues"
 		}
 		if parent.members[key] == nil {

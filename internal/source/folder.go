@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/injector/injector/pkg/templates"
 )
@@ -38,10 +39,25 @@ func readFiles(dir, shownAs string) ([]templates.File, error) {
 	return files, err
 }
 
+// isValuesFile reports whether loading takes a file for the shared values. It may have any extension that a template may, such as .yml.
+func isValuesFile(name string) bool {
+	return templates.IsFile(name) && strings.TrimSuffix(name, filepath.Ext(name))+".yaml" == templates.ValuesFile
+}
+
+func isSharedFile(name string) bool { return name == templates.HelpersFile || isValuesFile(name) }
+
 // sharedFiles returns the values and helpers in dir, as far as it has them.
 func sharedFiles(dir string) ([]templates.File, error) {
+	entries, err := os.ReadDir(dir)
+	if err != nil {
+		return nil, err
+	}
 	var files []templates.File
-	for _, name := range []string{templates.HelpersFile, templates.ValuesFile} {
+	for _, entry := range entries {
+		name := entry.Name()
+		if !isSharedFile(name) {
+			continue
+		}
 		path := filepath.Join(dir, name)
 		text, err := os.ReadFile(path)
 		if errors.Is(err, fs.ErrNotExist) {

@@ -9,7 +9,6 @@ import (
 	"path/filepath"
 
 	"github.com/injector/injector/pkg/manifest"
-	"github.com/injector/injector/pkg/templates"
 )
 
 // Stdin is what messages call the path "-".
@@ -24,7 +23,7 @@ func Groups(paths []string) [][]string {
 		folder, name := filepath.Dir(path), filepath.Base(path)
 		at, started := byFolder[folder]
 		switch {
-		case name == templates.ValuesFile || name == templates.HelpersFile:
+		case isSharedFile(name):
 			groups = append(groups, []string{folder})
 		case !holdsOneTemplate(path):
 			groups = append(groups, []string{path})

@@ -50,9 +50,9 @@ func readLayer(path string, stdin []byte, mayBeEmpty bool) (layer, error) {
 			return layer{}, err
 		}
 	}
-	// Loading refuses this one by its size, so there is no need to parse it first.
+	// Loading will most likely refuse this one by its size, so it is not parsed first.
 	if len(template.Text) > templates.MaxFileSize && templateKey.Match(template.Text) && !kindKey.Match(template.Text) {
-		return layer{files: []templates.File{template}}, nil
+		return templateLayer(path, template)
 	}
 	file, err := manifest.Parse(template.Path, template.Text)
 	if err != nil {
@@ -62,10 +62,8 @@ func readLayer(path string, stdin []byte, mayBeEmpty bool) (layer, error) {
 	switch {
 	case hasKey(file, "kind"):
 		return filesLayer(fromConfigMaps(file))
-	case isTemplate(file) && path == "-":
-		return layer{files: []templates.File{template}}, nil
 	case isTemplate(file):
-		return filesLayer(withSharedFiles(template))
+		return templateLayer(path, template)
 	case len(documents) == 0 && mayBeEmpty:
 		return layer{}, nil
 	case len(documents) == 0:
@@ -96,13 +94,16 @@ func hasKey(file *manifest.File, keys ...string) bool {
 	})
 }
 
-// withSharedFiles gives a single template the values and helpers beside it.
-func withSharedFiles(template templates.File) ([]templates.File, error) {
+// templateLayer gives a single template the values and helpers beside it. One from standard input has none.
+func templateLayer(path string, template templates.File) (layer, error) {
+	if path == "-" {
+		return layer{files: []templates.File{template}}, nil
+	}
 	if !templates.IsFile(template.Name) {
-		return nil, fmt.Errorf("%s: a template takes its name from its file, which must be NAME.yaml", template.Path)
+		return layer{}, fmt.Errorf("%s: a template takes its name from its file, which must be NAME.yaml", template.Path)
 	}
 	files, err := sharedFiles(filepath.Dir(template.Path))
-	return append(files, template), err
+	return layer{files: append(files, template)}, err
 }
 
 // embedded is a file that a string in another file holds.

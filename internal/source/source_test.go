@@ -92,6 +92,32 @@ helpers: ""
 	}
 }
 
+func TestATemplateGetsTheSharedFilesThatItsFolderWould(t *testing.T) {
+	for _, name := range []string{"_values.yaml", "_values.yml", "_values.YAML"} {
+		enter(t, "-- a.yaml --\ntemplate: a\n-- "+name+" --\nv: 1\n")
+		if diff := cmp.Diff(texts(t, "."), texts(t, "a.yaml")); diff != "" {
+			t.Errorf("%s:\n%s", name, diff)
+		}
+		if diff := cmp.Diff([][]string{{"."}}, source.Groups([]string{name})); diff != "" {
+			t.Errorf("%s does not stand for its folder:\n%s", name, diff)
+		}
+	}
+}
+
+func TestALargeTemplateIsReadAsASmallOneIs(t *testing.T) {
+	enter(t, "-- _values.yaml --\nv: 1\n")
+	// Loading counts CRLF as one byte, so this is within its limit.
+	text := []byte("template: a\r\n" + strings.Repeat("#\r\n", templates.MaxFileSize/3))
+	must(t, os.WriteFile("a.yaml", text, 0o600))
+	if texts(t, "a.yaml")[templates.ValuesFile] == "" {
+		t.Error("the values beside it are not read")
+	}
+	must(t, os.WriteFile("a.txt", text, 0o600))
+	if _, err := source.Read("a.txt"); err == nil || !strings.Contains(err.Error(), "must be NAME.yaml") {
+		t.Errorf("a name that loading passes over gives %v", err)
+	}
+}
+
 func TestErrorsNameTheRealLine(t *testing.T) {
 	const body = "spec:\n@  containers:\n@  - {name: a, image: a, imag: b}\n"
 	at := func(indent int) string {
