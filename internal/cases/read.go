@@ -2,7 +2,6 @@
 package cases
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"fmt"
@@ -80,7 +79,7 @@ func Read(document *manifest.Object) (*Case, error) {
 		return nil, fault(part, "contains: expected a map with the fields to look for")
 	}
 	c := &Case{document: document}
-	if err := json.NewDecoder(bytes.NewReader(document.JSON())).Decode(c); err != nil {
+	if err := json.Unmarshal(document.JSON(), c); err != nil {
 		return nil, fault(nil, "%v", err)
 	}
 	if document.Get("input", "kind").Str() == "" {

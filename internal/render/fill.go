@@ -114,7 +114,7 @@ func (f *filler) convert(n *value.Node, s *Schema) *jsontree.Node {
 	case !f.isEmpty(n):
 		f.reportFrom(n, n.Origin, &value.Error{Cause: wrongStructure(n, s)})
 	}
-	if out == nil || len(f.errs) > before || (out.Len() == 0 && !s.KeepsEmpty()) {
+	if out == nil || len(f.errs) > before || (out.Len() == 0 && !s.keepsEmpty()) {
 		return nil
 	}
 	f.checkWhole(n, s, out)

@@ -64,6 +64,9 @@ func (r *renderer) render(ctx context.Context, input map[string]any, m mode) *va
 	return nil
 }
 
+// maxKeptBuffer is the largest buffer that a renderer keeps for the next request: as much as a file can have.
+const maxKeptBuffer = 256 << 10
+
 // reset lets go of the request.
 func (r *renderer) reset() {
 	clear(r.slots)

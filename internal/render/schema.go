@@ -19,8 +19,8 @@ type Schema struct {
 	Required []string
 }
 
-// KeepsEmpty reports whether {} is a value, as in emptyDir.
-func (s *Schema) KeepsEmpty() bool { return s.Pointer && !s.EmptyIsNone }
+// keepsEmpty reports whether {} is a value, as in emptyDir.
+func (s *Schema) keepsEmpty() bool { return s.Pointer && !s.EmptyIsNone }
 
 // SchemaOf describes a Go type. It takes rules beside those for the API's types, each
 // under the name of a Go type, or of a Go struct and its JSON field.

@@ -6,11 +6,7 @@ import (
 	"github.com/injector/injector/internal/render/value"
 )
 
-const (
-	maxSkeletons = 64
-	// maxKeptBuffer is the largest buffer that a renderer keeps for the next request: as much as a file can have.
-	maxKeptBuffer = 256 << 10
-)
+const maxSkeletons = 64
 
 // skeletonCache keeps a template's parsed skeletons. Pods that take the same
 // branches share one, whatever their values, so requests seldom parse YAML.

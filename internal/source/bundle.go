@@ -6,7 +6,6 @@ package source
 
 import (
 	"cmp"
-	"encoding/json"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -33,7 +32,6 @@ func ReadAll(paths []string) (Bundle, error) { return ReadWithStdin(paths, nil) 
 // ReadWithStdin is ReadAll with a text that the path "-" stands for.
 func ReadWithStdin(paths []string, stdin []byte) (Bundle, error) {
 	var b Bundle
-	var all *value
 	for _, path := range paths {
 		next, err := readLayer(path, stdin, len(paths) > 1)
 		if err != nil {
@@ -45,6 +43,7 @@ func ReadWithStdin(paths []string, stdin []byte) (Bundle, error) {
 		b.Files = b.layers[0].files
 		return b, nil
 	}
+	var all *value
 	for _, next := range b.layers {
 		all = layered(all, next.asValues())
 	}
@@ -179,18 +178,4 @@ func asMap(file templates.File) *value {
 		return nil
 	}
 	return shared
-}
-
-func (v *value) text() string {
-	text, _ := v.plain().(string)
-	return text
-}
-
-// texts returns the strings of a list. The chart's schema reports any other item.
-func (v *value) texts() []string {
-	texts := []string{}
-	if !v.isNull() {
-		_ = json.Unmarshal(v.node.JSON(), &texts)
-	}
-	return texts
 }

@@ -112,18 +112,6 @@ func helmFile(name string, v *value) ([]templates.File, error) {
 	return []templates.File{file}, nil
 }
 
-// children returns a map's members or a list's items.
-func (v *value) children() []*value {
-	var children []*value
-	for _, key := range v.keys() {
-		children = append(children, v.get(key))
-	}
-	for _, item := range v.node.Items() {
-		children = append(children, valueOf(v.path, item))
-	}
-	return children
-}
-
 // inexactNumber finds a number that a float64, which Helm uses, may not hold.
 func inexactNumber(v *value) *value {
 	if number, _ := strconv.ParseFloat(string(v.node.JSON()), 64); !v.isMap() && math.Abs(number) >= 1<<53 {

@@ -68,6 +68,18 @@ func (v *value) keys() []string {
 	return slices.Sorted(maps.Keys(v.members))
 }
 
+// children returns a map's members or a list's items.
+func (v *value) children() []*value {
+	var children []*value
+	for _, key := range v.keys() {
+		children = append(children, v.get(key))
+	}
+	for _, item := range v.node.Items() {
+		children = append(children, valueOf(v.path, item))
+	}
+	return children
+}
+
 func (v *value) isMap() bool { return v != nil && v.members != nil }
 
 // isText is true for a string, and for a file.
@@ -96,12 +108,26 @@ func (v *value) plain() any {
 	return plain
 }
 
+func (v *value) text() string {
+	text, _ := v.plain().(string)
+	return text
+}
+
+// texts returns the strings of a list. The chart's schema reports any other item.
+func (v *value) texts() []string {
+	texts := []string{}
+	if !v.isNull() {
+		_ = json.Unmarshal(v.node.JSON(), &texts)
+	}
+	return texts
+}
+
 // errorf returns an error at the value's line.
 func (v *value) errorf(format string, args ...any) *manifest.Error {
 	return errorAt(v.path, v.node, format, args...)
 }
 
-// nearest returns the value at a path, or the last one on the way to it that has a line.
+// nearest returns the value at a path, or else the last one on the way to it.
 func (v *value) nearest(path []string) *value {
 	for _, key := range path {
 		next := v.get(key)

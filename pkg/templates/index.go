@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/selection"
 )
@@ -134,8 +135,8 @@ func (s *Set) Candidates(subject *Subject, requested []*Template) []*Template {
 		}
 	}
 	if x.used[byNamespaceLabel] || x.used[byNamespaceLabelKey] {
-		look(byNamespaceLabel, nameLabel, name)
-		look(byNamespaceLabelKey, nameLabel, "")
+		look(byNamespaceLabel, corev1.LabelMetadataName, name)
+		look(byNamespaceLabelKey, corev1.LabelMetadataName, "")
 		for _, labels := range [...]map[string]string{subject.Namespace.Labels, subject.Namespace.Assumed} {
 			for key, value := range labels {
 				look(byNamespaceLabel, key, value)

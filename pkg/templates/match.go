@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/selection"
@@ -136,8 +137,6 @@ func (l objectLabels) Lookup(key string) (string, bool) {
 // so that selectors hold the same without a cluster.
 type namespaceLabels struct{ *Namespace }
 
-const nameLabel = "kubernetes.io/metadata.name"
-
 func (l namespaceLabels) Has(key string) bool {
 	_, ok := l.Lookup(key)
 	return ok
@@ -149,7 +148,7 @@ func (l namespaceLabels) Get(key string) string {
 }
 
 func (l namespaceLabels) Lookup(key string) (string, bool) {
-	if key == nameLabel {
+	if key == corev1.LabelMetadataName {
 		return l.Name, true
 	}
 	value, ok := l.Labels[key]

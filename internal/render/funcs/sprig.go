@@ -14,8 +14,8 @@ import (
 	"github.com/injector/injector/internal/render/value"
 )
 
-// Each function of sprig has been read for whether it prints an error as its result, swallows
-// one, or changes its argument. This file has the verdicts, and a test fails for a function that has none.
+// Some functions of sprig print an error as their result, swallow one, or change their argument.
+// So each is listed as sound, corrected or refused, or is replaced in own.go or regex.go. A test fails for one that is not.
 
 // sound are the functions that templates get as they are. Those that panic on bad input fail the template by that.
 const sound = `adler32sum all any append b32enc b64enc base camelcase clean coalesce compact concat contains deepEqual default
