@@ -48,6 +48,8 @@ func (r *Record) checkEntry(name string) error {
 		return errors.New("it has no entry")
 	case entry.hasEdit() && entry.Plan == nil:
 		return errors.New("its candidate has no plan")
+	case entry.Plan != nil && entry.Plan.hasNegative():
+		return errors.New("its plan has a negative step or maxFailures")
 	case (entry.Stable != nil && entry.Stable.Text == "") || (entry.Candidate != nil && entry.Candidate.Text == ""):
 		return errors.New("a revision of it has no text")
 	case entry.hasEdit() && (change == nil || change.Phase == Stable):
@@ -72,6 +74,8 @@ func (r *Record) checkChange(change *Change) error {
 		return nil
 	case change.Phase == Stable || (!hasEdits && (change.Run.Undo == "" || len(change.Run.Steps) > 0)):
 		return errors.New("its run has no candidate")
+	case change.Run.Plan.hasNegative():
+		return errors.New("its run's plan has a negative step or maxFailures")
 	}
 	for _, selector := range change.Run.First {
 		_, err := metav1.LabelSelectorAsSelector(&selector)

@@ -15,6 +15,10 @@ type Plan struct {
 	MaxFailures int                   `json:"maxFailures"`
 }
 
+func (p *Plan) hasNegative() bool {
+	return p.MaxFailures < 0 || slices.ContainsFunc(p.Steps, func(percent int) bool { return percent < 0 })
+}
+
 // cautiousPlan combines the plans of some entries, of which there is at least one, and returns their
 // selectors apart. Steps [5, 100] with a soak of 1m and [25, 100] with 10m give [5, 25, 100] with 10m.
 func cautiousPlan(entries []*Entry) (plan Plan, first []metav1.LabelSelector) {

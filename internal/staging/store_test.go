@@ -111,6 +111,22 @@ func TestADamagedRecordSaysWhy(t *testing.T) {
 	}
 }
 
+func TestAPlanThatNoTemplateCouldHaveIsDamage(t *testing.T) {
+	for name, harm := range map[string]func(*Record){
+		"a template's maxFailures": func(r *Record) { r.Templates["logs"].Plan.MaxFailures = -1 },
+		"a template's steps":       func(r *Record) { r.Templates["logs"].Plan.Steps[0] = -200 },
+		"a run's maxFailures":      func(r *Record) { r.Active().Run.Plan.MaxFailures = -1 },
+		"a run's steps":            func(r *Record) { r.Active().Run.Plan.Steps[0] = -200 },
+	} {
+		record := mustRead(t, stored(t, "record-v2"))
+		harm(record)
+		_, err := Read(mustStore(t, record))
+		if err == nil || !strings.Contains(err.Error(), "plan has a negative") {
+			t.Errorf("%s: got %v", name, err)
+		}
+	}
+}
+
 func swapTexts(c *corev1.ConfigMap) {
 	for key := range c.BinaryData {
 		c.BinaryData[key] = pack([]byte("another text"))
