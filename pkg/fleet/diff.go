@@ -66,11 +66,8 @@ func (f Fleet) Diff(ctx context.Context, o DiffOptions) (*Preview, error) {
 	}
 	p := o.previewer(installed)
 	var meanwhile *drift.Chain
-	if o.Team != nil {
-		p.proposed = installed
-		p.proposed.Teams = func(context.Context, string) (*templates.Set, error) { return o.Team, nil }
-	} else if f.Staging != nil {
-		meanwhile = p.stage(f.Staging.Served.Stable)
+	if served := f.served(); served != nil && o.Team == nil {
+		meanwhile = p.stage(served.Stable)
 	}
 	visit := func(w drift.Workload) error {
 		if err := p.checkStable(ctx, meanwhile, w); err != nil {
@@ -90,6 +87,10 @@ func (f Fleet) Diff(ctx context.Context, o DiffOptions) (*Preview, error) {
 
 func (o DiffOptions) previewer(installed drift.Chain) *previewer {
 	p := newPreviewer(installed, o.Proposed)
+	if o.Team != nil {
+		p.proposed = installed
+		p.proposed.Teams = func(context.Context, string) (*templates.Set, error) { return o.Team, nil }
+	}
 	if o.Images != nil {
 		p.proposed.Policy.Images = *o.Images
 	}

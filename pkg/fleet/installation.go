@@ -178,7 +178,7 @@ func (in *Installation) Known() error {
 	if in.ServesFiles() {
 		return fmt.Errorf("the server reads its templates from the path %s and not from ConfigMaps, so what pods get is not known", in.Settings.TemplatesPath)
 	}
-	if in.Staging != nil && in.Staging.Served.Complete {
+	if served := in.served(); served != nil && served.Complete {
 		return nil
 	}
 	faults, _ := errors.AsType[templates.Errors](in.Broken)

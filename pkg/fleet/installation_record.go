@@ -25,6 +25,14 @@ type Staging struct {
 	Served  *staging.Served
 }
 
+// served returns nil without the controller, and before Load.
+func (in *Installation) served() *staging.Served {
+	if in.Staging == nil {
+		return nil
+	}
+	return in.Staging.Served
+}
+
 func (in *Installation) readRecord(ctx context.Context, client cluster.Client) error {
 	configMap, err := in.configMapNamed(ctx, client, staging.ConfigMapName(in.name()))
 	if err != nil {
