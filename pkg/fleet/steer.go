@@ -45,13 +45,13 @@ func (in *Installation) refresh(ctx context.Context, client cluster.Client) erro
 // Steer writes a person's command into the record, and returns the template's new phase.
 // It allows the controller a moment to see an edit, since the command is meant for that.
 func (in *Installation) Steer(ctx context.Context, client cluster.Client, template string, verb staging.Verb) (staging.Phase, error) {
-	const attempts, pause = 50, 200 * time.Millisecond
+	const attempts, interval = 50, 200 * time.Millisecond
 	for attempt := 1; ; attempt++ {
 		phase, err := in.steerOnce(ctx, client, template, verb)
 		if attempt == attempts || (!apierrors.IsConflict(err) && !errors.Is(err, errUnseenEdit)) {
 			return phase, err
 		}
-		time.Sleep(pause)
+		pause(ctx, interval)
 	}
 }
 
