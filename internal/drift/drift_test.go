@@ -237,9 +237,16 @@ func TestAWorkloadGetsItsOwnTemplates(t *testing.T) {
 		if err != nil || got.State != want {
 			t.Errorf("%s: got %+v, %v", kind, describe(got), err)
 		}
-		affected, err := Affected(t.Context(), owner, stable.chain(t), chain)
-		if err != nil || affected != (want == Outdated) {
-			t.Errorf("%s: affected is %t, %v", kind, affected, err)
+		before, err := NextOf(t.Context(), stable.chain(t), owner)
+		if err != nil {
+			t.Fatal(err)
+		}
+		after, err := NextOf(t.Context(), chain, owner)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if differs := before.Differs(after, chain.Policy.Injector.StatusKey()); differs != (want == Outdated) {
+			t.Errorf("%s: differs is %t", kind, differs)
 		}
 	}
 }

@@ -34,19 +34,6 @@ func NextOf(ctx context.Context, chain Chain, w Workload) (Next, error) {
 	return next, err
 }
 
-// Affected reports whether a workload's next pod differs between two chains.
-func Affected(ctx context.Context, w Workload, a, b Chain) (bool, error) {
-	first, err := NextOf(ctx, a, w)
-	if err != nil {
-		return false, err
-	}
-	second, err := NextOf(ctx, b, w)
-	if err != nil {
-		return false, err
-	}
-	return first.Differs(second, a.Policy.Injector.StatusKey()), nil
-}
-
 // Differs reports whether only one of two next pods could run, or whether they differ in more than the status annotation.
 func (n Next) Differs(other Next, statusKey string) bool {
 	if (n.Failure == "") != (other.Failure == "") {

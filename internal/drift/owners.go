@@ -35,15 +35,10 @@ func (o *Owners) Of(pod *jsontree.Node) ID {
 	if !owned {
 		return IDOf(KindPod.Name, pod)
 	}
-	return o.Whole(owner)
-}
-
-// Whole returns the workload that a controller is a part of, or else the controller.
-func (o *Owners) Whole(controller ID) ID {
-	if whole, isPart := o.wholeOf[controller]; isPart {
+	if whole, isPart := o.wholeOf[owner]; isPart {
 		return whole
 	}
-	return controller
+	return owner
 }
 
 // WholeOf returns the workload that a controller is only a part of, if there is one.
