@@ -54,7 +54,7 @@ func stripPod(pod *unstructured.Unstructured) (*cachedPod, error) {
 	}
 	policy := object.Get("spec", "restartPolicy").Str()
 	return &cachedPod{
-		PartialObjectMetadata: identityOf(pod), health: healthOf(&status, pod.GetCreationTimestamp().Time, nativeSidecars(object)),
+		PartialObjectMetadata: identityOf(pod), health: healthOf(&status, pod.GetCreationTimestamp().Time, drift.NativeSidecars(object)),
 		stamp: drift.RestartedAt(object), serves: policy == "" || policy == string(corev1.RestartPolicyAlways),
 		owner: ownerOf(object), likeness: likenessOf(object), text: text,
 	}, nil
@@ -70,16 +70,6 @@ func encode(object *unstructured.Unstructured) (packed, *jsontree.Node, error) {
 	}
 	tree, err := jsontree.Parse(text, nil)
 	return pack(text), tree, err
-}
-
-func nativeSidecars(pod *jsontree.Node) []string {
-	var names []string
-	for _, container := range pod.Get("spec", "initContainers").Items() {
-		if container.Get("restartPolicy").Str() == string(corev1.ContainerRestartPolicyAlways) {
-			names = append(names, container.Get("name").Str())
-		}
-	}
-	return names
 }
 
 func likenessOf(pod *jsontree.Node) likeness {

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"strings"
 
 	"github.com/injector/injector/internal/jsontree"
 	"github.com/injector/injector/pkg/inject"
@@ -105,16 +104,6 @@ func (n Next) digests() []inject.Decision {
 
 // sidecars names the native sidecars that injection adds.
 func (n Next) sidecars() []string {
-	own := nativeSidecars(n.Own)
-	return slices.DeleteFunc(nativeSidecars(n.Pod), func(name string) bool { return slices.Contains(own, name) })
-}
-
-func nativeSidecars(pod *jsontree.Node) []string {
-	var names []string
-	for _, container := range pod.Get("spec", "initContainers").Items() {
-		if container.Get("restartPolicy").Str() == "Always" {
-			names = append(names, strings.Clone(container.Get("name").Str()))
-		}
-	}
-	return names
+	own := NativeSidecars(n.Own)
+	return slices.DeleteFunc(NativeSidecars(n.Pod), func(name string) bool { return slices.Contains(own, name) })
 }

@@ -128,11 +128,6 @@ func whyNotReplaceable(pod *jsontree.Node, name string) string {
 	return ""
 }
 
-// IsNativeSidecar reports whether a pod has an init container of this name that keeps running.
-func IsNativeSidecar(pod *jsontree.Node, name string) bool {
-	return slices.Contains(nativeSidecars(pod), name)
-}
-
 // withDigests returns a status annotation with the digests of new decisions. Its lists of what was added stay, as
 // only images have changed, and so undo works as before.
 func withDigests(status string, decisions []inject.Decision) string {

@@ -38,6 +38,22 @@ func Containers(pod *jsontree.Node) []*jsontree.Node {
 	return slices.Concat(pod.Get("spec", "initContainers").Items(), pod.Get("spec", "containers").Items())
 }
 
+// NativeSidecars names the init containers of a pod that keep running.
+func NativeSidecars(pod *jsontree.Node) []string {
+	var names []string
+	for _, container := range pod.Get("spec", "initContainers").Items() {
+		if container.Get("restartPolicy").Str() == "Always" {
+			names = append(names, strings.Clone(container.Get("name").Str()))
+		}
+	}
+	return names
+}
+
+// IsNativeSidecar reports whether a container is one of a pod's NativeSidecars.
+func IsNativeSidecar(pod *jsontree.Node, name string) bool {
+	return slices.Contains(NativeSidecars(pod), name)
+}
+
 // Origin is the little of a workload that it takes to make its pods again. It
 // can be kept for thousands of workloads, whose objects cannot.
 type Origin struct {
