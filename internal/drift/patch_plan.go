@@ -62,7 +62,7 @@ func (j *Judge) PlanPatch(ctx context.Context, pod *jsontree.Node, report PodRep
 func (j *Judge) obstacleBeforeImages(pod *jsontree.Node, report PodReport, again remade) string {
 	switch {
 	case j.offline:
-		return "its manifest was injected offline; run injector inject on that again"
+		return obstacleOffline
 	case again.Denial != nil || report.State != Outdated:
 		return report.Reason
 	case isOnLostNode(pod):

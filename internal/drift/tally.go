@@ -15,6 +15,9 @@ import (
 	"github.com/injector/injector/pkg/inject"
 )
 
+// obstacleOffline stands in the way of a restart and of a patch in place alike.
+const obstacleOffline = "its manifest was injected offline; run injector inject on that again"
+
 // A tally sums up a workload as its pods go by.
 type tally struct {
 	report   Report
@@ -56,7 +59,7 @@ func newTally(injector inject.Injector, w Workload, next Next, offline bool) tal
 	case len(failed) > 0:
 		r.Obstacle = "template " + failed[0] + " fails on its next pod, which would start without it"
 	case offline:
-		r.Obstacle = "its manifest was injected offline; run injector inject on that again"
+		r.Obstacle = obstacleOffline
 	}
 	t.report = r
 	return t

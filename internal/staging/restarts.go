@@ -74,7 +74,12 @@ func (r *round) isDue(w *Workload) bool {
 }
 
 func (r *round) hasOldPod(w *Workload) bool {
-	return w.hasLivePod(func(pod *Pod) bool { return pod.LacksCandidate && pod.Created.Before(r.heard(w)) })
+	return w.hasLivePod(func(pod *Pod) bool { return r.isOld(w, pod) })
+}
+
+// isOld reports whether a pod lacks the candidate, and is from before all replicas gave that to its workload.
+func (r *round) isOld(w *Workload, pod *Pod) bool {
+	return pod.LacksCandidate && pod.Created.Before(r.heard(w))
 }
 
 // isTried reports whether a workload that is not restarted has had its dry run, and asks for that if it has
@@ -132,12 +137,11 @@ func (r *round) freeForFix(w *Workload) (isStuck bool) {
 	if !w.Sticks || w.Held || !w.Affected || r.isSetAside(w) || r.isDue(w) || !r.needsFix(w) {
 		return false
 	}
-	isOld := func(pod *Pod) bool { return pod.LacksCandidate && pod.Created.Before(r.heard(w)) }
 	flight := r.run.flight(w.ID)
 	if flight != nil && !flight.isMade(w) {
 		return true
 	}
-	return r.deleteStuck(w, isOld)
+	return r.deleteStuck(w, func(pod *Pod) bool { return r.isOld(w, pod) })
 }
 
 // deleteStuck deletes those unready pods of a workload that pass a test, once a dry run shows
