@@ -49,7 +49,7 @@ type process struct {
 // retryInterval is the pause after the manager has failed.
 const retryInterval = 2 * time.Second
 
-// Run works until ctx ends. It fails only if it cannot listen.
+// Run works until ctx ends. It fails only if it cannot make a client or listen.
 func Run(ctx context.Context, config Config, log *slog.Logger) error {
 	client, err := kubernetes.NewForConfig(config.Cluster)
 	if err != nil {

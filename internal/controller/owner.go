@@ -59,7 +59,7 @@ func stripOwner(object *unstructured.Unstructured) (*cachedOwner, error) {
 	return owner, nil
 }
 
-// Reference names the controller for an Event.
+// Reference names the workload for an Event.
 func (c *cachedOwner) Reference() corev1.ObjectReference {
 	return corev1.ObjectReference{APIVersion: c.APIVersion, Kind: c.Kind, Namespace: c.Namespace, Name: c.Name, UID: c.UID}
 }

@@ -59,7 +59,7 @@ const (
 	// maxExceptions bounds the workloads that get the stable revision although they stand before the threshold.
 	maxExceptions = 200
 	// maxExcused suspects in a row pause a change: something is wrong, and the tests cannot say what. Only those
-	// count that broke after a restart. Among a thousand workloads, two are often down for reasons of their own.
+	// count that broke after a restart, or have had maxTests. Among a thousand workloads, two are often down for reasons of their own.
 	maxExcused = 2
 	// maxTests ends the tests of a workload that works for a long time with either revision, and then breaks again.
 	maxTests = 3

@@ -37,6 +37,7 @@ type Restart struct {
 type Deletion struct{ Workload, Pod, UID string }
 
 // Event is something that people should hear of. Workload is empty for a change of phase.
+// An Event about a workload has the name of the whole change as its Template.
 type Event struct {
 	Template, Workload string
 	Warning            bool

@@ -30,7 +30,7 @@ type Run struct {
 	Witnessed []string `json:"witnessed,omitempty"`
 	// Suspects are the workloads whose trouble is being looked into, or has been.
 	Suspects map[string]Suspect `json:"suspects,omitempty"`
-	// Excused counts the suspects in a row that broke after a restart, and did not recover with the stable revision.
+	// Excused counts the suspects in a row whose tests could not say why they broke. See maxExcused.
 	Excused int `json:"excused,omitempty"`
 	// Newcomers are the bare pods and new workloads in which an added container has failed.
 	Newcomers []string `json:"newcomers,omitempty"`
