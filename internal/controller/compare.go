@@ -21,7 +21,9 @@ type comparison struct {
 	log               *slog.Logger
 	templates         []string
 	stable, candidate drift.Chain
-	known             map[drift.ID]*knowledge
+	// teamVersion changes with a namespace's own templates, which run before either revision.
+	teamVersion func(namespace string) string
+	known       map[drift.ID]*knowledge
 }
 
 // knowledge is what a comparison has found out about a workload.
@@ -44,23 +46,29 @@ type podVerdict struct {
 	added          additions
 }
 
-// A basis is all that knowledge rests on, apart from the templates.
+// A basis is all that knowledge rests on, apart from the platform's templates.
 type basis struct {
 	namespace  *templates.Namespace
 	uid        types.UID
 	spec, hold string
+	team       string
 }
 
-func basisOf(w cachedWorkload, prefix string) basis {
+func (c *comparison) basisOf(w cachedWorkload) basis {
+	team := c.teamVersion(w.id.Namespace)
 	if w.owner == nil {
-		return basis{namespace: w.namespace, uid: w.pods[len(w.pods)-1].UID}
+		return basis{namespace: w.namespace, uid: w.pods[len(w.pods)-1].UID, team: team}
 	}
-	return basis{w.namespace, w.owner.UID, w.spec(), w.owner.Annotations[prefix+"/"+drift.HoldName]}
+	hold := w.owner.Annotations[c.stable.Policy.Injector.Prefix+"/"+drift.HoldName]
+	return basis{namespace: w.namespace, uid: w.owner.UID, spec: w.spec(), hold: hold, team: team}
 }
 
 func newComparison(s scene, names []string, log *slog.Logger) *comparison {
 	stable, candidate := s.served.Revisions(names)
-	return &comparison{log: log, templates: names, stable: s.chain.With(stable), candidate: s.chain.With(candidate), known: map[drift.ID]*knowledge{}}
+	return &comparison{
+		log: log, templates: names, stable: s.chain.With(stable), candidate: s.chain.With(candidate),
+		teamVersion: s.teams.in, known: map[drift.ID]*knowledge{},
+	}
 }
 
 func (c *comparison) keepOnly(workloads []cachedWorkload) {
@@ -78,7 +86,7 @@ func (c *comparison) isOutdated(ctx context.Context, w cachedWorkload) bool {
 
 // of returns what is known of a workload and its pods. One that cannot be judged counts as not affected.
 func (c *comparison) of(ctx context.Context, w cachedWorkload) *knowledge {
-	now := basisOf(w, c.stable.Policy.Injector.Prefix)
+	now := c.basisOf(w)
 	before := c.known[w.id]
 	if before == nil || before.basis != now {
 		before = &knowledge{}
