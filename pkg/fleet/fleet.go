@@ -46,6 +46,7 @@ const (
 var (
 	errNoClient       = errors.New("the Fleet has no Client")
 	errNoInstallation = errors.New("the Fleet has no Installation; call Find")
+	errNotLoaded      = errors.New("the Installation's templates are not loaded; call Load")
 )
 
 // connect returns what a call works with. Each call reads service accounts and team templates afresh, since a Fleet may be kept for long.
@@ -55,6 +56,10 @@ func (f Fleet) connect() (cluster.Client, drift.Chain, error) {
 	}
 	if f.Installation == nil {
 		return cluster.Client{}, drift.Chain{}, errNoInstallation
+	}
+	// Without its templates, every injected pod would pass for outdated.
+	if len(f.ConfigMaps) > 0 && f.Chain.Policy.Injector.Templates == nil && f.Broken == nil {
+		return cluster.Client{}, drift.Chain{}, errNotLoaded
 	}
 	client := cluster.Client{Interface: f.Client}
 	chain := f.Chain

@@ -7,6 +7,7 @@ import (
 	"path"
 	"testing"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 
@@ -32,6 +33,18 @@ func TestZeroValuesGiveAnError(t *testing.T) {
 	f = Fleet{Client: &kubernetes.Clientset{}, Installation: &Installation{}}
 	if _, err := (Rollout{Fleet: f}).Run(ctx, reports); !errors.Is(err, ErrNotRegistered) {
 		t.Errorf("with no webhook configuration: got %v", err)
+	}
+}
+
+func TestAFleetWhoseTemplatesAreNotLoadedJudgesNothing(t *testing.T) {
+	f := fleetOfWeb(t)
+	f.ConfigMaps = []*corev1.ConfigMap{{Data: files{"t.yaml": "template: 'spec: {containers: [{name: side, image: s}]}'"}}}
+	if _, err := f.Status(t.Context(), Scope{}); !errors.Is(err, errNotLoaded) {
+		t.Errorf("before Load: got %v", err)
+	}
+	err := f.Load()
+	if _, later := f.Status(t.Context(), Scope{}); err != nil || later != nil {
+		t.Errorf("after Load: got %v and %v", err, later)
 	}
 }
 

@@ -65,6 +65,7 @@ func (f Fleet) PlanInPlace(ctx context.Context, scope Scope, templates []string,
 	for _, judge := range judges {
 		plan.Reports = append(plan.Reports, judge.Report())
 	}
+	slices.SortFunc(plan.Reports, func(a, b *Report) int { return a.Compare(b.ID) })
 	return plan, ctx.Err()
 }
 

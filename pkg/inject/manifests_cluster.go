@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"maps"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/injector/injector/internal/merge"
 	"github.com/injector/injector/internal/podspec"
 	"github.com/injector/injector/pkg/manifest"
@@ -32,7 +34,7 @@ func (c Cluster) With(objects []*manifest.Object) (Cluster, error) {
 			return c, err
 		}
 		if o.Kind == "Namespace" {
-			labels["kubernetes.io/metadata.name"] = o.Name
+			labels[corev1.LabelMetadataName] = o.Name
 			namespaces[o.Name] = templates.Namespace{Name: o.Name, Labels: labels, Annotations: annotations}
 			continue
 		}
@@ -75,7 +77,7 @@ func (c Cluster) namespaceOf(o *manifest.Object) templates.Namespace {
 	case podspec.IsClusterScoped(o.Group(), o.Kind):
 		return templates.Namespace{}
 	}
-	labels := map[string]string{"kubernetes.io/metadata.name": name}
+	labels := map[string]string{corev1.LabelMetadataName: name}
 	maps.Copy(labels, c.Namespaces[name].Labels)
 	assumed := map[string]string{cmp.Or(c.Injector.Label, DefaultLabel): "enabled"}
 	return templates.Namespace{Name: name, Labels: labels, Annotations: c.Namespaces[name].Annotations, Assumed: assumed}
