@@ -7,6 +7,7 @@ import (
 	"crypto/rand"
 	"crypto/x509"
 	"encoding/pem"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -49,6 +50,18 @@ func TestNativeSidecarsNeedARecentServer(t *testing.T) {
 		d.judgeVersion(version)
 		if len(d.diagnoses) != findings {
 			t.Errorf("%s: got %+v", version, d.diagnoses)
+		}
+	}
+}
+
+func TestTeamTemplatesNeedTheConfigMapsOfAllNamespaces(t *testing.T) {
+	isEveryConfigMap := func(w watched) bool { return w.resource == "configmaps" && w.namespace == "" }
+	for _, teams := range []bool{true, false} {
+		d := doctor{Installation: &fleet.Installation{Namespace: "injector"}}
+		d.Settings.TeamTemplates = teams
+		d.Chain.Policy.Injector.Templates = templates.NewSet()
+		if got := d.watched(); slices.ContainsFunc(got, isEveryConfigMap) != teams {
+			t.Errorf("with team templates %t: the permissions that are checked are %+v", teams, got)
 		}
 	}
 }

@@ -92,6 +92,9 @@ func (d *doctor) watched() []watched {
 	if d.Settings.TemplatesPath == "" {
 		all = append(all, watched{resource: "configmaps", namespace: d.Namespace, effect: "it serves frozen templates, and a new replica stays unready"})
 	}
+	if d.Settings.TeamTemplates {
+		all = append(all, watched{resource: "configmaps", effect: "pods may start without their team's templates"})
+	}
 	if d.Settings.CASecret != "" {
 		all = append(all, watched{resource: "secrets", namespace: d.Namespace, name: d.Settings.CASecret, effect: "it cannot read its CA, and a new replica stays unready"})
 	}
