@@ -36,6 +36,7 @@ workload has failed or was given up.`,
 		RunE: o.run,
 	}
 	o.bind(cmd)
+	cmd.ValidArgsFunction = completingOne(o.platformTemplateNames)
 	cmd.Flags().BoolVarP(&o.watch, "watch", "w", false, "follow the progress to its end")
 	bindChoice(cmd, &o.output, "output", "o", "output `format`", "wide", "json", "yaml")
 	return cmd
