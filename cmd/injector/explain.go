@@ -55,7 +55,6 @@ templates unless --templates names others. The exit status is 1 for a denial.`,
 	bindTemplates(cmd, &o.offline.templates)
 	bindNamespaceFile(cmd, &o.offline.namespaceFile)
 	bindExcluded(cmd, &o.offline.cluster.Injector)
-	o.offline.cluster.Injector.ExcludeNamespaces = nil // as in bindOverrides
 	bindChoice(cmd, &o.output, "output", "o", "output `format`", "text", "json", "yaml")
 	return cmd
 }

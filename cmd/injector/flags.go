@@ -101,23 +101,20 @@ func noArgsButFilenames(cmd *cobra.Command, args []string) error {
 	return nil
 }
 
-// bindInjector adds the settings that must be those of the installation.
-func bindInjector(cmd *cobra.Command, injector *inject.Injector) {
+// bindOverrides adds the settings that must be those of the installation. Helm values among the templates have
+// these settings too, so the help shows the defaults, but a setting stays empty unless the user gives it.
+func bindOverrides(cmd *cobra.Command, injector *inject.Injector) {
 	injector.Label = inject.DefaultLabel
 	cmd.Flags().Var(checkedString{&injector.Label, validation.IsQualifiedName}, "label", "label that switches injection on or off")
-	bindExcluded(cmd, injector)
 	bindPrefix(cmd, &injector.Prefix)
+	injector.Label, injector.Prefix = "", ""
+	bindExcluded(cmd, injector)
 }
 
-// bindOverrides is bindInjector for a command whose templates may be Helm values, which have these settings too.
-// The help shows the defaults, but a setting stays empty unless the user gives it.
-func bindOverrides(cmd *cobra.Command, injector *inject.Injector) {
-	bindInjector(cmd, injector)
-	*injector = inject.Injector{}
-}
-
+// bindExcluded is the part of bindOverrides that a command lacks if it has a cluster's flags.
 func bindExcluded(cmd *cobra.Command, injector *inject.Injector) {
 	cmd.Flags().StringSliceVar(&injector.ExcludeNamespaces, "exclude-namespaces", podspec.SystemNamespaces(), "`namespaces` that are left alone")
+	injector.ExcludeNamespaces = nil
 }
 
 func bindPrefix(cmd *cobra.Command, prefix *string) {
