@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"log/slog"
 	"os"
 	"os/signal"
 	"runtime/debug"
@@ -17,11 +16,12 @@ import (
 
 type controllerOptions struct {
 	controller.Config
-	kubeconfig, logLevel, logFormat string
+	kubeconfig string
+	logging    logOptions
 }
 
 func newControllerCommand() *cobra.Command {
-	o := controllerOptions{Config: controller.Config{Configuration: "injector"}, logLevel: "info", logFormat: "json"}
+	o := controllerOptions{Config: controller.Config{Configuration: "injector"}}
 	cmd := &cobra.Command{
 		Use:   "controller",
 		Short: "Run the controller that stages edits of templates",
@@ -41,8 +41,7 @@ settings from the webhook, which must run with --controller.`,
 	flags.Var(checkedString{&o.Configuration, validation.IsDNS1123Subdomain}, "webhook-configuration", "`name` of the mutating and the validating webhook configuration")
 	flags.IntVar(&o.Parallel, "parallel", 2, "how many workloads restart at a time")
 	flags.BoolVar(&o.ArgoRollouts, "argo-rollouts", false, "also watch and restart Argo Rollouts")
-	bindChoice(cmd, &o.logLevel, "log-level", "", "least level to log", "debug", "info", "warn", "error")
-	bindChoice(cmd, &o.logFormat, "log-format", "", "format of log lines", "json", "text")
+	o.logging.bind(cmd)
 	return cmd
 }
 
@@ -50,10 +49,9 @@ func (o *controllerOptions) run(cmd *cobra.Command) error {
 	if o.Parallel < 1 {
 		return usageErrorf("--parallel must be above 0")
 	}
-	var level slog.Level
-	err := level.UnmarshalText([]byte(o.logLevel))
+	log, err := o.logging.start(cmd)
 	if err != nil {
-		return usageError{err}
+		return err
 	}
 	o.Cluster, o.Namespace, err = server.FindCluster(o.kubeconfig, o.Namespace, buildVersion())
 	if err != nil {
@@ -65,7 +63,6 @@ func (o *controllerOptions) run(cmd *cobra.Command) error {
 	}
 	ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
-	log := server.StartLogging(unescaped(cmd.ErrOrStderr()), level, o.logFormat)
 	log.Info("starting", "version", buildVersion(), "namespace", o.Namespace)
 	return controller.Run(ctx, o.Config, log)
 }

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"log/slog"
 	"os"
 	"os/signal"
 	"syscall"
@@ -36,11 +35,10 @@ func (o *serveOptions) run(cmd *cobra.Command) error {
 	if err := config.Check(); err != nil {
 		return usageError{err}
 	}
-	var level slog.Level
-	if err := level.UnmarshalText([]byte(o.logLevel)); err != nil {
-		return usageError{err}
+	log, err := o.logging.start(cmd)
+	if err != nil {
+		return err
 	}
-	log := server.StartLogging(unescaped(cmd.ErrOrStderr()), level, o.logFormat)
 	server.TuneGarbageCollector(config.MaxInflightBytes)
 
 	signals := make(chan os.Signal, 2)

@@ -15,8 +15,8 @@ import (
 // serveOptions are the flags of serve.
 type serveOptions struct {
 	server.Config
-	maxInflight         resource.QuantityValue
-	logLevel, logFormat string
+	maxInflight resource.QuantityValue
+	logging     logOptions
 }
 
 func (o *serveOptions) bind(cmd *cobra.Command) {
@@ -24,7 +24,6 @@ func (o *serveOptions) bind(cmd *cobra.Command) {
 		Label: inject.DefaultLabel, AllowedImagesMode: "deny",
 		Service: "injector", Configuration: "injector", CASecret: "injector-ca",
 	}
-	o.logLevel, o.logFormat = "info", "json"
 	o.maxInflight.Quantity = resource.MustParse("16Mi")
 
 	flags := cmd.Flags()
@@ -58,6 +57,5 @@ func (o *serveOptions) bind(cmd *cobra.Command) {
 
 	flags.DurationVar(&o.ShutdownDelay, "shutdown-delay", 5*time.Second, "how long to keep serving after SIGTERM")
 	flags.Var(&o.maxInflight, "max-inflight-bytes", "total size of the reviews and patches worked on at once; others wait")
-	bindChoice(cmd, &o.logLevel, "log-level", "", "least level to log", "debug", "info", "warn", "error")
-	bindChoice(cmd, &o.logFormat, "log-format", "", "format of log lines", "json", "text")
+	o.logging.bind(cmd)
 }
