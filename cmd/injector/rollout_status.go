@@ -117,14 +117,6 @@ type progressView struct {
 	last string
 }
 
-// These are a terminal's codes. Without wrapping, a long line stays one line, and can be replaced.
-const (
-	eraseLine  = "\r\x1b[2K"
-	wrapOff    = "\x1b[?7l"
-	wrapOn     = "\x1b[?7h"
-	barColumns = 20
-)
-
 func (v *progressView) update(all []staging.Progress) {
 	at := slices.IndexFunc(all, func(p staging.Progress) bool { return p.Busy && p.Phase != staging.Waiting })
 	if at < 0 {
@@ -154,6 +146,7 @@ func (v *progressView) updated(p staging.Progress) string {
 	if !v.out.coloured {
 		return counts
 	}
+	const barColumns = 20
 	filled := barColumns * p.Updated / max(p.Affected, 1)
 	return "[" + strings.Repeat("#", filled) + strings.Repeat("-", barColumns-filled) + "] " + counts
 }

@@ -14,6 +14,13 @@ import (
 // What we print quotes pods and tests, and a terminal obeys the control characters in them: an
 // annotation could clear the screen, or overwrite "denied". So text goes out through an escaping writer.
 
+// These are a terminal's codes. Without wrapping, a long line stays one line, and can be replaced.
+const (
+	eraseLine = "\r\x1b[2K"
+	wrapOff   = "\x1b[?7l"
+	wrapOn    = "\x1b[?7h"
+)
+
 // startOfCode stands for the two characters that start one of our own colour codes until the
 // rest of the line has been escaped. It is random so that no pod can type it.
 var startOfCode = rand.Text()
