@@ -32,6 +32,24 @@ func Check(ctx context.Context, cluster inject.Cluster, objects []*manifest.Obje
 	return l.sorted()
 }
 
+// ForServer examines the templates that are applied to a server, on made-up pods. If ctx ends, it returns what it has found until then.
+//
+// A template that extends a variable, or wraps an entrypoint, needs to know the image. Whether
+// that can be known is up to the installation, so only a server can warn of all that goes wrong without it.
+func ForServer(ctx context.Context, set *templates.Set, readsImages bool) []Finding {
+	l := newLinter(rules())
+	l.images = podspec.UnreadImages()
+	if !readsImages {
+		l.images = podspec.ImagesFunc(func(string) podspec.ImageConfig {
+			return podspec.ImageConfig{State: podspec.ImageUnlisted, Why: "imageConfig.registries lists no registry"}
+		})
+	}
+	for _, s := range l.checkSet(ctx, set, nil) {
+		l.checkMerge(ctx, s)
+	}
+	return l.sorted()
+}
+
 // A linter collects the findings of one run.
 type linter struct {
 	rules    []rule

@@ -65,6 +65,19 @@ func (s *sample) mergeInto(ctx context.Context, pod, body *jsontree.Node, accept
 	return problems
 }
 
+// guessesOf returns a problem for each variable that a merge has set in the place of an image's.
+func guessesOf(m *merge.Merge) []merge.Problem {
+	var guesses []merge.Problem
+	for _, report := range m.Reports {
+		for _, entry := range report.Entries {
+			if entry.Guess != "" {
+				guesses = append(guesses, merge.Problem{Rule: merge.RuleHiddenVariable, Message: entry.Item() + " hides the image's value, if it has one: " + entry.Guess})
+			}
+		}
+	}
+	return guesses
+}
+
 // busyPod returns a pod that has each label of the template's with another value, the volumes that it expects, two containers
 // with no command, and each container that an edit names. Those have a command, since the template may have checked that.
 func (s *sample) busyPod() *jsontree.Node {
