@@ -59,7 +59,6 @@ func faults(err error) ([]Finding, bool) {
 	return findings, ok || err == nil
 }
 
-// Sort orders findings by place.
-func Sort(findings []Finding) {
+func sortByPlace(findings []Finding) {
 	slices.SortStableFunc(findings, func(a, b Finding) int { return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line)) })
 }

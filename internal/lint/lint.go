@@ -96,8 +96,8 @@ func (l *linter) checkSet(ctx context.Context, set *templates.Set, own map[*temp
 
 func (l *linter) checkText(ctx context.Context, t *templates.Template) {
 	for _, name := range t.Lint.Accept {
-		if !slices.Contains(Rules(), name) && !slices.Contains(retiredRules(), name) {
-			text := fmt.Sprintf("lint.accept: no rule is named %q%s", name, message.DidYouMean(name, Rules()))
+		if !slices.Contains(ruleNames(), name) && !slices.Contains(retiredRules(), name) {
+			text := fmt.Sprintf("lint.accept: no rule is named %q%s", name, message.DidYouMean(name, ruleNames()))
 			l.add(Finding{Severity: Error, Template: t.Name, File: t.File, Message: text})
 		}
 	}
@@ -142,8 +142,7 @@ func (l *linter) checkMerge(ctx context.Context, s *sample) {
 		return
 	}
 	l.reported[key] = true
-	s.images = l.images
-	mergeProblems(ctx, s, func(rule string, path []string, message string) { l.reportField(ctx, s, rule, path, message) })
+	mergeProblems(ctx, s, l.images, func(rule string, path []string, message string) { l.reportField(ctx, s, rule, path, message) })
 }
 
 // reportField reports at the line that a rendered field comes from, once for each rule and field.
@@ -186,6 +185,6 @@ func (l *linter) add(f Finding) {
 }
 
 func (l *linter) sorted() []Finding {
-	Sort(l.findings)
+	sortByPlace(l.findings)
 	return l.findings
 }

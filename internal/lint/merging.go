@@ -27,17 +27,18 @@ const busyContainer = `{"image":"example.com/app:1",
 	"volumeMounts":[{"name":"kube-api-access-bcdfg","mountPath":"/var/run/secrets/kubernetes.io/serviceaccount","readOnly":true}]}`
 
 // mergeProblems reports each problem that has a rule, at the part of the body that causes it.
-func mergeProblems(ctx context.Context, s *sample, report func(rule string, path []string, message string)) {
+// images is what the merge knows of the made-up pod's images, and may be nil.
+func mergeProblems(ctx context.Context, s *sample, images podspec.Images, report func(rule string, path []string, message string)) {
 	pod, accepted := s.busyPod(), slices.Clone(s.template.Lint.Accept)
 	for {
-		problems := s.mergeInto(ctx, pod, s.Body, accepted)
+		problems := s.mergeInto(ctx, pod, s.Body, images, accepted)
 		known := len(accepted)
 		for _, problem := range problems {
 			if problem.Rule == "" || slices.Contains(accepted[:known], problem.Rule) {
 				continue
 			}
 			path := causeOf(problem, s.Body, func(body *jsontree.Node) []merge.Problem {
-				return s.mergeInto(ctx, pod, body, accepted[:known])
+				return s.mergeInto(ctx, pod, body, images, accepted[:known])
 			})
 			if !s.hasMadeUpNumber(podspec.Follow(s.Body, path)) {
 				report(problem.Rule, path, "on a made-up pod: "+problem.Message)
@@ -52,14 +53,14 @@ func mergeProblems(ctx context.Context, s *sample, report func(rule string, path
 }
 
 // mergeInto returns the failures and warnings of merging a body into a copy of a pod.
-func (s *sample) mergeInto(ctx context.Context, pod, body *jsontree.Node, accepted []string) []merge.Problem {
+func (s *sample) mergeInto(ctx context.Context, pod, body *jsontree.Node, images podspec.Images, accepted []string) []merge.Problem {
 	edits := &merge.Template{Name: s.template.Name, Body: body, Options: s.template.Options}
 	edits.Lint.Accept = accepted
 	job := merge.Job{Object: mustParse(string(pod.JSON())), IsPod: true, Templates: []*merge.Template{edits}}
-	job.Outside.Images = s.images
+	job.Outside.Images = images
 	merged := merge.Run(ctx, &job, merge.Apply, merge.Advise)
 	problems := slices.Concat(merged.Failures, merged.Warnings)
-	if s.images != nil {
+	if images != nil {
 		problems = append(problems, guessesOf(merged)...)
 	}
 	return problems

@@ -88,8 +88,7 @@ func rules() []rule {
 // retiredRules are no longer checked. A stored template may still list them under lint.accept.
 func retiredRules() []string { return []string{"text-arithmetic", "helm-values", "late-automount"} }
 
-// Rules returns the names of all rules.
-func Rules() []string {
+func ruleNames() []string {
 	var names []string
 	for _, r := range rules() {
 		names = append(names, r.name)

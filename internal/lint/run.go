@@ -45,7 +45,7 @@ func Run(ctx context.Context, job Job) ([]Finding, error) {
 			}
 		}
 	}
-	Sort(findings)
+	sortByPlace(findings)
 	showSources(findings, job.Stdin)
 	return findings, nil
 }

@@ -17,8 +17,6 @@ type sample struct {
 	template *templates.Template
 	// pod is the user's own object that it was rendered for, or nil.
 	pod *jsontree.Node
-	// images is what a merge knows of the made-up pod's. It may be nil.
-	images podspec.Images
 	// demands are what it sets that could collide: see noteDemands.
 	demands []demand
 }
