@@ -155,8 +155,8 @@ func partsInCluster(config Config, observers loadObservers) (*parts, error) {
 		close:   broadcaster.Shutdown,
 	}
 
-	observers.Loaded = func(set *templates.Set) { lookup.Accounts.Follow(set.ReadsServiceAccount()) }
 	if config.Templates != "" {
+		observers.Loaded = func(set *templates.Set) { lookup.Accounts.Follow(set.ReadsServiceAccount()) }
 		built.templates = newPathTemplates(config.Templates, observers)
 		built.filesWith = ownFiles
 		return built, nil
@@ -165,12 +165,12 @@ func partsInCluster(config Config, observers loadObservers) (*parts, error) {
 	staged := newRecordFollower(client.CoreV1().ConfigMaps(namespace), staging.ConfigMapName(config.Configuration), observers.Log,
 		func(served *staging.Served) { lookup.Accounts.Follow(served.ReadsServiceAccount()) })
 	staged.composer.NoController = !config.Controller
-	observers.Loaded, observers.Read = nil, staged.Read
+	observers.Read = staged.Read
 	configMaps := newConfigMapTemplates(client, config, namespace, built.events, observers)
 	built.templates = stagedSource{configMaps, staged}
 	built.filesWith = configMaps.FilesWith
 	built.mayWrite = templateWriters{client, namespace, config.releaseConfigMap()}.include
-	built.watches["configmaps"] = configMaps
+	built.watches["configmaps"] = configMaps.mirror
 	built.caches = append(built.caches, namedFollower{staged, "record"})
 	if config.Controller {
 		built.revisions = staged

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
@@ -64,11 +63,6 @@ func (c *configMapTemplates) Ready() error {
 		return fmt.Errorf("ConfigMaps %w", err)
 	}
 	return c.loadedTemplates.Ready()
-}
-
-// WatchFailure returns since when and why the watch has been failing, or a nil error.
-func (c *configMapTemplates) WatchFailure() (since time.Time, cause error) {
-	return c.mirror.WatchFailure()
 }
 
 // postFaults puts one Event on each ConfigMap that has errors. A fault of no one file, such as a team's limit, goes on the first.

@@ -20,7 +20,7 @@ type watcher interface {
 	WatchFailure() (since time.Time, cause error)
 }
 
-// watches are the server's watchers by resource. One is nil where the server has files instead.
+// watches are the server's watchers by resource. One is absent where the server has files instead, or team templates are off.
 type watches map[string]watcher
 
 func watchedResources() []string {
