@@ -6,8 +6,6 @@ import (
 	"context"
 	"slices"
 
-	"k8s.io/apimachinery/pkg/labels"
-
 	"github.com/injector/injector/internal/cluster"
 	"github.com/injector/injector/internal/drift"
 	"github.com/injector/injector/internal/jsontree"
@@ -22,7 +20,7 @@ func (d *doctor) checkImages(ctx context.Context) (string, error) {
 		return "", nil
 	}
 	var guesses []string
-	err := d.client.Survey(ctx, cluster.Scope{Namespace: d.only, Selector: labels.Everything()}, cluster.Visitor{
+	err := d.client.Survey(ctx, cluster.Scope{Namespace: d.only}, cluster.Visitor{
 		Workload: func(w drift.Workload) error {
 			next, err := drift.NextOf(ctx, d.Chain, w)
 			for _, decision := range next.Decisions {
@@ -34,7 +32,6 @@ func (d *doctor) checkImages(ctx context.Context) (string, error) {
 			}
 			return err
 		},
-		Pod: func(drift.ID, *jsontree.Node) error { return nil },
 	})
 	slices.Sort(guesses)
 	for _, guess := range slices.Compact(guesses) {

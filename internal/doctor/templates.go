@@ -33,10 +33,11 @@ func (d *doctor) checkTemplates(ctx context.Context) (string, error) {
 	} else if len(set.All()) == 0 {
 		return "", d.reportNone(ctx)
 	}
+	healthy := fmt.Sprintf("all %d load", len(set.All()))
 	if set.HasRequired() {
-		return fmt.Sprintf("all %d load", len(set.All())), d.checkEnforcement()
+		return healthy, d.checkEnforcement()
 	}
-	return fmt.Sprintf("all %d load", len(set.All())), nil
+	return healthy, nil
 }
 
 func (d *doctor) reportBroken() {

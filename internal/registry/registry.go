@@ -22,13 +22,13 @@ import (
 // Registry is one whose images may be read.
 type Registry struct {
 	// Host is as images spell it, such as docker.io or registry.example.com:5000.
-	Host string `json:"host"`
+	Host string
 	// Endpoint is asked in the place of Host, such as https://mirror.example.com.
-	Endpoint string `json:"endpoint,omitempty"`
+	Endpoint string
 	// PullSecret names a Secret in the server's namespace.
-	PullSecret string `json:"pullSecret,omitempty"`
+	PullSecret string
 	// Via has globs of the other hosts to which the registry sends its clients, for a token or a download.
-	Via []string `json:"via,omitempty"`
+	Via []string
 }
 
 // Syntax is the form of a registry in a flag.
