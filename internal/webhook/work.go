@@ -38,7 +38,7 @@ const (
 // pod of the largest size that can be stored has about 250,000.
 const maxValues = 400_000
 
-// A claim is the memory that one review may use.
+// A workClaim is the memory that one review may use.
 type workClaim struct {
 	budget *budget
 	share  share

@@ -56,12 +56,16 @@ func (w *workspace) hasWaited() bool { return w.body.waited || w.work.share.wait
 func (h *Handler) awaitWork(ctx context.Context, w *workspace) (ok bool) {
 	w.nodes.Clear()
 	lane, size := w.work.restart()
-	// Small bodies that waited for large work would fill the lane of ordinary
-	// pods. So they wait among the large bodies, or not at all.
-	if lane == &h.work.large && !w.body.resize(&h.bodies.large, w.body.size) {
-		w.work.share, ok = lane.take(size)
-	} else {
+	mayWait := true
+	if lane == &h.work.large {
+		// Small bodies that waited for large work would fill the lane of ordinary
+		// pods. So they wait among the large bodies, or not at all.
+		mayWait = w.body.resize(&h.bodies.large, w.body.size)
+	}
+	if mayWait {
 		w.work.share, ok = lane.await(ctx, size)
+	} else {
+		w.work.share, ok = lane.take(size)
 	}
 	return ok
 }
