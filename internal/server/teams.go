@@ -73,12 +73,12 @@ func (t teamTemplates) Check(ctx context.Context, proposed, old *corev1.ConfigMa
 	loading, cancel := withHalfTheTime(ctx)
 	defer cancel()
 	load := func(files []templates.File) (*templates.Set, error) { return templates.CheckTeam(loading, files) }
-	edited, err := checkConfigMap(ctx, load, proposed, old, others)
+	result, err := checkConfigMap(ctx, load, proposed, old, others)
 	if err != nil {
 		return nil, err
 	}
-	if err := t.platform.Templates().RefuseNames(edited); err != nil {
+	if err := t.platform.Templates().RefuseNames(result.edited); err != nil {
 		return nil, err
 	}
-	return lintFindings(ctx, templates.NewSet(edited...), proposed.Name, t.readsImages), nil
+	return lintFindings(ctx, result.all, proposed.Name, t.readsImages), nil
 }

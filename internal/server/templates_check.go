@@ -11,10 +11,16 @@ import (
 	"github.com/injector/injector/pkg/templates"
 )
 
+// checked is what a proposed ConfigMap would bring about.
+type checked struct {
+	// all are the templates that there would be, and edited those that the ConfigMap adds or edits.
+	all    *templates.Set
+	edited []*templates.Template
+}
+
 // checkConfigMap returns the errors of the files that proposed adds or edits, and of those that it breaks. What is
 // wrong already and left alone is no reason to refuse, so that faults can be repaired one at a time and block no upgrade.
-// If there are no errors, it returns the templates that proposed adds or edits.
-func checkConfigMap(ctx context.Context, load loader, proposed, old *corev1.ConfigMap, others []*corev1.ConfigMap) ([]*templates.Template, error) {
+func checkConfigMap(ctx context.Context, load loader, proposed, old *corev1.ConfigMap, others []*corev1.ConfigMap) (checked, error) {
 	after := source.InConfigMaps(append(slices.Clip(others), proposed)...)
 	if old != nil {
 		others = append(slices.Clip(others), old)
@@ -22,7 +28,7 @@ func checkConfigMap(ctx context.Context, load loader, proposed, old *corev1.Conf
 	before := source.InConfigMaps(others...)
 	set, faults := loadSafely(load, after)
 	if faults = newFaults(load, faults, before, after); len(faults) > 0 {
-		return nil, faults
+		return checked{}, faults
 	}
 	edited := slices.DeleteFunc(after, func(file templates.File) bool {
 		return slices.ContainsFunc(before, func(earlier templates.File) bool { return sameFile(earlier, file) })
@@ -31,11 +37,12 @@ func checkConfigMap(ctx context.Context, load loader, proposed, old *corev1.Conf
 	ctx, cancel := withHalfTheTime(ctx)
 	defer cancel()
 	if err := lint.Refusal(ctx, set, edited, before); err != nil {
-		return nil, err
+		return checked{}, err
 	}
-	return slices.DeleteFunc(set.All(), func(t *templates.Template) bool {
+	isUnedited := func(t *templates.Template) bool {
 		return !slices.ContainsFunc(edited, func(file templates.File) bool { return file.Path == t.File })
-	}), nil
+	}
+	return checked{all: set, edited: slices.DeleteFunc(set.All(), isUnedited)}, nil
 }
 
 // newFaults leaves out the faults that an unchanged file had before.

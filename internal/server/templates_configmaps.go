@@ -89,11 +89,11 @@ func (c *configMapTemplates) Check(ctx context.Context, proposed, old *corev1.Co
 	if old == nil {
 		old, _ = c.mirror.Get(c.namespace + "/" + proposed.Name)
 	}
-	edited, err := checkConfigMap(ctx, templates.Load, proposed, old, c.others(proposed))
+	result, err := checkConfigMap(ctx, templates.Load, proposed, old, c.others(proposed))
 	if err != nil || proposed.Name == c.config.releaseConfigMap() {
 		return err
 	}
-	return refuseAvoidable(ctx, c.client, c.config.Configuration, edited)
+	return refuseAvoidable(ctx, c.client, c.config.Configuration, result.edited)
 }
 
 // FilesWith returns the files that there would be if proposed were stored.
