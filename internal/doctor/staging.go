@@ -34,7 +34,7 @@ func (d *doctor) checkController(ctx context.Context) (string, error) {
 	} else {
 		d.reportPhases()
 	}
-	lease, err := d.client.CoordinationV1().Leases(d.Namespace).Get(ctx, staging.ControllerName(d.Configuration), metav1.GetOptions{})
+	lease, err := d.client.CoordinationV1().Leases(d.Namespace).Get(ctx, staging.ControllerName(d.Name()), metav1.GetOptions{})
 	if err != nil && !apierrors.IsNotFound(err) {
 		return "", cluster.Failed(err, "get", "leases", d.Namespace)
 	}

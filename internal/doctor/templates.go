@@ -13,7 +13,7 @@ import (
 	"github.com/injector/injector/internal/cluster"
 	"github.com/injector/injector/internal/drift"
 	"github.com/injector/injector/internal/jsontree"
-	"github.com/injector/injector/pkg/fleet"
+	"github.com/injector/injector/internal/source"
 	"github.com/injector/injector/pkg/inject"
 	"github.com/injector/injector/pkg/templates"
 )
@@ -56,7 +56,7 @@ func (d *doctor) reportBroken() {
 func (d *doctor) reportNone(ctx context.Context) error {
 	const effect = "all templates have vanished, so pods start uninjected"
 	restore := "restore them; the chart's come back with " + d.upgrade()
-	selector := fleet.TemplatesSelector(d.Settings.Prefix)
+	selector := source.TemplatesSelector(d.Settings.Prefix)
 	// The chart makes one even if it is empty.
 	if len(d.ConfigMaps) == 0 {
 		d.report(Error, restore, "%s: no ConfigMap in %s has the label %s", effect, d.Namespace, selector)
@@ -94,7 +94,7 @@ func (d *doctor) checkEnforcement() error {
 }
 
 func (d *doctor) checkConfigMaps(ctx context.Context) (string, error) {
-	found, err := d.client.LabelledConfigMaps(ctx, fleet.TemplatesSelector(d.Settings.Prefix))
+	found, err := d.client.LabelledConfigMaps(ctx, source.TemplatesSelector(d.Settings.Prefix))
 	checked := map[string]bool{}
 	for _, configMap := range found {
 		namespace := configMap.Namespace

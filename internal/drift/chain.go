@@ -70,7 +70,7 @@ func (c Chain) Admit(ctx context.Context, req inject.Request) (Admission, error)
 	if !a.Sent && !validated {
 		return a, nil
 	}
-	req, err := c.WithAccount(ctx, req)
+	req, err := c.LookUpFor(ctx, req)
 	if err != nil {
 		return a, err
 	}
@@ -86,7 +86,7 @@ func (c Chain) Admit(ctx context.Context, req inject.Request) (Admission, error)
 // Inject gives the injector's answer to a request, whatever the selectors say. It edits the request's object.
 func (c Chain) Inject(ctx context.Context, req inject.Request) (inject.Result, error) {
 	c = c.For(req)
-	req, err := c.WithAccount(ctx, req)
+	req, err := c.LookUpFor(ctx, req)
 	if err != nil {
 		return inject.Result{}, err
 	}
@@ -99,8 +99,8 @@ func (c Chain) inject(ctx context.Context, req inject.Request) inject.Result {
 	return c.Policy.Injector.Inject(ctx, req)
 }
 
-// WithAccount adds its namespace's own templates to a request, and the pod's service account if a template reads it.
-func (c Chain) WithAccount(ctx context.Context, req inject.Request) (inject.Request, error) {
+// LookUpFor returns a request with its namespace's own templates, and with the pod's service account if a template reads it.
+func (c Chain) LookUpFor(ctx context.Context, req inject.Request) (inject.Request, error) {
 	var err error
 	if c.Teams != nil && req.IsPod() && c.Policy.Injector.Passes(req) == "" {
 		if req.Team, err = c.Teams(ctx, req.Namespace.Name); err != nil {

@@ -170,7 +170,7 @@ func (j *Judge) ValidatePatch(ctx context.Context, pod *jsontree.Node, patch Pod
 		{pod, patched, "the patch would be denied: "},
 		{patched, pod, "the patch could not be taken back: "},
 	} {
-		req, err := j.chain.WithAccount(ctx, Creation(update.to, j.origin.namespace))
+		req, err := j.chain.LookUpFor(ctx, Creation(update.to, j.origin.namespace))
 		if err != nil {
 			return "", err
 		}

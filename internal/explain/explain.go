@@ -59,7 +59,7 @@ func explain(ctx context.Context, chain drift.Chain, s subject) (Account, error)
 	a.Revisions = chain.Revisions(req)
 	chain = chain.For(req)
 	a.Hints = hints(chain.Policy.Injector, s, notSent)
-	req, err := chain.WithAccount(ctx, req)
+	req, err := chain.LookUpFor(ctx, req)
 	if err != nil {
 		return a, err
 	}

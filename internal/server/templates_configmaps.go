@@ -36,7 +36,7 @@ func newConfigMapTemplates(client kubernetes.Interface, config Config, namespace
 		client:          client,
 		config:          config,
 		namespace:       namespace,
-		mirror:          watch.New(client.CoreV1().ConfigMaps(namespace), &corev1.ConfigMap{}, watch.Options{LabelSelector: source.TemplatesLabel(config.Prefix) + "=true", Changed: changed}),
+		mirror:          watch.New(client.CoreV1().ConfigMaps(namespace), &corev1.ConfigMap{}, watch.Options{LabelSelector: source.TemplatesSelector(config.Prefix), Changed: changed}),
 		changed:         changed,
 		events:          events,
 	}

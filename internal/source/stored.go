@@ -12,6 +12,9 @@ import (
 // TemplatesLabel returns the label that is "true" on the ConfigMaps that hold an installation's templates.
 func TemplatesLabel(prefix string) string { return prefix + "/templates" }
 
+// TemplatesSelector selects those ConfigMaps.
+func TemplatesSelector(prefix string) string { return TemplatesLabel(prefix) + "=true" }
+
 // InConfigMaps returns the template files in ConfigMaps that were read from a cluster. Their paths are CONFIGMAP/KEY.
 func InConfigMaps(configMaps ...*corev1.ConfigMap) []templates.File {
 	var files []templates.File

@@ -19,7 +19,7 @@ type ConfigMapLister interface {
 // hold any amount of them, so it reads a few at a time, and stops once the files are far beyond a team's limits.
 func TeamConfigMaps(ctx context.Context, configMaps ConfigMapLister, prefix string) ([]*corev1.ConfigMap, error) {
 	var found []*corev1.ConfigMap
-	options := metav1.ListOptions{LabelSelector: TemplatesLabel(prefix) + "=true", Limit: 8}
+	options := metav1.ListOptions{LabelSelector: TemplatesSelector(prefix), Limit: 8}
 	for {
 		page, err := configMaps.List(ctx, options)
 		if err != nil {

@@ -54,7 +54,7 @@ func NewTeams(
 ) *Teams {
 	return &Teams{
 		Mirror: New(names.Resource(corev1.SchemeGroupVersion.WithResource("configmaps")), &metav1.PartialObjectMetadata{},
-			Options{LabelSelector: source.TemplatesLabel(prefix) + "=true", ByNamespace: true}),
+			Options{LabelSelector: source.TemplatesSelector(prefix), ByNamespace: true}),
 		configMaps: configMaps, prefix: prefix, loaded: loaded, maxWeight: maxTeamsWeight,
 		byNamespace: map[string]*list.Element{},
 	}

@@ -119,12 +119,9 @@ func (in *Installation) assemble(configMaps []corev1.ConfigMap) (err error) {
 	return err
 }
 
-// TemplatesSelector selects the ConfigMaps that hold templates.
-func TemplatesSelector(prefix string) string { return source.TemplatesLabel(prefix) + "=true" }
-
 // namespaceWithTemplates guesses, so a failure is no error.
 func namespaceWithTemplates(ctx context.Context, client cluster.Client, prefix string) string {
-	found, err := client.LabelledConfigMaps(ctx, TemplatesSelector(prefix))
+	found, err := client.LabelledConfigMaps(ctx, source.TemplatesSelector(prefix))
 	if err != nil || len(found) == 0 || found[0].Namespace != found[len(found)-1].Namespace {
 		return defaultNamespace
 	}
@@ -132,7 +129,7 @@ func namespaceWithTemplates(ctx context.Context, client cluster.Client, prefix s
 }
 
 func (in *Installation) readTemplates(ctx context.Context, client cluster.Client) error {
-	found, err := client.CoreV1().ConfigMaps(in.Namespace).List(ctx, metav1.ListOptions{LabelSelector: TemplatesSelector(in.Settings.Prefix)})
+	found, err := client.CoreV1().ConfigMaps(in.Namespace).List(ctx, metav1.ListOptions{LabelSelector: source.TemplatesSelector(in.Settings.Prefix)})
 	if err != nil {
 		return cluster.Failed(err, "list", "configmaps", in.Namespace)
 	}

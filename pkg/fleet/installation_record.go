@@ -34,7 +34,7 @@ func (in *Installation) served() *staging.Served {
 }
 
 func (in *Installation) readRecord(ctx context.Context, client cluster.Client) error {
-	configMap, err := in.configMapNamed(ctx, client, staging.ConfigMapName(in.name()))
+	configMap, err := in.configMapNamed(ctx, client, staging.ConfigMapName(in.Name()))
 	if err != nil {
 		return err
 	}

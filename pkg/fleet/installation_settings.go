@@ -20,7 +20,7 @@ import (
 
 // readSettings fills in what the server has published, or else the defaults. The user's hints win over both.
 func (in *Installation) readSettings(ctx context.Context, client cluster.Client, hints Hints) error {
-	configMap, err := in.configMapNamed(ctx, client, settings.ConfigMapName(in.name()))
+	configMap, err := in.configMapNamed(ctx, client, settings.ConfigMapName(in.Name()))
 	if err != nil {
 		return err
 	}
@@ -49,8 +49,8 @@ func (in *Installation) configMapNamed(ctx context.Context, client cluster.Clien
 	return &found.Items[0], nil
 }
 
-// name is what the names of the installation's objects start with.
-func (in *Installation) name() string {
+// Name is what the names of the installation's objects start with.
+func (in *Installation) Name() string {
 	if in.Configuration == "" && in.Deployment != nil {
 		return in.Deployment.Name
 	}
@@ -80,4 +80,4 @@ func serves(c corev1.Container) bool {
 }
 
 // chartConfigMap names the ConfigMap in which the chart keeps its templates.
-func (in *Installation) chartConfigMap() string { return in.name() + "-templates" }
+func (in *Installation) chartConfigMap() string { return in.Name() + "-templates" }
