@@ -68,6 +68,9 @@ func TestRules(t *testing.T) {
 		{"error", []string{`spec: {activeDeadlineSeconds: {{ add 1 "1m" }} }`}},
 		{"invalid-field", []string{"appContainers: [{names: [a], env: [{name: A, valueFrom: {fieldRef: {fieldPath: spec.nodename}}}]}]"}},
 
+		{"error:millibytes", []string{"appContainers: [{resources: {requests: {cpu: 512m, memory: 512m}}}]"}},
+		{"error:millibytes", []string{"lint: {accept: [pod-security-restricted]} --- spec: {initContainers: [{name: a, image: 'a:1', resources: {limits: {ephemeral-storage: 64m}}}]}"}},
+		{"", []string{"appContainers: [{resources: {requests: {memory: 1181116006400m, ephemeral-storage: 512M}}}]"}},
 		{"limit-as-request", []string{"appContainers: [{resources: {limits: {memory: 1Gi}}}]"}},
 		{"", []string{"appContainers: [{resources: {limits: {memory: 1Gi, example.com/gpu: 1}}}, {resources: {requests: {memory: 1Mi}}}]"}},
 		{"resource-conflict", []string{"appContainers: [{resources: {limits: {cpu: 500m}}}, {names: [app], resources: {requests: {cpu: 2}}}]"}},

@@ -41,6 +41,7 @@ func rules() []rule {
 	return []rule{
 		{name: "defaulted-field", isError: true, onEveryBody: defaultedFields},
 		{name: "repeated-key", isError: true, onEveryBody: repeatedKeys},
+		{name: "millibytes", isError: true, onEveryBody: millibytes},
 		{name: "unknown-value", isError: true, onText: unknownValues},
 
 		{name: "pod-name", onText: podName},
