@@ -28,7 +28,10 @@ and memoryLimit over .Values.resources. With a request of 32Mi and a limit of 12
     {{- if and $givenRequest $givenLimit }}
       {{- fail (printf "the parameter %s is above %sLimit; lower the one or raise the other" $name $name) }}
     {{- end }}
-    {{- $request = $givenLimit | default $request }}
+    {{- /* A mistyped limit such as memory: 512m is not raised, so that lint sees it. */}}
+    {{- if or $givenLimit (and (eq $name "memory") (hasSuffix "m" $limit) (not $givenRequest)) }}
+      {{- $request = $limit }}
+    {{- end }}
     {{- $limit = $request }}
   {{- end }}
   {{- if $isGuaranteed }}

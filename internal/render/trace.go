@@ -75,8 +75,12 @@ func (t *tracedRender) root() *value.Node {
 }
 
 // locate returns the source of a rendered field, or of the nearest field above it that was rendered.
+// Nobody can open a built-in helper, so a field from one has the template's last line before it.
 func (t *tracedRender) locate(path []string) value.Place {
 	_, line := t.find(path)
+	for t.placeOf(line).File == builtInFile {
+		line--
+	}
 	return t.placeOf(line)
 }
 

@@ -58,6 +58,7 @@ func TestCheck(t *testing.T) {
 		"a misspelt name in a helper":       {other: data{"a.yaml": usesHelper}, old: data{"_helpers.tpl": helper}, proposed: data{"_helpers.tpl": `{{ define "image" }}{{ .Pod.spek.a | default "two" }}{{ end }}`}, want: "mine/_helpers.tpl:1"},
 		"a shared value that breaks a text": {other: data{"a.yaml": `template: "spec: {activeDeadlineSeconds: {{ add 1 .Values.limit }} }"`}, old: data{"_values.yaml": "limit: 5"}, proposed: data{"_values.yaml": "limit: 5m"}, want: "other/a.yaml:1: error: add"},
 		"a size that a helper cannot read":  {proposed: data{"a.yaml": "values: {resources: {limits: {memory: 512MB}}}\ntemplate: |\n  appContainers:\n  - resources: {{- include \"injector.resources\" . | nindent 4 }}\n"}, want: "mine/a.yaml:4: quantity failed"},
+		"a mistyped limit in a helper":      {proposed: data{"a.yaml": "values: {resources: {requests: {memory: 32Mi}, limits: {memory: 512m}}}\ntemplate: |\n  appContainers:\n  - resources: {{- include \"injector.resources\" . | nindent 4 }}\n"}, want: "mine/a.yaml:4: error: memory: 512m"},
 		"only the metadata changes":         {old: data{"a.yaml": broken, "_values.yaml": "["}, proposed: data{"a.yaml": broken, "_values.yaml": "["}},
 	} {
 		t.Run(name, func(t *testing.T) {
