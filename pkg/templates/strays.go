@@ -11,7 +11,7 @@ import (
 )
 
 // StrayValue is a key of templateValues that its template neither has under values nor reads. With
-// `templateValues: {logs: {destinaton: prod.example.com}}`, production would get the default destination.
+// `templateValues: {logs: {destintion: prod.example.com}}`, production would get the default destination.
 type StrayValue struct {
 	// Key is such as image.tag, and Hint suggests the key that was meant, if one is near.
 	Key, Hint string
