@@ -37,8 +37,14 @@ template: |
   {{- $paths := list }}
   {{- $env := list }}
   {{- $lacking := list }}
+  {{- $empty := dict "name" "injector-fluent-bit-logs" "mountPath" .Params.dir }}
+  {{- /* A required container must stay the same when a mesh adds its proxy after us, so it reads the new volume in any case. */}}
+  {{- if .Required }}
+    {{- $mounts = list (pick $empty "name") }}
+    {{- $paths = list (print "/logs/" .Params.files | clean) }}
+  {{- end }}
   {{- range $container := .Pod.spec.containers }}
-    {{- $mount := dict "name" "injector-fluent-bit-logs" "mountPath" $.Params.dir }}
+    {{- $mount := $empty }}
     {{- $nearest := "" }}
     {{- range .volumeMounts }}
       {{- $folder := print (clean .mountPath | trimSuffix "/") "/" }}
@@ -47,7 +53,7 @@ template: |
         {{- $nearest = $folder }}
       {{- end }}
     {{- end }}
-    {{- if not $nearest }}
+    {{- if deepEqual $mount $empty }}
       {{- $lacking = append $lacking .name }}
     {{- end }}
     {{- $source := pick $mount "name" "subPath" "subPathExpr" }}
@@ -109,8 +115,10 @@ template: |
       securityContext: {{ toJson .Values.securityContext }}
     volumes:
     - {name: injector-fluent-bit-state, emptyDir: {}}
-  {{- if $lacking }}
+  {{- if or $lacking .Required }}
     - {name: injector-fluent-bit-logs, emptyDir: {}}
+  {{- end }}
+  {{- if $lacking }}
   appContainers:
   - names: {{ toJson $lacking }}
     volumeMounts: [{name: injector-fluent-bit-logs, mountPath: {{ .Params.dir }} }]
