@@ -120,27 +120,50 @@ containers that match, with commas between them. It fails if a glob matches none
 {{- end }}
 
 {{- /*
+injector.otlpSettings takes a container, and gives its OTLP endpoints and protocols as a JSON object, by the name of the variable.
+The JVM's option -Dotel.exporter.otlp.protocol=grpc counts as OTEL_EXPORTER_OTLP_PROTOCOL, and beats that variable as it does in the JVM.
+A value from a ConfigMap or Secret cannot be read here, and is given as "unknown".
+*/ -}}
+{{- define "injector.otlpSettings" }}
+  {{- $settings := dict }}
+  {{- $text := pick . "command" "args" "env" | toJson }}
+  {{- if contains "OTEL_EXPORTER_OTLP_" $text }}
+    {{- range .env }}
+      {{- if and (hasPrefix "OTEL_EXPORTER_OTLP_" .name) (or (hasSuffix "_ENDPOINT" .name) (hasSuffix "_PROTOCOL" .name)) }}
+        {{- $settings = mergeOverwrite $settings (dict .name (ternary (.value | default "") "unknown" (not .valueFrom))) }}
+      {{- end }}
+    {{- end }}
+  {{- end }}
+  {{- if contains "-Dotel.exporter.otlp." $text }}
+    {{- range regexFindAll `-Dotel\.exporter\.otlp\.([a-z]+\.)?(endpoint|protocol)=(\\"|')?[^ "'\\;]+` $text -1 }}
+      {{- $name := splitList "=" . | first | trimPrefix "-D" | replace "." "_" | upper }}
+      {{- $settings = mergeOverwrite $settings (dict $name (regexReplaceAll `^[^=]*=[\\"']*` . "")) }}
+    {{- end }}
+  {{- end }}
+  {{- toJson $settings }}
+{{- end }}
+
+{{- /*
 injector.otlpEndpoints takes (list CONTAINER ENDPOINT), where the endpoint takes OTLP over HTTP. It gives the variables that send
 the container's telemetry there. gRPC has the port 4317 where HTTP has 4318, and each signal may choose its own protocol. So a
 container with OTEL_EXPORTER_OTLP_TRACES_PROTOCOL=grpc gets the endpoint as it is, and one with 4317 for its traces.
 */ -}}
 {{- define "injector.otlpEndpoints" }}
-{{- $env := byName (first .).env }}
-{{- $http := last . }}
+{{- $own := include "injector.otlpSettings" (first .) | fromJson }}
+{{- $http := index . 1 }}
 {{- $grpc := replace ":4318" ":4317" $http }}
-{{- $protocol := $env.OTEL_EXPORTER_OTLP_PROTOCOL }}
-{{- /* A protocol from a ConfigMap cannot be read here. An SDK that is given no endpoint takes the right port on localhost. */}}
-{{- $isUnknown := and $protocol.valueFrom (eq $http "http://localhost:4318") }}
-{{- if and $http (not $env.OTEL_EXPORTER_OTLP_ENDPOINT) (not $isUnknown) }}
-{{- /* To a JVM, a system property beats the variable. */}}
-{{- $isGRPC := or (eq $protocol.value "grpc") (pick (first .) "command" "args" "env" | toJson | contains "-Dotel.exporter.otlp.protocol=grpc") }}
+{{- $protocol := get $own "OTEL_EXPORTER_OTLP_PROTOCOL" }}
+{{- /* An SDK that is given no endpoint takes the right port on localhost. */}}
+{{- $isUnknown := and (eq $protocol "unknown") (eq $http "http://localhost:4318") }}
+{{- if and $http (not (hasKey $own "OTEL_EXPORTER_OTLP_ENDPOINT")) (not $isUnknown) }}
+{{- $isGRPC := eq $protocol "grpc" }}
 - {name: OTEL_EXPORTER_OTLP_ENDPOINT, value: {{ ternary $grpc $http $isGRPC }} }
 {{- range $signal := list "TRACES" "METRICS" "LOGS" }}
-{{- with index $env (printf "OTEL_EXPORTER_OTLP_%s_PROTOCOL" .) "value" }}
 {{- $name := printf "OTEL_EXPORTER_OTLP_%s_ENDPOINT" $signal }}
-{{- if and (ne (eq . "grpc") $isGRPC) (not (hasKey $env $name)) }}
-- {name: {{ $name }}, value: {{ ternary (printf "%s/v1/%s" (trimSuffix "/" $http) (lower $signal)) $grpc $isGRPC }} }
-{{- end }}
+{{- $signalProtocol := get $own (printf "OTEL_EXPORTER_OTLP_%s_PROTOCOL" $signal) }}
+{{- $speaksGRPC := ternary $isGRPC (eq $signalProtocol "grpc") (has $signalProtocol (list "" "unknown")) }}
+{{- if and (ne $speaksGRPC $isGRPC) (not (hasKey $own $name)) }}
+- {name: {{ $name }}, value: {{ ternary $grpc (printf "%s/v1/%s" (trimSuffix "/" $http) (lower $signal)) $speaksGRPC }} }
 {{- end }}
 {{- end }}
 {{- end }}
@@ -151,12 +174,12 @@ injector.otlpProtocols takes a container, and gives the variables that say gRPC 
 port 4317 and no protocol. OpenTelemetry's agents would speak HTTP to it, and all telemetry would be lost.
 */ -}}
 {{- define "injector.otlpProtocols" }}
-{{- $env := byName .env }}
-{{- if not $env.OTEL_EXPORTER_OTLP_PROTOCOL }}
+{{- $own := include "injector.otlpSettings" . | fromJson }}
+{{- if and $own (not (hasKey $own "OTEL_EXPORTER_OTLP_PROTOCOL")) }}
 {{- range list "OTLP" "OTLP_TRACES" "OTLP_METRICS" "OTLP_LOGS" }}
-{{- $endpoint := index $env (printf "OTEL_EXPORTER_%s_ENDPOINT" .) "value" | default "" }}
+{{- $endpoint := get $own (printf "OTEL_EXPORTER_%s_ENDPOINT" .) }}
 {{- $name := printf "OTEL_EXPORTER_%s_PROTOCOL" . }}
-{{- if and (hasSuffix ":4317" (trimSuffix "/" $endpoint)) (not (hasKey $env $name)) }}
+{{- if and (hasSuffix ":4317" (trimSuffix "/" $endpoint)) (not (hasKey $own $name)) }}
 - {name: {{ $name }}, value: grpc}
 {{- end }}
 {{- end }}

@@ -65,7 +65,7 @@ template: |
   appContainers:
   {{- range .Pod.spec.containers }}
   {{- /* An endpoint and a protocol belong together, so a container with any endpoint of its own is left alone. */}}
-  {{- if not (regexMatch "OTEL_EXPORTER_OTLP_([A-Z]+_)?ENDPOINT" (byName .env | keys | join " ")) }}
+  {{- if not (include "injector.otlpSettings" . | contains `_ENDPOINT":`) }}
   - names: [{{ .name }}]
     env:
     {{- include "injector.otlpEndpoints" (list . "http://localhost:4318") | nindent 2 }}

@@ -1,0 +1,24 @@
+package charts_test
+
+import "testing"
+
+// To a JVM, -Dotel.exporter.otlp.traces.protocol is OTEL_EXPORTER_OTLP_TRACES_PROTOCOL, and beats that variable.
+func TestOTLPSettingsAsJVMOptions(t *testing.T) {
+	const otlp = "app env OTEL_EXPORTER_OTLP_"
+	const ownEndpoint = "env: [{name: JAVA_OPTS, value: '-Xmx1g -Dotel.exporter.otlp.endpoint=http://tempo:4317 -Da=b'}]"
+	for _, recipe := range []string{"otel-java", "otel-collector"} {
+		runCases(t, recipe, []recipeCase{
+			{
+				name: recipe + "/one signal speaks gRPC", settings: settingsOf[recipe], app: "args: [-Dotel.exporter.otlp.traces.protocol=grpc]",
+				want: "{" + otlp + "ENDPOINT value: 'http://localhost:4318', " + otlp + "TRACES_ENDPOINT value: 'http://localhost:4317'}",
+			},
+			{
+				name: recipe + "/the option beats the variable", settings: settingsOf[recipe],
+				app:  `command: [sh, -c, 'java -Dotel.exporter.otlp.protocol="http/protobuf"; true'], env: [{name: OTEL_EXPORTER_OTLP_PROTOCOL, value: grpc}]`,
+				want: otlp + "ENDPOINT value: 'http://localhost:4318'",
+			},
+		})
+	}
+	runCases(t, "otel-java", []recipeCase{{name: "an endpoint with gRPC's port", app: ownEndpoint, want: otlp + "PROTOCOL value: grpc"}})
+	runCases(t, "otel-collector", []recipeCase{{name: "an endpoint is left alone", settings: settingsOf["otel-collector"], app: ownEndpoint, want: otlp + "PROTOCOL: null"}})
+}
