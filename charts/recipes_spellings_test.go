@@ -22,3 +22,12 @@ func TestOTLPSettingsAsJVMOptions(t *testing.T) {
 	runCases(t, "otel-java", []recipeCase{{name: "an endpoint with gRPC's port", app: ownEndpoint, want: otlp + "PROTOCOL value: grpc"}})
 	runCases(t, "otel-collector", []recipeCase{{name: "an endpoint is left alone", settings: settingsOf["otel-collector"], app: ownEndpoint, want: otlp + "PROTOCOL: null"}})
 }
+
+func TestOtelJavaKnowsTheAgentByItsUsualNames(t *testing.T) {
+	with := func(jar string) string { return "args: ['-javaagent:" + jar + "']" }
+	runCases(t, "otel-java", []recipeCase{
+		{name: "in a folder", app: with("/otel/javaagent.jar"), want: "app env _JAVA_OPTIONS: null"},
+		{name: "a vendor's build", app: with("/opt/splunk-otel-javaagent.jar"), want: "app env _JAVA_OPTIONS: null"},
+		{name: "another agent", app: with("/hotel/jmx.jar"), want: "app env _JAVA_OPTIONS value: '-javaagent:/otel-java/javaagent.jar'"},
+	})
+}

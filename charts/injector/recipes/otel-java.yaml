@@ -43,7 +43,7 @@ template: |
       {{- $options = "_JAVA_OPTIONS" }}
     {{- end }}
     {{- /* A container that starts OpenTelemetry's agent itself must not get a second one. */}}
-    {{- if not (regexMatch `-javaagent:[^ "]*(opentelemetry|otel-auto)` (toJson $container)) }}
+    {{- if not (toJson $container | replace "/otel-java/javaagent.jar" "" | regexMatch `-javaagent:[^ "]*(opentelemetry|\botel\b)`) }}
     - {name: {{ $options }}, value: "-javaagent:/otel-java/javaagent.jar", mode: append}
     {{- end }}
     {{- include "injector.otlpProtocols" $container | nindent 2 }}
