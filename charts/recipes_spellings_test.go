@@ -31,3 +31,12 @@ func TestOtelJavaKnowsTheAgentByItsUsualNames(t *testing.T) {
 		{name: "another agent", app: with("/hotel/jmx.jar"), want: "app env _JAVA_OPTIONS value: '-javaagent:/otel-java/javaagent.jar'"},
 	})
 }
+
+func TestCABundleGivesWayToAFolderAboveTheSystemsCAs(t *testing.T) {
+	for _, folder := range []string{"/etc/ssl", "/etc/pki", "/etc/pki/tls/certs", "/etc/pki/ca-trust/extracted"} {
+		runCases(t, "ca-bundle", []recipeCase{{
+			name: folder, app: "volumeMounts: [{name: own, mountPath: " + folder + "}]", spec: "volumes: [{name: own, emptyDir: {}}]",
+			want: "{app env SSL_CERT_FILE: null, app env NODE_EXTRA_CA_CERTS value: /etc/ca-bundle/ca-certificates.crt}",
+		}})
+	}
+}

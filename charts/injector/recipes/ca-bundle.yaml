@@ -11,8 +11,10 @@ template: |
   {{- /* Our file is not in a container that has a mount of its own there. */}}
   {{- $withOwnMount := include "injector.mounting" (list .Pod.spec "/etc/ca-bundle") | splitList "," | compact }}
   {{- /* Two of the variables would also beat the CAs that a container mounts over the system's. */}}
-  {{- $withOwnCAs := include "injector.mounting" (list .Pod.spec "/etc/ca-bundle" "/etc/ssl/certs" "/etc/ssl/certs/ca-certificates.crt"
-    "/etc/ssl/cert.pem" "/etc/pki/tls/certs/ca-bundle.crt" "/etc/pki/ca-trust/extracted/pem") | splitList "," | compact }}
+  {{- $withOwnCAs := include "injector.mounting" (list .Pod.spec "/etc/ca-bundle"
+    "/etc/ssl" "/etc/ssl/cert.pem" "/etc/ssl/certs" "/etc/ssl/certs/ca-certificates.crt"
+    "/etc/pki" "/etc/pki/tls" "/etc/pki/tls/certs" "/etc/pki/tls/certs/ca-bundle.crt"
+    "/etc/pki/ca-trust" "/etc/pki/ca-trust/extracted" "/etc/pki/ca-trust/extracted/pem" "/etc/pki/ca-trust/extracted/pem/tls-ca-bundle.pem") | splitList "," | compact }}
   spec:
     volumes:
     - name: injector-ca-bundle
