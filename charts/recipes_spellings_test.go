@@ -40,3 +40,13 @@ func TestCABundleGivesWayToAFolderAboveTheSystemsCAs(t *testing.T) {
 		}})
 	}
 }
+
+func TestVaultAgentRefusesACAThatItCannotRead(t *testing.T) {
+	const settings = "params: {address: 'https://vault.example.com', secrets: [db=secret/db]}"
+	const elsewhere = "vault.hashicorp.com/ca-cert: /run/secrets/kubernetes.io/serviceaccount/ca.crt"
+	runCases(t, "vault-agent", []recipeCase{
+		{name: "alone", settings: settings, metadata: "annotations: {" + elsewhere + "}", denied: "caCert"},
+		{name: "beside a Secret", settings: settings, metadata: "annotations: {vault.hashicorp.com/tls-secret: ca, " + elsewhere + "}", denied: "caCert"},
+		{name: "caBundle takes its place", settings: settings + ", values: {caBundle: PEM}", metadata: "annotations: {" + elsewhere + "}"},
+	})
+}

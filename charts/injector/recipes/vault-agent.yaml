@@ -84,6 +84,9 @@ template: |
   {{- else }}
     {{- fail "it needs the parameter secrets, or an annotation vault.hashicorp.com/agent-inject-secret-NAME" }}
   {{- end }}
+  {{- if and (not (hasPrefix "/vault/tls/" (clean .Params.caCert))) (or .Params.tlsSecret (not .Values.caBundle)) }}
+    {{- fail "the parameter caCert (vault.hashicorp.com/ca-cert) is not under /vault/tls, so the agent does not have that file; put the CA in a Secret, and name it in tlsSecret" }}
+  {{- end }}
   {{- $vault := dict "address" .Params.address }}
   {{- if or .Params.tlsSecret .Values.caBundle }}
     {{- $vault = dict "address" .Params.address "ca_cert" (ternary "/home/vault/ca.crt" .Params.caCert (not .Params.tlsSecret)) }}
