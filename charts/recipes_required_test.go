@@ -46,3 +46,27 @@ func TestFluentBitAddsItsVolumeForAContainerThatMountsIt(t *testing.T) {
 		{name: "required", settings: isRequired, app: mount, want: want},
 	})
 }
+
+func TestARequiredRecipeDoesNotGiveWay(t *testing.T) {
+	env := func(name, value string) string { return "env: [{name: " + name + ", value: '" + value + "'}]" }
+	runCases(t, "datadog", []recipeCase{
+		{name: "to DD_TAGS", settings: isRequired + ", params: {env: prod}", app: env("DD_TAGS", "env:dev"), want: "app env DD_ENV value: prod"},
+	})
+	runCases(t, "otel-java", []recipeCase{
+		{name: "to another Java agent", settings: isRequired, app: env("UNUSED", "-javaagent:opentelemetry.jar"), denied: "agent of its own"},
+	})
+	runCases(t, "otel-nodejs", []recipeCase{
+		{name: "to other instrumentation", settings: isRequired, app: env("UNUSED", "/otel-auto-instrumentation"), denied: "instrumentation of its own"},
+	})
+	const endpoint, traces = "OTEL_EXPORTER_OTLP_ENDPOINT", "OTEL_EXPORTER_OTLP_TRACES_ENDPOINT"
+	const unreadProtocol = "{name: OTEL_EXPORTER_OTLP_PROTOCOL, valueFrom: {configMapKeyRef: {name: a, key: b}}}"
+	for _, recipe := range []string{"otel-collector", "otel-java", "otel-nodejs", "otel-python"} {
+		settings := isRequired + ", " + settingsOf[recipe]
+		runCases(t, recipe, []recipeCase{
+			{name: recipe + "/to an endpoint", settings: settings, app: env(endpoint, "http://own:4318"), denied: endpoint},
+			{name: recipe + "/to a signal's endpoint", settings: settings, app: env(traces, "http://own:4318/v1/traces"), denied: traces},
+			{name: recipe + "/beside an unread protocol", settings: settings, app: "env: [" + unreadProtocol + ", {name: " + endpoint + ", value: own}]", denied: "OTEL_EXPORTER_OTLP_"},
+			{name: recipe + "/its own endpoint may be there", settings: settings, app: env(endpoint, "http://localhost:4318")},
+		})
+	}
+}

@@ -147,22 +147,29 @@ A value from a ConfigMap or Secret cannot be read here, and is given as "unknown
 injector.otlpEndpoints takes (list CONTAINER ENDPOINT), where the endpoint takes OTLP over HTTP. It gives the variables that send
 the container's telemetry there. gRPC has the port 4317 where HTTP has 4318, and each signal may choose its own protocol. So a
 container with OTEL_EXPORTER_OTLP_TRACES_PROTOCOL=grpc gets the endpoint as it is, and one with 4317 for its traces.
+
+A required template passes .Required as a third item. It then also gets a variable for each endpoint that the container has,
+so that a container with another value is denied.
 */ -}}
 {{- define "injector.otlpEndpoints" }}
 {{- $own := include "injector.otlpSettings" (first .) | fromJson }}
 {{- $http := index . 1 }}
+{{- $isRequired := has true (slice . 2) }}
 {{- $grpc := replace ":4318" ":4317" $http }}
 {{- $protocol := get $own "OTEL_EXPORTER_OTLP_PROTOCOL" }}
 {{- /* An SDK that is given no endpoint takes the right port on localhost. */}}
 {{- $isUnknown := and (eq $protocol "unknown") (eq $http "http://localhost:4318") }}
-{{- if and $http (not (hasKey $own "OTEL_EXPORTER_OTLP_ENDPOINT")) (not $isUnknown) }}
+{{- $hasEndpoint := hasKey $own "OTEL_EXPORTER_OTLP_ENDPOINT" }}
+{{- if and $http (or $isRequired (not (or $hasEndpoint $isUnknown))) }}
 {{- $isGRPC := eq $protocol "grpc" }}
+{{- if or $hasEndpoint (not $isUnknown) }}
 - {name: OTEL_EXPORTER_OTLP_ENDPOINT, value: {{ ternary $grpc $http $isGRPC }} }
+{{- end }}
 {{- range $signal := list "TRACES" "METRICS" "LOGS" }}
 {{- $name := printf "OTEL_EXPORTER_OTLP_%s_ENDPOINT" $signal }}
 {{- $signalProtocol := get $own (printf "OTEL_EXPORTER_OTLP_%s_PROTOCOL" $signal) }}
 {{- $speaksGRPC := ternary $isGRPC (eq $signalProtocol "grpc") (has $signalProtocol (list "" "unknown")) }}
-{{- if and (ne $speaksGRPC $isGRPC) (not (hasKey $own $name)) }}
+{{- if ternary $isRequired (ne $speaksGRPC $isGRPC) (hasKey $own $name) }}
 - {name: {{ $name }}, value: {{ ternary $grpc (printf "%s/v1/%s" (trimSuffix "/" $http) (lower $signal)) $speaksGRPC }} }
 {{- end }}
 {{- end }}

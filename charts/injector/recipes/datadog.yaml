@@ -47,7 +47,7 @@ template: |
       {{- end }}
     {{- end }}
 
-    {{- if $hasOwn }}
+    {{- if and $hasOwn (not $.Required) }}
     {{- else if $label }}
     - {name: DD_{{ upper $tag }}, valueFrom: {fieldRef: {fieldPath: "metadata.labels['{{ $label }}']"}}}
     {{- /* Only Datadog's agent can fill in a variable such as %%kube_namespace%%. */}}

@@ -65,10 +65,10 @@ template: |
   appContainers:
   {{- range .Pod.spec.containers }}
   {{- /* An endpoint and a protocol belong together, so a container with any endpoint of its own is left alone. */}}
-  {{- if not (include "injector.otlpSettings" . | contains `_ENDPOINT":`) }}
+  {{- if or $.Required (not (include "injector.otlpSettings" . | contains `_ENDPOINT":`)) }}
   - names: [{{ .name }}]
     env:
-    {{- include "injector.otlpEndpoints" (list . "http://localhost:4318") | nindent 2 }}
+    {{- include "injector.otlpEndpoints" (list . "http://localhost:4318" $.Required) | nindent 2 }}
     {{- if not (byName .env).OTEL_EXPORTER_OTLP_PROTOCOL }}
     - {name: OTEL_EXPORTER_OTLP_PROTOCOL, value: http/protobuf}
     {{- end }}

@@ -45,8 +45,10 @@ template: |
     {{- /* A container that starts OpenTelemetry's agent itself must not get a second one. */}}
     {{- if not (toJson $container | replace "/otel-java/javaagent.jar" "" | regexMatch `-javaagent:[^ "]*(opentelemetry|\botel\b)`) }}
     - {name: {{ $options }}, value: "-javaagent:/otel-java/javaagent.jar", mode: append}
+    {{- else if $.Required }}
+      {{- fail (printf "container %s starts an OpenTelemetry agent of its own; remove that -javaagent option" .) }}
     {{- end }}
     {{- include "injector.otlpProtocols" $container | nindent 2 }}
-    {{- include "injector.otlpEndpoints" (list $container ($.Values.endpoint | default "")) | nindent 2 }}
+    {{- include "injector.otlpEndpoints" (list $container ($.Values.endpoint | default "") $.Required) | nindent 2 }}
     {{- include "injector.otelResource" (list $container ($.Params.serviceName | default $.Workload.name) $.Namespace.name) | nindent 2 }}
   {{- end }}

@@ -39,9 +39,11 @@ template: |
     {{- /* A container that loads OpenTelemetry's instrumentation itself must not get it twice. */}}
     {{- if not (pick $container "command" "args" "env" | toJson | regexMatch "auto-instrumentations-node/|/otel-auto-instrumentation") }}
     - {name: NODE_OPTIONS, value: --require /otel-nodejs/autoinstrumentation.js, mode: append}
+    {{- else if $.Required }}
+      {{- fail (printf "container %s loads OpenTelemetry instrumentation of its own; remove that" .) }}
     {{- end }}
     - {name: OTEL_METRICS_EXPORTER, value: otlp}
     {{- include "injector.otlpProtocols" $container | nindent 2 }}
-    {{- include "injector.otlpEndpoints" (list $container ($.Values.endpoint | default "")) | nindent 2 }}
+    {{- include "injector.otlpEndpoints" (list $container ($.Values.endpoint | default "") $.Required) | nindent 2 }}
     {{- include "injector.otelResource" (list $container ($.Params.serviceName | default $.Workload.name) $.Namespace.name) | nindent 2 }}
   {{- end }}

@@ -49,6 +49,6 @@ template: |
     - {name: PYTHONPATH, value: /otel-python, mode: append, separator: ":"}
     {{- /* Python's default is gRPC, for which the image has no exporter. */}}
     - {name: OTEL_EXPORTER_OTLP_PROTOCOL, value: http/protobuf}
-    {{- include "injector.otlpEndpoints" (list $container ($.Values.endpoint | default "")) | nindent 2 }}
+    {{- include "injector.otlpEndpoints" (list $container ($.Values.endpoint | default "") $.Required) | nindent 2 }}
     {{- include "injector.otelResource" (list $container ($.Params.serviceName | default $.Workload.name) $.Namespace.name) | nindent 2 }}
   {{- end }}
