@@ -97,6 +97,9 @@ type imageQuestion struct {
 func variableQuestion(name string) imageQuestion {
 	q := imageQuestion{standIn: []string{standIn}, of: func(p podspec.ImagePlatform) ([]string, bool) {
 		value, has := p.Variable(name)
+		if other := otherSpelling[name]; !has && other != "" {
+			value, has = p.Variable(other)
+		}
 		return []string{value}, has
 	}}
 	if name != pathVariable {

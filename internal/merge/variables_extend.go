@@ -65,6 +65,13 @@ func (en *env) extend(v *variable, e *Edit, later itemEdits) {
 		v.enter(e, Present, nil).isOurs = isListed
 		return
 	}
+	for _, value := range en.continuedValues(v, e) {
+		en.budget.spendBytes(e.By, costOfSearch(e, value, later))
+		if isListed := en.hasListedText(e, value); isListed || e.extension.lacking(value, later) == "" {
+			v.enter(e, Present, nil).isOurs = isListed
+			return
+		}
+	}
 	if from.over != annotation.OverValue && from.over != annotation.OverNoValue {
 		var found bool
 		from, found = en.findStart(v, e)
@@ -74,6 +81,25 @@ func (en *env) extend(v *variable, e *Edit, later itemEdits) {
 		}
 	}
 	en.join(v, e, later, from)
+}
+
+// continuedValues returns the values of the earlier entries that a variable takes in by a reference to its own name. Another webhook
+// may add OPTS="$(OPTS) -theirs" after our OPTS="-agent", and a second -agent would then start the agent twice.
+// A required variable may not be repeated, so it continues nothing.
+func (en *env) continuedValues(v *variable, e *Edit) []string {
+	if v.isNew || v.isReplaced || e.By.Required || !v.before.MayHold("$(") {
+		return nil
+	}
+	var values []string
+	all := en.in.all(v.name)
+	for at := len(all) - 1; at > 0; at-- {
+		en.budget.spend(e.By, all[at].Size())
+		if !referencedIn(all[at].StrAt("value"))[v.name] {
+			break
+		}
+		values = append(values, all[at-1].StrAt("value"))
+	}
+	return values
 }
 
 func (en *env) join(v *variable, e *Edit, later itemEdits, from start) {
@@ -122,14 +148,14 @@ func (en *env) findStart(v *variable, e *Edit) (start, bool) {
 		if !found {
 			return start{}, false
 		}
-		// An empty item of a search path means the working folder, so ours stand in for none. A space beside nothing does no harm.
-		if text == "" && e.extension.separator != " " {
-			text = e.extension.lackedBy("")
-		}
 		chain, from.guess = slices.Insert(chain, 0, plainVariable(v.name, text)), guess
 	}
+	// An empty item of a search path means the working folder, so ours stand in for none. A space beside nothing does no harm.
+	if chain[0].Get("valueFrom") == nil && chain[0].StrAt("value") == "" && e.extension.separator != " " {
+		chain[0] = plainVariable(v.name, e.extension.lackedBy(""))
+	}
 	v.sources = nil
-	if en.in.find(originalOf(v.name)) == nil {
+	if en.standingOriginal(v) == nil {
 		for _, entry := range chain {
 			v.original = append(v.original, renamed(entry, originalOf(v.name)))
 		}
@@ -166,7 +192,7 @@ func (en *env) chainOf(v *variable, e *Edit) ([]*jsontree.Node, annotation.Base)
 // obstacleTo says why a chain cannot be written as NAME_ORIGINAL, or returns "".
 func (en *env) obstacleTo(v *variable, chain []*jsontree.Node) string {
 	name := originalOf(v.name)
-	taken := en.in.find(name)
+	taken := en.standingOriginal(v)
 	switch {
 	case isOptional(chain[0]) && en.outside.Manifest != nil:
 		return "its source is optional and the input does not have that key; the webhook will extend it"

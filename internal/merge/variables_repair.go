@@ -84,9 +84,22 @@ func (en *env) othersText(v *variable) string {
 	return strings.Replace(value, reference(originalOf(v.name)), "", 1)
 }
 
+// hasLeftover reports whether a repaired variable still refers to what is left of its NAME_ORIGINAL.
+func (v *variable) hasLeftover() bool {
+	return v.mustBePlain && strings.Contains(v.before.StrAt("value"), reference(originalOf(v.name)))
+}
+
+// standingOriginal returns the container's NAME_ORIGINAL, or nil if it has none or that is about to be dropped.
+func (en *env) standingOriginal(v *variable) *jsontree.Node {
+	if v.hasLeftover() {
+		return nil
+	}
+	return en.in.find(originalOf(v.name))
+}
+
 // dropLeftover takes out what is left of NAME_ORIGINAL, when the value that referred to it is overwritten.
 func (en *env) dropLeftover(v *variable, by *Template) {
-	if !v.mustBePlain || !strings.Contains(v.before.StrAt("value"), reference(originalOf(v.name))) {
+	if !v.hasLeftover() {
 		return
 	}
 	en.budget.spend(by, en.in.node().Len()*stepsPerEdit)
