@@ -5,6 +5,7 @@
 package merge
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/injector/injector/internal/jsontree"
@@ -34,9 +35,9 @@ func (mounts) apply(ed *editor, in *collection, items []itemEdits) {
 			action = Kept
 			ed.ledger.leaveOut(e, problemf(ReasonConflict, "container %s has the volume %s as a block device at %s, so %s is not mounted at %s; choose another volume or path, or exclude that container",
 				Quote(container), Quote(device.StrAt("name")), Quote(device.StrAt("devicePath")), Quote(volume), Quote(e.Key)).under("block-device"))
-		case action == Added && own > 0 && !e.By.Accepts("hidden-mount"):
+		case action != Kept && own > 0 && !e.By.Accepts("hidden-mount"):
 			ed.budget.spend(e.By, in.node().Size()) // Each path is decoded and cleaned, at about a step a byte.
-			failForHiddenMounts(ed, in, e, in.node().Items()[:own])
+			failForHiddenMounts(ed, in, e, it.have, in.node().Items()[:own])
 		}
 		it.carryOut(ed, e, action, last)
 	})
@@ -52,10 +53,11 @@ func deviceInTheWay(e *Edit, devices *jsontree.Node) *jsontree.Node {
 }
 
 // failForHiddenMounts holds a new mount against those that the container had. One that an earlier call added
-// does not count, since it would not have if both were added together.
-func failForHiddenMounts(ed *editor, in *collection, e *Edit, before []*jsontree.Node) {
+// does not count, since it would not have if both were added together. Nor does harm that the replaced mount, if any, did too.
+func failForHiddenMounts(ed *editor, in *collection, e *Edit, replaced *jsontree.Node, before []*jsontree.Node) {
+	harm := mountHarm{hides: replaced == nil, locks: isReadOnly(ed.doc, e.Want) && (replaced == nil || !isReadOnly(ed.doc, replaced))}
 	for _, mount := range before {
-		problem := overlap(e, in.scope.id, mount)
+		problem := harm.to(mount, e, in.scope.id)
 		if problem != nil && !ed.earlier.Created(in.scope.id, in.field, in.field.KeyOf(mount)) {
 			ed.ledger.fail(e.By, problem.under("hidden-mount"))
 			return
@@ -63,14 +65,25 @@ func failForHiddenMounts(ed *editor, in *collection, e *Edit, before []*jsontree
 	}
 }
 
-// overlap returns the harm that a new mount does to one of the container's own, or nil.
-func overlap(e *Edit, container string, mount *jsontree.Node) *Problem {
+// isReadOnly reports whether a mount is read-only, by itself or by its volume. That of a ConfigMap or a Secret
+// is too, but does not count: the kubelet makes the folders of deeper mounts in those.
+func isReadOnly(doc *document, mount *jsontree.Node) bool {
+	hasFlag := func(n *jsontree.Node) bool { return n.Get("readOnly").Bool() }
+	volume := doc.volume(mount.StrAt("name"))
+	return hasFlag(mount) || volume.Get("image") != nil || slices.ContainsFunc(volume.Items(), hasFlag)
+}
+
+// A mountHarm is what a new mount may do: hide a part of a mount above it, or lock the folder that a mount below it needs.
+type mountHarm struct{ hides, locks bool }
+
+// to returns what an edit's mount does to one of the container's own, or nil.
+func (h mountHarm) to(mount *jsontree.Node, e *Edit, container string) *Problem {
 	switch other := e.Field.KeyOf(mount); {
-	case isBelow(e.Key, other):
+	case h.hides && isBelow(e.Key, other):
 		return problemf(ReasonConflict, "the mount at %s would hide that part of the volume %s, which container %s has at %s; choose another path, or exclude that container",
 			Quote(e.Key), Quote(mount.StrAt("name")), Quote(container), Quote(other))
-	case isBelow(other, e.Key) && e.Want.Get("readOnly").Bool():
-		return problemf(ReasonConflict, "the read-only mount at %s is above the mount of container %s at %s, which cannot start unless that folder exists; choose another path, or drop readOnly",
+	case h.locks && isBelow(other, e.Key):
+		return problemf(ReasonConflict, "the read-only mount at %s is above the mount of container %s at %s, which cannot start unless that folder exists; choose another path, or make it writable",
 			Quote(e.Key), Quote(container), Quote(other))
 	}
 	return nil
