@@ -125,7 +125,7 @@ func (ch *chooser) entriesFor(c *scope, templates []*Template, takesForInjected 
 			if !entry.isNamed(name) || !entry.includes(c, isInjected, t.Required) {
 				continue
 			}
-			ed.budget.spend(t, len(entry.edits)+entry.stepsOfUnless(c))
+			ed.budget.spend(t, len(entry.edits)+entry.stepsOfUnless(c, ed.earlier))
 			switch {
 			case entry.excuses(c, ed.doc.root.node, ed.earlier):
 			case !t.Required && ch.skipped[c.id]:
@@ -157,13 +157,13 @@ func (e choice) includes(c *scope, isInjected, isRequired bool) bool {
 }
 
 // stepsOfUnless returns the most work that excuses does.
-func (e choice) stepsOfUnless(c *scope) int {
+func (e choice) stepsOfUnless(c *scope, earlier *annotation.Status) int {
 	steps := stepsPerEdit * len(e.unlessEnv)
 	if e.unlessEnvFrom {
 		steps += c.node.Get("envFrom").Size()
 	}
 	if e.unlessPrivileged {
-		steps += c.node.Get("securityContext").Size()
+		steps += c.node.Get("securityContext").Size() + stepsPerEdit*len(earlier.In(c.id))
 	}
 	return steps
 }
@@ -187,11 +187,25 @@ func isPrivileged(c *scope, pod *jsontree.Node, earlier *annotation.Status) bool
 		return c.node.Get("securityContext", key)
 	}
 	user := cmp.Or(own("runAsUser"), pod.Get("spec", "securityContext", "runAsUser"))
-	if own("privileged").Bool() || user.Text() == "0" {
+	if own("privileged").Bool() || user.Text() == "0" || wasPrivileged(c, earlier) {
 		return true
 	}
 	added := containerField("securityContext.capabilities.add")
 	return slices.ContainsFunc(c.node.Get(added.Path...).Texts(), func(name string) bool {
 		return podspec.Capability(name) != "NET_BIND_SERVICE" && !earlier.Created(c.id, added, name)
 	})
+}
+
+// wasPrivileged reports whether an earlier call has replaced a container's privileged: true or its runAsUser: 0.
+func wasPrivileged(c *scope, earlier *annotation.Status) bool {
+	f := containerField("securityContext")
+	for _, listing := range earlier.In(c.id) {
+		hasReplaced := func(key string, value *jsontree.Node) bool {
+			return slices.ContainsFunc(listing.About(f, key), func(listed *annotation.Item) bool { return listed.Replaced == replacedDigest(f, key, value) })
+		}
+		if hasReplaced("privileged", jsontree.Bool(true)) || hasReplaced("runAsUser", jsontree.Int(0)) {
+			return true
+		}
+	}
+	return false
 }
