@@ -42,15 +42,42 @@ type guard struct {
 	errs    []*value.Error
 }
 
+// body checks all containers before it escapes any, since a scalar's spans no longer hold after that.
 func (g *guard) body(body *jsontree.Node) {
+	// Several edits may choose one container, so each may refer to the variables of all.
+	var editsEnv []*jsontree.Node
+	for _, edit := range body.Get("appContainers").Items() {
+		editsEnv = append(editsEnv, edit.Get("env").Items()...)
+	}
+	ofEdits := g.newPastes(editsEnv)
 	for field, container := range containersOf(body) {
-		g.container(field, container)
+		pasted := ofEdits
+		if !strings.HasPrefix(field, "appContainers") {
+			pasted = g.newPastes(container.Get("env").Items())
+		}
+		g.checkPairs(field, container.Get("env").Items(), pasted)
+		g.checkScripts(field, container, pasted.inScript)
+	}
+	for field, container := range containersOf(body) {
+		g.escapeContainer(field, container)
 	}
 }
 
-func (g *guard) container(field string, c *jsontree.Node) {
-	pasted := g.carriers(c.Get("env").Items(), isUnsafeInScript)
-	g.variables(field, c.Get("env").Items())
+// pastes has the carriers among the variables that a container may refer to.
+type pastes struct {
+	env      []*jsontree.Node
+	inScript carriers
+	// inPairs is by separator, and is filled as they are met.
+	inPairs map[string]carriers
+}
+
+func (g *guard) newPastes(env []*jsontree.Node) pastes {
+	return pastes{env: env, inScript: g.carriers(env, isUnsafeInScript), inPairs: map[string]carriers{}}
+}
+
+var probes = [...]string{"livenessProbe", "readinessProbe", "startupProbe"}
+
+func (g *guard) checkScripts(field string, c *jsontree.Node, pasted carriers) {
 	words := slices.Concat(c.Get("wrapCommand").Items(), c.Get("command").Items(), c.Get("args").Items())
 	g.script(field, pasted, scriptAmong(words)...)
 	if args := c.Get("args").Items(); c.Get("command") == nil && g.isScriptForEntrypoint(args) {
@@ -59,15 +86,48 @@ func (g *guard) container(field string, c *jsontree.Node) {
 	for _, hook := range [...]string{"postStart", "preStop"} { // The kubelet expands nothing in these.
 		g.script(field+".lifecycle."+hook, nil, scriptAmong(c.Get("lifecycle", hook, "exec", "command").Items())...)
 	}
-	for _, probe := range [...]string{"livenessProbe", "readinessProbe", "startupProbe"} {
-		command := c.Get(probe, "exec", "command")
-		g.script(field+"."+probe, pasted, scriptAmong(command.Items())...)
-		g.escapeItems(command)
+	for _, probe := range probes {
+		g.script(field+"."+probe, pasted, scriptAmong(c.Get(probe, "exec", "command").Items())...)
 	}
 	for _, f := range c.Get("files").Items() {
 		if isShellScript(f) {
 			g.script(field+".files", nil, f.Get("content"))
 		}
+	}
+}
+
+func valueField(container string, index int) string {
+	return container + ".env[" + strconv.Itoa(index) + "].value"
+}
+
+func (g *guard) checkPairs(field string, env []*jsontree.Node, pasted pastes) {
+	for i, variable := range env {
+		if podspec.ModeOf(variable) != podspec.ModePairs {
+			continue
+		}
+		separator := podspec.SeparatorOf(variable)
+		hasSeparator := func(typed string) bool { return strings.Contains(typed, separator) }
+		if pasted.inPairs[separator] == nil {
+			pasted.inPairs[separator] = g.carriers(pasted.env, hasSeparator)
+		}
+		g.pairs(valueField(field, i), variable, g.harmfulSpans(variable.Get("value"), hasSeparator, pasted.inPairs[separator]))
+	}
+}
+
+// escapeContainer covers each field that the kubelet expands.
+func (g *guard) escapeContainer(field string, c *jsontree.Node) {
+	for i, variable := range c.Get("env").Items() {
+		text := variable.Get("value")
+		if g.scalars[text].spans == nil {
+			continue
+		}
+		g.escape(text)
+		if len(text.Str()) > validity.MaxEnvValue {
+			g.errs = append(g.errs, &value.Error{Fault: value.FaultLimit, Line: g.scalars[text].line, Field: valueField(field, i), Cause: validity.EnvValueTooLarge, Origin: value.FromAuthor})
+		}
+	}
+	for _, probe := range probes {
+		g.escapeItems(c.Get(probe, "exec", "command"))
 	}
 	for _, list := range [...]string{"wrapCommand", "command", "args"} {
 		g.escapeItems(c.Get(list))
@@ -77,38 +137,14 @@ func (g *guard) container(field string, c *jsontree.Node) {
 	}
 }
 
-// variables checks the values, and then escapes them, after which their spans no longer hold.
-func (g *guard) variables(field string, env []*jsontree.Node) {
-	valueField := func(index int) string { return field + ".env[" + strconv.Itoa(index) + "].value" }
-	bySeparator := map[string]carriers{}
-	for i, variable := range env {
-		if podspec.ModeOf(variable) != podspec.ModePairs {
-			continue
-		}
-		separator := podspec.SeparatorOf(variable)
-		hasSeparator := func(typed string) bool { return strings.Contains(typed, separator) }
-		if bySeparator[separator] == nil {
-			bySeparator[separator] = g.carriers(env, hasSeparator)
-		}
-		g.pairs(valueField(i), variable, g.harmfulSpans(variable.Get("value"), hasSeparator, bySeparator[separator]))
-	}
-	for i, variable := range env {
-		text := variable.Get("value")
-		if g.scalars[text].spans == nil {
-			continue
-		}
-		g.escape(text)
-		if len(text.Str()) > validity.MaxEnvValue {
-			g.errs = append(g.errs, &value.Error{Fault: value.FaultLimit, Line: g.scalars[text].line, Field: valueField(i), Cause: validity.EnvValueTooLarge, Origin: value.FromAuthor})
-		}
-	}
-}
-
 // pairs takes the spans that bring the separator. It lets them be whole items, as in {{ .Params.more }},tier=web, but not split an item of the template's.
 func (g *guard) pairs(field string, variable *jsontree.Node, spans []value.Span) {
 	text, separator := variable.StrAt("value"), podspec.SeparatorOf(variable)
 	for _, span := range spans {
 		before, after := text[:span.Start], text[span.End:]
+		if !strings.Contains(separator, " ") { // Spaces around an item are no part of it.
+			before, after = strings.TrimRight(before, " "), strings.TrimLeft(after, " ")
+		}
 		isWholeItems := (before == "" || strings.HasSuffix(before, separator)) && (after == "" || strings.HasPrefix(after, separator))
 		if !isWholeItems {
 			g.refuse(field, variable.Get("value"), span.From.String()+" would add an item to "+variable.StrAt("name")+", since it has the separator "+strconv.Quote(separator))
@@ -132,11 +168,33 @@ func isUnsafeInScript(typed string) bool { return !hasOnly(typed, shellSafe) }
 // carriers has the variables that hold a harmful text of the pod's, each with the source to blame. The kubelet pastes that text for $(NAME).
 type carriers map[string]value.Source
 
+// carriers follows references in any order, since the merge puts a new variable after those that it refers to.
 func (g *guard) carriers(env []*jsontree.Node, isHarmful func(typed string) bool) carriers {
 	found := carriers{}
+	var queue []string
+	add := func(name string, from value.Source) {
+		if _, isKnown := found[name]; !isKnown {
+			found[name] = from
+			queue = append(queue, name)
+		}
+	}
 	for _, variable := range env {
-		if spans := g.harmfulSpans(variable.Get("value"), isHarmful, found); len(spans) > 0 {
-			found[variable.StrAt("name")] = spans[0].From
+		if spans := g.harmfulSpans(variable.Get("value"), isHarmful, nil); len(spans) > 0 {
+			add(variable.StrAt("name"), spans[0].From)
+		}
+	}
+	if len(found) == 0 {
+		return found
+	}
+	referrers := map[string][]string{}
+	for _, variable := range env {
+		for _, ref := range g.references(variable.Get("value")) {
+			referrers[ref.name] = append(referrers[ref.name], variable.StrAt("name"))
+		}
+	}
+	for at := 0; at < len(queue); at++ {
+		for _, referrer := range referrers[queue[at]] {
+			add(referrer, found[queue[at]])
 		}
 	}
 	return found
@@ -145,24 +203,45 @@ func (g *guard) carriers(env []*jsontree.Node, isHarmful func(typed string) bool
 // reference matches what the kubelet replaces with a variable's value, and the $$ that keeps it from doing so.
 var reference = regexp.MustCompile(`\$\$|\$\(([^)]*)\)`)
 
+// A variableReference is one $(NAME) in a scalar.
+type variableReference struct {
+	name       string
+	start, end int
+}
+
+// references returns those that the kubelet will expand in a scalar.
+func (g *guard) references(scalar *jsontree.Node) []variableReference {
+	text := scalar.Str()
+	own := []byte(text)
+	for _, span := range g.scalars[scalar].spans {
+		if !g.expands && strings.Contains(text[span.Start:span.End], "$") {
+			clear(own[span.Start:span.End]) // It will be escaped, and so refers to nothing.
+		}
+	}
+	var found []variableReference
+	for _, match := range reference.FindAllSubmatchIndex(own, -1) {
+		if isEscape := match[2] < 0; !isEscape {
+			found = append(found, variableReference{name: text[match[2]:match[3]], start: match[0], end: match[1]})
+		}
+	}
+	return found
+}
+
 // harmfulSpans returns where a scalar has a harmful text of the pod's, or the template's reference to a variable with one.
 func (g *guard) harmfulSpans(scalar *jsontree.Node, isHarmful func(typed string) bool, pasted carriers) []value.Span {
 	var harmful []value.Span
-	text, own := scalar.Str(), []byte(nil)
-	if len(pasted) > 0 {
-		own = []byte(text)
-	}
+	text := scalar.Str()
 	for _, span := range g.scalars[scalar].spans {
 		if isHarmful(text[span.Start:span.End]) {
 			harmful = append(harmful, span)
 		}
-		if own != nil && !g.expands && strings.Contains(text[span.Start:span.End], "$") {
-			clear(own[span.Start:span.End]) // It will be escaped, and so refers to nothing.
-		}
 	}
-	for _, match := range reference.FindAllSubmatchIndex(own, -1) {
-		if from, found := pasted[text[max(match[2], 0):max(match[3], 0)]]; found {
-			harmful = append(harmful, value.Span{Start: match[0], End: match[1], From: from})
+	if len(pasted) == 0 {
+		return harmful
+	}
+	for _, ref := range g.references(scalar) {
+		if from, found := pasted[ref.name]; found {
+			harmful = append(harmful, value.Span{Start: ref.start, End: ref.end, From: from})
 		}
 	}
 	return harmful

@@ -38,9 +38,11 @@ var scriptRunners = map[string]scriptRunner{
 
 // scriptAmong returns the words of a command line that a shell runs as its script. In
 // tini -- bash -euo pipefail -c SCRIPT NAME ARGUMENT, the words after the script are only data.
+// They may be another command line, though, as after the script exec "$@", and that may have a script of its own.
 func scriptAmong(words []*jsontree.Node) []*jsontree.Node {
 	inShell, hasScript, takesName := false, false, false
 	var runner scriptRunner
+	var scripts []*jsontree.Node
 	for i, node := range words {
 		word := node.Str()
 		isOption := strings.HasPrefix(word, "-") || strings.HasPrefix(word, "+")
@@ -48,12 +50,13 @@ func scriptAmong(words []*jsontree.Node) []*jsontree.Node {
 		case takesName:
 			takesName = false
 		case hasScript && (!isOption || strings.ContainsAny(word, " \n;") || i == len(words)-1):
-			return words[i : i+1]
+			scripts = append(scripts, node)
+			inShell, hasScript, runner = false, false, scriptRunner{}
 		case inShell && isOption:
 			hasScript = hasScript || scriptOption.MatchString(word)
 			takesName = optionWithName.MatchString(word)
 		case slices.Contains(runner.options, strings.ToLower(word)):
-			return runner.script(words[i+1:])
+			return append(scripts, runner.script(words[i+1:])...)
 		default:
 			inShell = isShell(word)
 			if next, found := scriptRunners[programName(word)]; found {
@@ -61,7 +64,7 @@ func scriptAmong(words []*jsontree.Node) []*jsontree.Node {
 			}
 		}
 	}
-	return nil
+	return scripts
 }
 
 // script picks from the words that follow the runner's option.
