@@ -30,10 +30,12 @@ func (ck *checker) require(in *collection, items []itemEdits, holds func(e *Edit
 			switch {
 			case holds(e, edits[at+1:]):
 				owner = e.By
-			case in.find(e.Key) == nil:
-				ck.noteLacking(e, in.scope)
-			default:
+			case in.find(e.Key) != nil:
 				ck.failAsDifferent(e, in.scope, owner)
+			case e.Field == containerField("securityContext") && inheritedValue(ck.doc, e.Key) != nil:
+				ck.failAsInherited(e, in.scope)
+			default:
+				ck.noteLacking(e, in.scope)
 			}
 		}
 	}
@@ -71,4 +73,10 @@ func (ck *checker) failAsDifferent(e *Edit, s *scope, owner *Template) {
 		return
 	}
 	ck.ledger.fail(e.By, problemf(ReasonRequired, "%s is required, but the pod has a different one; remove it from the pod", name))
+}
+
+// failAsInherited is for a key that a container's securityContext leaves to the pod's, which has another value.
+func (ck *checker) failAsInherited(e *Edit, s *scope) {
+	ck.ledger.fail(e.By, problemf(ReasonRequired, "%s is required, but the container inherits a different one from spec.securityContext.%s; remove that from the pod",
+		s.nameOf(e.Field, e.Key), e.Key))
 }
