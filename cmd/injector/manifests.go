@@ -69,7 +69,11 @@ func unifiedDiff(files []*manifest.File) string {
 	var out strings.Builder
 	for _, file := range files {
 		if file.Changed() {
-			out.WriteString(udiff.Unified(file.Name, file.Name, file.Original(), file.TextAsSaved()))
+			name := file.Name
+			if strings.Contains(name, " ") {
+				name += "\t" // Without it, patch ends the name at the space.
+			}
+			out.WriteString(udiff.Unified(name, name, file.Original(), file.TextAsSaved()))
 		}
 	}
 	return out.String()

@@ -48,7 +48,7 @@ func Parse(name string, data []byte) (*File, error) {
 	if bytes.HasPrefix(data, []byte(byteOrderMark)) {
 		original = byteOrderMark + text
 	}
-	text = strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\r", "\n")
+	text = withLF(text)
 	number := 0
 	for line := range strings.Lines(text) {
 		number++
@@ -142,18 +142,6 @@ func (f *File) Text() string {
 
 // Original returns the text that was read, with its own line ends.
 func (f *File) Original() string { return f.original }
-
-// TextAsSaved is Text with the line ends and the byte order mark of the original.
-func (f *File) TextAsSaved() string {
-	text := f.Text()
-	if strings.Contains(f.original, "\r\n") {
-		text = strings.ReplaceAll(text, "\n", "\r\n")
-	}
-	if strings.HasPrefix(f.original, byteOrderMark) {
-		text = byteOrderMark + text
-	}
-	return text
-}
 
 // YAML joins files into one YAML stream, converting those that are JSON.
 func YAML(files ...*File) string {
