@@ -14,10 +14,13 @@ package cases
 
 import (
 	"encoding/json"
+	"fmt"
 	"reflect"
 	"slices"
+	"strings"
 
 	"github.com/injector/injector/internal/jsontree"
+	"github.com/injector/injector/internal/message"
 	"github.com/injector/injector/internal/podspec"
 	"github.com/injector/injector/pkg/inject"
 )
@@ -33,10 +36,17 @@ func partOf(object, wanted []byte, targets []inject.Target) (json.RawMessage, er
 	if err != nil {
 		return nil, err
 	}
+	isOfPod := false
 	if len(targets) > 1 && part.Get("kind") == nil {
 		path := targets[1].Path
-		if podspec.Follow(part, path[:min(2, len(path))]) == nil {
+		isOfPod = podspec.Follow(part, path[:min(2, len(path))]) == nil
+		if isOfPod {
 			whole = podspec.Follow(whole, path)
+		}
+	}
+	for _, path := range podPaths(targets, isOfPod) {
+		if err := checkFields(strings.Join(path, "."), podspec.PodType(), podspec.Follow(part, path), []*jsontree.Node{podspec.Follow(whole, path)}); err != nil {
+			return nil, err
 		}
 	}
 	var have, want any
@@ -47,6 +57,56 @@ func partOf(object, wanted []byte, targets []inject.Target) (json.RawMessage, er
 		return nil, err
 	}
 	return json.Marshal(cutDown(have, want))
+}
+
+// podPaths returns the places where a part may describe a pod.
+func podPaths(targets []inject.Target, isOfPod bool) [][]string {
+	if isOfPod {
+		return [][]string{nil}
+	}
+	var paths [][]string
+	for _, target := range targets {
+		if target.IsPod {
+			paths = append(paths, target.Path)
+		}
+	}
+	return paths
+}
+
+// checkFields refuses a field that no pod has, since "volume: null" would pass for ever. results are the result's values
+// at the part's place, from every item of the lists on the way. A field that one of them has is newer than ours, and passes.
+func checkFields(path string, typ *podspec.Type, part *jsontree.Node, results []*jsontree.Node) error {
+	if typ == nil {
+		return nil
+	}
+	for i, inner := range part.Items() {
+		key, at := "", fmt.Sprintf("%s[%d]", path, i)
+		if part.Kind() == jsontree.KindObject {
+			key = inner.Key()
+			at = strings.TrimPrefix(path+"."+key, ".")
+		}
+		found := within(results, key)
+		if key != "" && typ.Kind == podspec.Struct && typ.At(key) == nil && len(found) == 0 {
+			return fmt.Errorf("contains: %s: unknown field%s", at, message.DidYouMean(key, typ.Names()))
+		}
+		if err := checkFields(at, typ.At(key), inner, found); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// within returns the items of the lists among some values, and what the maps have under a key.
+func within(values []*jsontree.Node, key string) []*jsontree.Node {
+	var found []*jsontree.Node
+	for _, value := range values {
+		if value.Kind() == jsontree.KindArray {
+			found = append(found, value.Items()...)
+		} else if member := value.Get(key); member != nil {
+			found = append(found, member)
+		}
+	}
+	return found
 }
 
 // cutDown returns what have has in the places that want speaks of.

@@ -5,9 +5,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"slices"
 
-	"github.com/injector/injector/internal/message"
 	"github.com/injector/injector/pkg/manifest"
 )
 
@@ -60,20 +58,8 @@ func Read(document *manifest.Object) (*Case, error) {
 	if document.Kind != Kind {
 		return nil, fault(nil, "expected kind: %s, not %s", Kind, document.Kind)
 	}
-	for _, part := range []struct {
-		node  *manifest.Node
-		known []string
-	}{
-		{document.Get(), []string{"kind", "name", "templates", "namespace", "serviceAccount", "input", "expect"}},
-		{document.Get("namespace"), []string{"name", "labels", "annotations"}},
-		{document.Get("serviceAccount"), []string{"name", "labels", "annotations"}},
-		{document.Get("expect"), []string{"denied", "unchanged", "warnings", "object", "contains"}},
-	} {
-		for _, key := range part.node.Keys() {
-			if !slices.Contains(part.known, key) {
-				return nil, fault(part.node.Get(key), "%s: unknown field%s", key, message.DidYouMean(key, part.known))
-			}
-		}
+	if at, cause := testShape().check("", document.Get()); cause != "" {
+		return nil, fault(at, "%s", cause)
 	}
 	if part := document.Get("expect", "contains"); part != nil && len(part.Keys()) == 0 {
 		return nil, fault(part, "contains: expected a map with the fields to look for")

@@ -25,8 +25,11 @@ func (c *Case) Run(ctx context.Context, injector inject.Injector) (Effect, error
 		return Effect{}, err
 	}
 	objects, err := file.Objects()
-	if err != nil || len(objects) != 1 {
-		return Effect{}, errors.Join(errors.New("input: expected one object"), err)
+	if fault, ok := errors.AsType[*manifest.Error](err); ok {
+		return Effect{}, errors.New("input: " + fault.Cause) // Its line is one of the JSON, not of the test's file.
+	}
+	if len(objects) != 1 {
+		return Effect{}, errors.New("input: expected one object")
 	}
 	cluster, err := c.cluster(injector, objects[0])
 	if err != nil {

@@ -13,6 +13,7 @@ import (
 	"github.com/injector/injector/internal/lint"
 	"github.com/injector/injector/internal/source"
 	"github.com/injector/injector/pkg/inject"
+	"github.com/injector/injector/pkg/manifest"
 )
 
 // anyone is the mode of a new file, less the umask.
@@ -49,6 +50,9 @@ func (s Suite) Run(ctx context.Context, paths []string, stdin io.Reader) ([]Repo
 		paths = []string{folder}
 	}
 	files, documents, err := source.Manifests(testPaths(paths), stdin)
+	if fault, ok := errors.AsType[*manifest.Error](err); ok && fault.Cause == manifest.NoKind {
+		fault.Cause = "expected kind: " + Kind
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -97,7 +101,10 @@ func isFolder(path string) bool {
 // runCase keeps the templates that it loads in loaded, by their path.
 func (s Suite) runCase(ctx context.Context, c *Case, loaded map[string]inject.Injector) (updated bool, failure error) {
 	paths := s.Templates
-	if c.Templates != "" || len(paths) == 0 {
+	switch {
+	case filepath.IsAbs(c.Templates):
+		paths = []string{c.Templates}
+	case c.Templates != "" || len(paths) == 0:
 		paths = []string{filepath.Join(filepath.Dir(c.File()), cmp.Or(c.Templates, ".."))}
 	}
 	key := strings.Join(paths, ", ")

@@ -61,6 +61,12 @@ func TestContains(t *testing.T) {
 		{pod, "{spec: {volumes: [{name: v, secret: {}}]}}", "secret: {}"},
 		{pod, "{spec: {volumes: []}}", "name: v"},
 		{deployment, "{spec: {volumes: null}}", "name: v"},
+		{pod, "{spec: {volume: null}}", `spec.volume: unknown field; did you mean "volumes"?`},
+		{deployment, "{spec: {containers: [{name: app, envs: []}]}}", `spec.containers[0].envs: unknown field; did you mean "env"?`},
+		{deployment, "{spec: {template: {spec: {volume: null}}}}", "spec.template.spec.volume: unknown field"},
+		{deployment, "{kind: Deployment, spec: {replicas: null}}", ""},
+		{"{apiVersion: v1, kind: Pod, spec: {newer: 1, containers: [{name: app, image: a}]}}", "{spec: {newer: 1}}", ""},
+		{"{apiVersion: v1, kind: Service, spec: {}}", "{spec: {ports: null}}", ""},
 		{pod, "{}", "contains: expected a map"},
 		{pod, "[a]", "contains: expected a map"},
 	} {
@@ -77,5 +83,12 @@ func TestUpdateKeepsAPartAPartAndTheLineEnds(t *testing.T) {
 	failure, after := runOne(t, Suite{Update: true}, before)
 	if want := strings.Replace(before, "CET", "UTC", 1); failure != "" || after != want {
 		t.Errorf("got the failure %q and the file\n%q, want\n%q", failure, after, want)
+	}
+}
+
+func TestUpdateDoesNotTurnAMisspeltFieldIntoAnAbsentOne(t *testing.T) {
+	before := "kind: Test\ninput: " + pod + "\nexpect: {contains: {spec: {containers: [{name: app, imag: a}]}}}\n"
+	if failure, after := runOne(t, Suite{Update: true}, before); !strings.Contains(failure, "imag: unknown field") || after != before {
+		t.Errorf("got the failure %q and the file\n%s", failure, after)
 	}
 }

@@ -7,6 +7,9 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 )
 
+// NoKind is the Cause of the Error for a map that has no kind.
+const NoKind = "not a Kubernetes object: it has no kind"
+
 // Object is a Kubernetes object in a file.
 type Object struct {
 	File string
@@ -84,7 +87,7 @@ func (f *File) newObject(n, list *Node) (*Object, error) {
 		o.APIVersion, o.Kind = list.Get("apiVersion").Str(), strings.TrimSuffix(list.Get("kind").Str(), "List")
 	}
 	if o.Kind == "" {
-		return nil, &Error{f.Name, n.line, "not a Kubernetes object: it has no kind"}
+		return nil, &Error{f.Name, n.line, NoKind}
 	}
 	return o, nil
 }
