@@ -29,22 +29,24 @@ func helmErrors(t *testing.T, paths ...string) string {
 func TestWhatHelmWouldChangeOrRefuse(t *testing.T) {
 	for values, want := range map[string]string{
 		`sharedValues: {tag: "1.10", half: 0.5, n1: 8080, uid: 1000650000, zero: 0.0, a: No, b: OFF, c: yes, day: 2026-01-02, none: ~}`: "",
-		"recipes: {timezone: {required: y}}":      "",
-		"resources: {limits: {cpu: 1.0}}":         "",
-		"templateValues: {timezone: null}":        "",
-		"sharedValues:\n  tag: 1.10":              `in.yaml:2: Helm turns 1.10 into 1.1; write "1.10"`,
-		"sharedValues: {tag: 2.0}":                "turns 2.0 into 2;",
-		"sharedValues: {zips: [01234]}":           "turns 01234 into 668",
-		"sharedValues: {commit: 12e3}":            "turns 12e3 into 12000",
-		"sharedValues: {country: NO}":             "turns NO into false",
-		"sharedValues: {on: push}":                "turns on into true",
-		"global: &a {v: 1.10}\nsharedValues: *a":  "in.yaml:1: Helm turns 1.10",
-		"recipes: {}\nrecipez: {}":                "in.yaml:2: the chart refuses these values: recipez: there is no such value",
-		"webhook:\n  timeoutSeconds: 99":          "in.yaml:2: the chart refuses these values: webhook.timeoutSeconds: ",
-		"prefix: Not/Valid":                       "in.yaml:1: the chart refuses these values: prefix: ",
-		"namespaces:\n  names: [kube-system]":     "in.yaml:2: the chart refuses these values: namespaces.names: kube-system is excluded",
-		"ports: {health: 8080}":                   "must differ",
-		"templateValues:\n  lgos: {level: debug}": "in.yaml:2: the chart refuses these values: templateValues.lgos: neither",
+		"recipes: {timezone: {required: y}}":            "",
+		"resources: {limits: {cpu: 1.0}}":               "",
+		"templateValues: {timezone: null}":              "",
+		"sharedValues:\n  tag: 1.10":                    `in.yaml:2: Helm turns 1.10 into 1.1; write "1.10"`,
+		"sharedValues: {tag: 2.0}":                      "turns 2.0 into 2;",
+		"sharedValues: {zips: [01234]}":                 "turns 01234 into 668",
+		"sharedValues: {commit: 12e3}":                  "turns 12e3 into 12000",
+		"sharedValues: {country: NO}":                   "turns NO into false",
+		"sharedValues: {on: push}":                      "turns on into true",
+		"global: &a {v: 1.10}\nsharedValues: *a":        "in.yaml:1: Helm turns 1.10",
+		"<<: [{sharedValues: {tag: 1.10}}]":             "in.yaml:1: Helm turns 1.10",
+		"global: &a\n  sharedValues: {v: 1.10}\n<<: *a": "in.yaml:2: Helm turns 1.10",
+		"recipes: {}\nrecipez: {}":                      "in.yaml:2: the chart refuses these values: recipez: there is no such value",
+		"webhook:\n  timeoutSeconds: 99":                "in.yaml:2: the chart refuses these values: webhook.timeoutSeconds: ",
+		"prefix: Not/Valid":                             "in.yaml:1: the chart refuses these values: prefix: ",
+		"namespaces:\n  names: [kube-system]":           "in.yaml:2: the chart refuses these values: namespaces.names: kube-system is excluded",
+		"ports: {health: 8080}":                         "must differ",
+		"templateValues:\n  lgos: {level: debug}":       "in.yaml:2: the chart refuses these values: templateValues.lgos: neither",
 	} {
 		enter(t, "-- in.yaml --\n"+values)
 		if got := helmErrors(t, "in.yaml"); (got == "") != (want == "") || !strings.Contains(got, want) {
@@ -141,5 +143,16 @@ func TestValuesAreLaidOverATemplateInUTF16(t *testing.T) {
 	must(t, err)
 	if diff := cmp.Diff("template: ''\n---\nvalues:\n  b: c\n", string(bundle.Files[0].Text)); diff != "" {
 		t.Error(diff)
+	}
+}
+
+func TestAnEnvironmentWithNoValuesOrOnlyAMisspeltOne(t *testing.T) {
+	enter(t, "-- t/a.yaml --\ntemplate: ''\n-- none.yaml --\n{}\n-- misspelt.yaml --\n# Staging.\ntemplatevalues: {a: {b: c}}\n")
+	if got := helmErrors(t, "t", "none.yaml"); got != "" {
+		t.Error(got)
+	}
+	const want = `misspelt.yaml:2: templatevalues: unknown key; did you mean "templateValues"?`
+	if _, err := source.ReadAll([]string{"t", "misspelt.yaml"}); err == nil || err.Error() != want {
+		t.Errorf("got %v, want %s", err, want)
 	}
 }

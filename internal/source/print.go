@@ -37,19 +37,41 @@ func asPlainText(file templates.File) templates.File {
 	return file
 }
 
-// printable is plain, but keeps a whole number from being printed as 1e+06.
+// printable is plain, in types that the encoder writes so that Helm reads the same again.
 func printable(v *value) any {
-	if v.node != nil {
-		var spelt any
-		_ = yaml.Unmarshal(v.node.JSON(), &spelt) // JSON is YAML.
-		return spelt
+	switch {
+	case v.isText():
+		return printableText(v.text())
+	case v.isMap():
+		members := map[any]any{}
+		for key, member := range v.members {
+			members[printableText(key)] = printable(member)
+		}
+		return members
+	case len(v.node.Items()) > 0:
+		var items []any
+		for _, item := range v.children() {
+			items = append(items, printable(item))
+		}
+		return items
 	}
-	if !v.isMap() {
-		return v.plain()
+	// Unlike plain, this keeps a whole number from being printed as 1e+06.
+	var spelt any
+	_ = yaml.Unmarshal(v.node.JSON(), &spelt) // JSON without strings is YAML.
+	return spelt
+}
+
+// printableText quotes what the encoder would not: "<<" is a merge key, and a block cannot start with a tab.
+func printableText(text string) any {
+	if text == "<<" || strings.HasPrefix(text, "\t") {
+		return quoted(text)
 	}
-	members := helmMap{}
-	for key, member := range v.members {
-		members[key] = printable(member)
-	}
-	return members
+	return text
+}
+
+type quoted string
+
+// MarshalYAML writes the text in double quotes.
+func (q quoted) MarshalYAML() (any, error) {
+	return &yaml.Node{Kind: yaml.ScalarNode, Style: yaml.DoubleQuotedStyle, Value: string(q)}, nil
 }

@@ -26,12 +26,8 @@ type respelling struct {
 // changedByHelm finds the values of templates and recipes that would not reach them as they are written.
 func changedByHelm(path string, text []byte) []*manifest.Error {
 	var errs []*manifest.Error
-	root := parseSpelling(text)
-	for i := 0; i+1 < len(root.Content); i += 2 {
-		if !slices.Contains([]string{"templates", "recipes", "templateValues", "sharedValues"}, root.Content[i].Value) {
-			continue
-		}
-		for _, r := range respellings(root.Content[i+1], "") {
+	for _, section := range sections(parseSpelling(text)) {
+		for _, r := range respellings(section, "") {
 			if !r.isHarmless {
 				cause := fmt.Sprintf("Helm turns %s into %s; write %q to keep it as it is, or %s if that is what you mean", r.written, r.now, r.written, r.now)
 				errs = append(errs, &manifest.Error{File: path, Line: r.line, Cause: cause})
@@ -39,6 +35,29 @@ func changedByHelm(path string, text []byte) []*manifest.Error {
 		}
 	}
 	return errs
+}
+
+// sections returns the parts of some values that become template files, also those that a merge key brings in.
+func sections(values *yaml.Node) []*yaml.Node {
+	var found []*yaml.Node
+	switch values.Kind {
+	case yaml.AliasNode:
+		return sections(values.Alias)
+	case yaml.SequenceNode:
+		for _, merged := range values.Content {
+			found = append(found, sections(merged)...)
+		}
+	case yaml.MappingNode:
+		for pair := range slices.Chunk(values.Content, 2) {
+			switch pair[0].Value {
+			case "templates", "recipes", "templateValues", "sharedValues":
+				found = append(found, pair[1])
+			case "<<":
+				found = append(found, sections(pair[1])...)
+			}
+		}
+	}
+	return found
 }
 
 // parseSpelling returns the first document of a text that manifest.Parse has accepted, or an empty node.

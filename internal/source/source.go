@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/injector/injector/charts"
+	"github.com/injector/injector/internal/message"
 	"github.com/injector/injector/pkg/manifest"
 	"github.com/injector/injector/pkg/templates"
 )
@@ -64,16 +65,31 @@ func readLayer(path string, stdin []byte, mayBeEmpty bool) (layer, error) {
 		return filesLayer(fromConfigMaps(file))
 	case isTemplate(file):
 		return templateLayer(path, template)
-	case len(documents) == 0 && mayBeEmpty:
+	case mayBeEmpty && !slices.ContainsFunc(documents, hasContent):
 		return layer{}, nil
 	case len(documents) == 0:
 		return layer{}, fmt.Errorf("%s is empty; expected a template, a ConfigMap or Helm values", file.Name)
-	case !hasKey(file, slices.Collect(maps.Keys(charts.Defaults()))...):
-		return layer{}, fmt.Errorf(`%s: expected a template (with a "template" key), a ConfigMap, or Helm values (with "templates" or "recipes")`, file.Name)
+	case !hasKey(file, valuesKeys()...):
+		return layer{}, unknownForm(file.Name, documents[0])
 	case len(documents) > 1:
 		return layer{}, errorAt(file.Name, documents[1], "expected Helm values in one document")
 	}
 	return layer{values: valueOf(file.Name, documents[0]), text: template.Text}, nil
+}
+
+// hasContent is false for {}, which is how tools write values that have no key.
+func hasContent(document *manifest.Node) bool { return !document.IsMap() || len(document.Keys()) > 0 }
+
+func valuesKeys() []string { return slices.Collect(maps.Keys(charts.Defaults())) }
+
+// unknownForm is the error for a file with no key that tells its form. Often its only key is misspelt.
+func unknownForm(path string, document *manifest.Node) error {
+	for _, key := range document.Keys() {
+		if hint := message.DidYouMean(key, append(valuesKeys(), "template")); hint != "" {
+			return errorAt(path, document.Get(key), "%s: unknown key%s", key, hint)
+		}
+	}
+	return fmt.Errorf(`%s: expected a template (with a "template" key), a ConfigMap, or Helm values (with "templates" or "recipes")`, path)
 }
 
 func filesLayer(files []templates.File, err error) (layer, error) { return layer{files: files}, err }
