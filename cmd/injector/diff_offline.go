@@ -47,6 +47,9 @@ func (o *diffOptions) runOffline(cmd *cobra.Command) error {
 	if err != nil {
 		return err
 	}
+	if len(preview.Changes)+len(preview.Denied)+preview.Unchanged == 0 {
+		cmd.PrintErrln("warning: these manifests have no pod, and no object of a kind that a template is for")
+	}
 	return o.print(cmd, preview)
 }
 

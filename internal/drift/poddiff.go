@@ -63,13 +63,39 @@ func (d *differ) list(path string, typ *podspec.Type, before, after *jsontree.No
 	for _, key := range distinct(slices.Concat(wasKeys, isKeys)) {
 		d.value(path+key.String(), typ, was[key], is[key])
 	}
-	if field != "containers" && field != "initContainers" {
+	isInOne := func(key itemKey) bool { return was[key] == nil || is[key] == nil }
+	wasKeys, isKeys = slices.DeleteFunc(wasKeys, isInOne), slices.DeleteFunc(isKeys, isInOne)
+	if slices.Equal(wasKeys, isKeys) {
 		return
 	}
-	isInOne := func(key itemKey) bool { return was[key] == nil || is[key] == nil }
-	if !slices.Equal(slices.DeleteFunc(wasKeys, isInOne), slices.DeleteFunc(isKeys, isInOne)) {
+	if isOrdered(field) || (field == "env" && referenceMoves(wasKeys, isKeys, is)) {
 		d.found = append(d.found, Difference{Path: path})
 	}
+}
+
+// isOrdered knows the lists whose order has a meaning. Of two envFrom sources that have one variable, the later wins.
+func isOrdered(field string) bool {
+	return slices.Contains([]string{"containers", "initContainers", "envFrom", "nameservers", "searches"}, field)
+}
+
+// referenceMoves reports whether a variable changes places with one that its value refers to.
+// The kubelet expands $(A) only in the variables that come after A.
+func referenceMoves(before, after []itemKey, variables map[itemKey]*jsontree.Node) bool {
+	for i, user := range after {
+		value := variables[user].Get("value").Str()
+		if !strings.Contains(value, "$(") {
+			continue
+		}
+		for j, used := range after {
+			if !strings.Contains(value, "$("+used.name+")") {
+				continue
+			}
+			if cameFirst := slices.Index(before, used) < slices.Index(before, user); cameFirst != (j < i) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // An itemKey is what an item of one list is paired by with an item of the other.
