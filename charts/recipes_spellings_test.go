@@ -28,7 +28,7 @@ func TestOtelJavaKnowsTheAgentByItsUsualNames(t *testing.T) {
 	runCases(t, "otel-java", []recipeCase{
 		{name: "in a folder", app: with("/otel/javaagent.jar"), want: "app env _JAVA_OPTIONS: null"},
 		{name: "a vendor's build", app: with("/opt/splunk-otel-javaagent.jar"), want: "app env _JAVA_OPTIONS: null"},
-		{name: "another agent", app: with("/hotel/jmx.jar"), want: "app env _JAVA_OPTIONS value: '-javaagent:/otel-java/javaagent.jar'"},
+		{name: "another agent", app: with("/hotel/jmx.jar=9404:/etc/otel/jmx.yaml"), want: "app env _JAVA_OPTIONS value: '-javaagent:/otel-java/javaagent.jar'"},
 	})
 }
 

@@ -43,7 +43,7 @@ template: |
       {{- $options = "_JAVA_OPTIONS" }}
     {{- end }}
     {{- /* A container that starts OpenTelemetry's agent itself must not get a second one. */}}
-    {{- if not (toJson $container | replace "/otel-java/javaagent.jar" "" | regexMatch `-javaagent:[^ "]*(opentelemetry|\botel\b)`) }}
+    {{- if not (toJson $container | replace "/otel-java/javaagent.jar" "" | regexMatch `-javaagent:[^ "=]*(opentelemetry|\botel\b)`) }}
     - {name: {{ $options }}, value: "-javaagent:/otel-java/javaagent.jar", mode: append}
     {{- else if $.Required }}
       {{- fail (printf "container %s starts an OpenTelemetry agent of its own; remove that -javaagent option" .) }}
