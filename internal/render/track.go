@@ -207,6 +207,21 @@ func (d *derivation) text(text string) any {
 		return value.Substring(d.subject, start, d.rest)
 	}
 	d.rest = len(subject) // or each further text would be looked for in all of it
-	marked, _ := d.mark(text, d.from)
-	return marked
+	return d.betweenOwnEnds(text)
+}
+
+// betweenOwnEnds marks a text that a function has changed, but for the template's own start and end of the subject, where it still has
+// those. So "team=" stays the template's in regexReplaceAll " " (print "team=" .Params.team) "", and the pod's text is still within an item.
+func (d *derivation) betweenOwnEnds(text string) any {
+	subject, _ := value.Text(d.subject)
+	middle, start := text, 0
+	if spans := value.SpansOf(d.subject); len(spans) > 0 {
+		middle = strings.TrimPrefix(middle, subject[:spans[0].Start])
+		start = len(text) - len(middle)
+		middle = strings.TrimSuffix(middle, subject[spans[len(spans)-1].End:])
+	}
+	if _, isMarked := d.mark(middle, d.from); !isMarked {
+		return text
+	}
+	return value.WithSpans(text, value.Span{Start: start, End: start + len(middle), From: d.from})
 }
