@@ -137,7 +137,8 @@ func (a *analysis) parse(function string, at value.Place) {
 	parsesAuthorsText := func(s *site) bool {
 		return s.Name == function && s.Place == at && len(s.Args) > 0 && s.Args[0].Origin&value.FromAuthor != 0
 	}
-	if slices.ContainsFunc(a.program.sites, parsesAuthorsText) {
+	// A built-in helper parses only the JSON that another has written.
+	if at.File != builtInFile && slices.ContainsFunc(a.program.sites, parsesAuthorsText) {
 		a.program.parses = append(a.program.parses, Use{File: at.File, Line: at.Line})
 	}
 }

@@ -6,6 +6,6 @@ func TestADenialNamesThePodsSecurityContext(t *testing.T) {
 	nonRoot := set{"r": required + "appContainers: [{securityContext: {runAsNonRoot: true}}]"}
 	runScenarios(t, map[string]scenario{
 		"another value":  {templates: nonRoot, pod: "spec: {securityContext: {runAsNonRoot: false}}", denial: "inherits a different one from spec.securityContext.runAsNonRoot"},
-		"the same value": {templates: nonRoot, pod: "spec: {securityContext: {runAsNonRoot: true}}"},
+		"the same value": {templates: nonRoot, pod: "spec: {securityContext: {runAsNonRoot: true}}", unchanged: true},
 	})
 }
