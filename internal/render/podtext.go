@@ -192,9 +192,9 @@ func (g *guard) carriers(env []*jsontree.Node, isHarmful func(typed string) bool
 			referrers[ref.name] = append(referrers[ref.name], variable.StrAt("name"))
 		}
 	}
-	for at := 0; at < len(queue); at++ {
-		for _, referrer := range referrers[queue[at]] {
-			add(referrer, found[queue[at]])
+	for ; len(queue) > 0; queue = queue[1:] {
+		for _, referrer := range referrers[queue[0]] {
+			add(referrer, found[queue[0]])
 		}
 	}
 	return found
