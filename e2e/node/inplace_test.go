@@ -131,12 +131,13 @@ func TestABadImageReachesOnePodAndIsTakenBack(t *testing.T) {
 	r.apps.awaitReady(t, "b", 1)
 	before := r.apps.applications(t)
 
-	for _, tag := range []string{"missing", "crashing"} {
-		r.upgrade(t, values(tag))
-		r.awaitInjection(t, "fragile:"+tag)
-		out, err := r.injector(t, "rollout", in, "--in-place", "--yes", "--timeout=15s")
+	// The kubelet starts an image at once when it is first put back. The second time it backs off, for up to 25 s.
+	for _, c := range []struct{ tag, timeout string }{{"missing", "15s"}, {"crashing", "40s"}} {
+		r.upgrade(t, values(c.tag))
+		r.awaitInjection(t, "fragile:"+c.tag)
+		out, err := r.injector(t, "rollout", in, "--in-place", "--yes", "--timeout="+c.timeout)
 		must(t, contains(fmt.Sprint(out, err), "exit status 1", "the old image was put back, and runs", "0 done, 1 stopped, 1 not started"))
-		same(t, "pods that got "+tag, len(regexp.MustCompile(`pod \S+: fragile: \S+ -> `).FindAllString(out, -1)), 1)
+		same(t, "pods that got "+c.tag, len(regexp.MustCompile(`pod \S+: fragile: \S+ -> `).FindAllString(out, -1)), 1)
 		same(t, "containers that run the old image", r.apps.running(t, good), 3)
 	}
 	same(t, "the applications", r.apps.applications(t), before)

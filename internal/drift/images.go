@@ -60,12 +60,12 @@ func runningImages(pod *jsontree.Node, containers []addedContainer, begun PodPat
 	var images []string
 	for _, c := range containers {
 		status := containerStatus(pod, c.name)
-		id := status.Get("containerID").Str()
-		if id == "" {
+		if status.Get("containerID").Str() == "" {
 			continue
 		}
 		image := c.image
-		if at := slices.IndexFunc(begun.Images, func(old ImageChange) bool { return old.ContainerID == id }); at >= 0 {
+		isAwaited := func(change ImageChange) bool { return change.Container == c.name && change.isAwaitedBy(status) }
+		if at := slices.IndexFunc(begun.Images, isAwaited); at >= 0 {
 			image = begun.Images[at].From
 		}
 		if digest := splitImage(status.Get("imageID").Str()).digest; digest != "" {

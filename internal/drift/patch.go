@@ -28,6 +28,8 @@ type ImageChange struct {
 	To        string `json:"to"`
 	// ContainerID is that of the container to be replaced. It is known once the patch has begun.
 	ContainerID string `json:"containerID,omitempty"`
+	// WasFailing means that the kubelet may have been about to restart that container anyway.
+	WasFailing bool `json:"wasFailing,omitempty"`
 }
 
 func (c ImageChange) String() string { return c.Container + ": " + c.From + " -> " + c.To }
@@ -35,6 +37,16 @@ func (c ImageChange) String() string { return c.Container + ": " + c.From + " ->
 // isOn reports whether a pod's spec has the new image.
 func (c ImageChange) isOn(pod *jsontree.Node) bool {
 	return sameVersion(c.To, imageOf(containerNamed(pod, c.Container)))
+}
+
+// isAwaitedBy reports whether a container's status is still of the old image.
+//
+// A new ID is usually proof of the new image. But if envoy:1 is in a crash loop, the kubelet may start it
+// once more before it sees envoy:2. Only then does the name in the status count, since the runtime
+// also gives the old name to a new tag with the same content.
+func (c ImageChange) isAwaitedBy(status *jsontree.Node) bool {
+	hasOldName := sameVersion(c.From, imageOf(status)) && !sameVersion(c.To, imageOf(status))
+	return status.Get("containerID").Str() == c.ContainerID || (c.WasFailing && hasOldName)
 }
 
 // PodPatch replaces images in one running pod.
@@ -135,7 +147,8 @@ func (p PodPatch) Begin(pod *jsontree.Node) ([]byte, PodPatch, error) {
 	begun := p
 	begun.Images, begun.Begun, begun.wasReady = slices.Clone(p.Images), true, IsReady(pod)
 	for i, change := range p.Images {
-		begun.Images[i].ContainerID = containerStatus(pod, change.Container).Get("containerID").Str()
+		status := containerStatus(pod, change.Container)
+		begun.Images[i].ContainerID, begun.Images[i].WasFailing = status.Get("containerID").Str(), isDown(status)
 	}
 	if p.earlier != nil {
 		begun = begun.inPlaceOf(*p.earlier)
@@ -175,7 +188,7 @@ func (p PodPatch) TakeBack(pod *jsontree.Node) ([]byte, PodPatch, error) {
 	back := p
 	back.statusBefore, back.statusAfter, back.Images = p.statusAfter, p.statusBefore, nil
 	for _, change := range p.Images {
-		reverse := ImageChange{Container: change.Container, From: change.To, To: change.From}
+		reverse := ImageChange{Container: change.Container, From: change.To, To: change.From, WasFailing: true}
 		// If the kubelet has never touched the old container, that one may go on.
 		if id := containerStatus(pod, change.Container).Get("containerID").Str(); id != change.ContainerID {
 			reverse.ContainerID = id
@@ -257,7 +270,7 @@ func (p PodPatch) Waiting(pod *jsontree.Node) string {
 		case id == change.ContainerID && state.Get("terminated") != nil:
 			// In a pod that may end, this is all that the status says of a failed pull.
 			return change.Container + " has stopped, and has not started with the new image; the pod's events say whether that can be pulled"
-		case id == "" || id == change.ContainerID:
+		case id == "" || change.isAwaitedBy(status):
 			return change.Container + " has not been replaced yet"
 		case state.Get("terminated") != nil:
 			return fmt.Sprintf("%s has exited with the status %s", change.Container, state.Get("terminated", "exitCode").Text())
@@ -269,6 +282,11 @@ func (p PodPatch) Waiting(pod *jsontree.Node) string {
 		return "the pod has not become ready again"
 	}
 	return ""
+}
+
+// isDown reports whether a container has run, and does not run now.
+func isDown(status *jsontree.Node) bool {
+	return status.Get("containerID") != nil && (status.Get("state", "waiting") != nil || status.Get("state", "terminated") != nil)
 }
 
 // isYetToStart reports whether the kubelet has not come to a container, as in a pod that has no node. Nothing is there to be replaced.

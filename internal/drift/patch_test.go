@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
 	"strings"
 	"testing"
 
@@ -248,6 +249,49 @@ func TestAPatchIsFinishedOrTakenBack(t *testing.T) {
 	request, _, err = patch.TakeBack(pod)
 	if got := applied(t, pod, request, err); !maps.Equal(annotationsOf(got), annotationsOf(original)) || imageOf(containerNamed(got, "side")) != "side:1" {
 		t.Errorf("taken back, it is %s", got.JSON())
+	}
+}
+
+func TestARestartWithTheReplacedImageProvesNothing(t *testing.T) {
+	const (
+		running  = "containerID: first, ready: true, state: {running: {}}"
+		crashing = "containerID: first, state: {waiting: {reason: CrashLoopBackOff}}"
+	)
+	for name, c := range map[string]struct {
+		before     string
+		takenBack  bool
+		thenImage  string
+		isReplaced bool
+	}{
+		"the crashing image starts again":        {before: crashing, thenImage: "side:1"},
+		"the crashing image is replaced":         {before: crashing, thenImage: "side:2", isReplaced: true},
+		"the runtime gives no name":              {before: crashing, thenImage: "sha256:abc", isReplaced: true},
+		"the new tag has the old one's content":  {before: running, thenImage: "side:1", isReplaced: true},
+		"the image that was taken back restarts": {before: running, takenBack: true, thenImage: "side:2"},
+		"the image that was put back starts":     {before: running, takenBack: true, thenImage: "side:1", isReplaced: true},
+	} {
+		original := podOf(t, native("image: side:1"))
+		statusOfSide(t, original, "True", c.before)
+		judge, planned := world{files: files{"t.yaml": native("image: side:2")}}.planFor(t, original, noDryRun)
+		request, _, err := planned.Begin(original)
+		pod := applied(t, original, request, err)
+		patch, _ := judge.BegunPatch(pod)
+		if c.takenBack {
+			statusOfSide(t, pod, "False", "containerID: second, state: {waiting: {reason: CrashLoopBackOff}}")
+			request, patch, err = patch.TakeBack(pod)
+			pod = applied(t, pod, request, err)
+		}
+		statusOfSide(t, pod, "True", `containerID: last, ready: true, state: {running: {}}, image: "`+c.thenImage+`"`)
+		if waiting := patch.Waiting(pod); (waiting == "") != c.isReplaced {
+			t.Errorf("%s: waiting for %q", name, waiting)
+		}
+		want := patch.Images[0].From
+		if c.isReplaced {
+			want = patch.Images[0].To
+		}
+		if got := runningImages(pod, addedContainers(pod, patch.statusKey), patch); !slices.Equal(got, []string{want}) {
+			t.Errorf("%s: it runs %v, want %s", name, got, want)
+		}
 	}
 }
 
