@@ -41,6 +41,8 @@ func (ck *checker) require(in *collection, items []itemEdits, holds func(e *Edit
 	}
 }
 
+// noteLacking gathers names for one message. Once that is full the template fails, which ends its checks:
+// a small pod of 5,000 containers would otherwise be searched for half a million variables that it lacks.
 func (ck *checker) noteLacking(e *Edit, s *scope) {
 	const maxNamed = 5
 	switch names := ck.lacking[e.By]; {
@@ -48,6 +50,7 @@ func (ck *checker) noteLacking(e *Edit, s *scope) {
 		ck.lacking[e.By] = append(names, s.nameOf(e.Field, e.Key))
 	case len(names) == maxNamed:
 		ck.lacking[e.By] = append(names, "...")
+		ck.failForLacking([]*Template{e.By})
 	}
 }
 

@@ -2,6 +2,8 @@ package inject_test
 
 import (
 	"context"
+	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/injector/injector/pkg/inject"
@@ -50,6 +52,23 @@ func TestAPanicOrTheDeadlineIsATemplateErrorAtEveryStage(t *testing.T) {
 			if stages < 3 {
 				t.Errorf("only %d stages were reached", stages)
 			}
+		}
+	}
+}
+
+// The looks at the deadline are a measure of work that does not depend on the machine.
+func TestAPodIsNotSearchedOnceItsDenialIsComplete(t *testing.T) {
+	variables := func(prefix string) string {
+		return required + edits("env: ["+repeated(100, func(i int) string { return fmt.Sprintf("{name: %s%d, value: v}", prefix, i) })+"]")
+	}
+	ctx := faultyContext{t.Context(), new(20), func() error { return context.DeadlineExceeded }}
+	unmet := set{"a": variables("A"), "b": variables("B")}.injector(t).Unmet(ctx, request(t, pod(t, manyContainers(1000), "")))
+	if len(unmet) != 2 {
+		t.Fatalf("got %+v", unmet)
+	}
+	for _, problem := range unmet {
+		if problem.Reason != inject.ReasonRequired || !strings.Contains(problem.Message, "the pod lacks") || !strings.HasSuffix(problem.Message, ", ...") {
+			t.Errorf("got %+v", problem)
 		}
 	}
 }
