@@ -33,8 +33,8 @@ func TestAThousandPodsMakeOneLookUp(t *testing.T) {
 		pods.Go(func() { r.says(t, webImage, "-Xmx1g") })
 	}
 	pods.Wait()
-	if r.lookUps.Load() != 1 || r.requests.Load() != 3 {
-		t.Errorf("%d look-ups of %d requests, want a ping, a manifest and a configuration", r.lookUps.Load(), r.requests.Load())
+	if r.lookUps.Load() != 1 || r.reads.Load() != 2 {
+		t.Errorf("%d look-ups of %d reads, want a manifest and a configuration", r.lookUps.Load(), r.reads.Load())
 	}
 }
 
@@ -107,12 +107,14 @@ func TestARegistryThatIsDown(t *testing.T) {
 	r.says(t, webImage, "its registry cannot be reached")
 }
 
-// hang keeps the registry from answering until the function that it returns is called.
+// hang keeps the registry from answering more than a ping until the function that it returns is called.
 func (r *rig) hang(t *testing.T) func() {
 	t.Helper()
 	released := make(chan struct{})
 	r.serve(func(w http.ResponseWriter, req *http.Request) {
-		<-released
+		if !isPing(req) {
+			<-released
+		}
 		r.store.ServeHTTP(w, req)
 	})
 	release := sync.OnceFunc(func() { close(released) })
@@ -150,8 +152,8 @@ func TestManyImagesWaitWithinABoundAndHoldUpNoOtherRegistry(t *testing.T) {
 		t.Errorf("the last image: %q", got)
 	}
 	slow.says(t, "example.org/shop/web:1", "-Xmx1g")
-	if got := slow.requests.Load(); got > maxRunning {
-		t.Errorf("%d requests at once, want at most %d", got, maxRunning)
+	if got := slow.reads.Load(); got > maxRunning {
+		t.Errorf("%d reads at once, want at most %d", got, maxRunning)
 	}
 }
 

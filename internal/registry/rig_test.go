@@ -31,7 +31,9 @@ type rig struct {
 	store             http.Handler
 	fault             atomic.Pointer[http.HandlerFunc]
 	requests, lookUps atomic.Int64
-	elapsed           atomic.Int64
+	// reads are the requests other than pings. The library sends a second ping if the first takes 300 ms, so their number is chance.
+	reads   atomic.Int64
+	elapsed atomic.Int64
 }
 
 func newRig(t *testing.T) *rig {
@@ -39,6 +41,9 @@ func newRig(t *testing.T) *rig {
 	r := &rig{store: memory.New(memory.Logger(log.New(io.Discard, "", 0)))}
 	r.server = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
 		r.requests.Add(1)
+		if !isPing(req) {
+			r.reads.Add(1)
+		}
 		if fault := r.fault.Load(); fault != nil {
 			(*fault)(w, req)
 			return
@@ -56,6 +61,8 @@ func newRig(t *testing.T) *rig {
 	return r
 }
 
+func isPing(req *http.Request) bool { return req.URL.Path == "/v2/" }
+
 func (r *rig) serve(handler http.HandlerFunc) { r.fault.Store(&handler) }
 
 func (r *rig) pass(d time.Duration) { r.elapsed.Add(int64(d)) }
@@ -66,6 +73,7 @@ func (r *rig) push(t *testing.T, path string, image remote.Taggable) {
 	must(t, err)
 	must(t, remote.Push(ref, image))
 	r.requests.Store(0)
+	r.reads.Store(0)
 }
 
 // get asks as an injection does.
