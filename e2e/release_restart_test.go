@@ -17,10 +17,10 @@ func TestAReplicaOfTheLastReleaseThatRestartsDuringTheUpgradeStaysUnready(t *tes
 	must(t, r.upgrade(t))
 
 	restarted := startProgram(t, released.Binary(t), reservePort(t), args, env)
-	eventually(t, "it to refuse the templates", func() error { return contains(restarted.Log(), templates.VersionGuard) })
-	must(t, refused(restarted.ready(t.Context()), templates.VersionGuard))
+	eventually(t, "it to refuse the templates", func() error { return refused(restarted.ready(t.Context()), "503", templates.VersionGuard) })
 
-	eventually(t, "the other to see them", func() error { return contains(running.Log(), templates.VersionGuard) })
+	// A replica logs a fault before it acts on it, and this line afterwards.
+	running.awaitLog(t, `"loaded templates"`, `"errors":3`)
 	must(t, running.ready(t.Context()))
 	pod := plainPod(r.apps)
 	pod.Annotations = map[string]string{r.prefix + "/templates": "timezone"}

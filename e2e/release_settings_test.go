@@ -47,7 +47,7 @@ func TestChangeOfPrefixLeavesOldReplicasWithoutTemplates(t *testing.T) {
 	r := sharedCluster(t).installRelease(t, templateFlag(t, "logs", sidecarNamed("shipper")))
 	must(t, r.upgrade(t, "--set=prefix=new.example.com"))
 	r.awaitContainers(t, r.apps, "app")
-	must(t, anyContains(r.replicas[0].scrape(t), "injector_templates_loaded 0"))
+	r.replicas[0].awaitSample(t, "injector_templates_loaded 0")
 
 	r.killReplicas()
 	r.startReplicas(t, 1)

@@ -61,6 +61,7 @@ func TestRefusedUpgradeChangesNothing(t *testing.T) {
 		r.awaitAuditOfAPodThatOptsOut(t)
 	})
 	t.Run("a file that is broken already is no obstacle", func(t *testing.T) {
+		r.replicas[0].awaitSample(t, "injector_template_errors 1")
 		must(t, r.upgrade(t, templateFlag(t, "logs", "keyOfTheFuture: true\n"+sidecarNamed("shipper"))))
 	})
 	t.Run("enforcement ends when that is meant", func(t *testing.T) {
