@@ -34,6 +34,8 @@ test-node: ## Run the tests that start pods on a real node; needs root
 	@test "$$(id -u)" = 0 || { echo "make test-node needs root, to give the node namespaces of its own" >&2; exit 1; }
 	go test -tags node -count=1 -p 1 -parallel 8 -timeout 30m ./internal/testbed/node ./e2e/node ./tools/demo
 
+# The linter's cache names files by their full path, so one that clones share reports on another clone's files.
+lint: export GOLANGCI_LINT_CACHE = $(CURDIR)/bin/lint-cache
 lint: ## Run go vet and golangci-lint
 	go vet -tags node ./...
 	linter=$$(go run ./internal/testbed/programs/locate golangci-lint) && "$$linter" run
