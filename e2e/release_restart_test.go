@@ -17,8 +17,10 @@ func TestAReplicaOfTheLastReleaseThatRestartsDuringTheUpgradeStaysUnready(t *tes
 	must(t, r.upgrade(t))
 
 	restarted := startProgram(t, released.Binary(t), reservePort(t), args, env)
+	restarted.awaitLog(t, templates.VersionGuard)
 	eventually(t, "it to refuse the templates", func() error { return refused(restarted.ready(t.Context()), "503", templates.VersionGuard) })
 
+	running.awaitLog(t, templates.VersionGuard)
 	// A replica logs a fault before it acts on it, and this line afterwards.
 	running.awaitLog(t, `"loaded templates"`, `"errors":3`)
 	must(t, running.ready(t.Context()))
