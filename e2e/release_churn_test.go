@@ -138,7 +138,7 @@ func (c *churn) breakTemplate(t *testing.T) {
 		return c.api.Patch(t.Context(), configMap, client.RawPatch("application/merge-patch+json", []byte(patch)))
 	})
 	for _, replica := range c.replicas {
-		eventually(t, "a replica to see it", func() error { return anyContains(replica.scrape(t), "injector_template_errors 1") })
+		replica.awaitSample(t, "injector_template_errors 1")
 	}
 	c.awaitEvent(t, c.Namespace, "TemplateInvalid", "sidecar.yaml")
 	c.awaitFlow(t, 100)

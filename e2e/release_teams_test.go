@@ -56,15 +56,10 @@ func TestTheControllerCountsByATeamsTemplates(t *testing.T) {
 	controller, err := r.StartController(t.Context(), binary(t))
 	must(t, err)
 	t.Cleanup(controller.Stop)
-	awaitOne := func(state string) {
-		t.Helper()
-		eventually(t, "a workload that is "+state, func() error {
-			return anyContains((&server{metrics: controller.Metrics}).scrape(t), `injector_workloads{state="`+state+`"} 1`)
-		})
-	}
-	awaitOne("current")
+	counting := &server{metrics: controller.Metrics}
+	counting.awaitSample(t, `injector_workloads{state="current"} 1`)
 
 	own.Data["own.yaml"] = sidecarNamed("renamed")
 	must(t, r.api.Update(t.Context(), own))
-	awaitOne("outdated")
+	counting.awaitSample(t, `injector_workloads{state="outdated"} 1`)
 }

@@ -139,7 +139,7 @@ func (u upgrading) upgradeToALaterFormat(t *testing.T) {
 	}
 	must(t, refused(u.upgrade(t, later...), "keyOfALaterRelease"))
 	must(t, u.upgrade(t, append(later, "--set=image.tag=later")...))
-	eventually(t, "the replica to see it", func() error { return anyContains(u.replicas[0].scrape(t), "injector_template_errors 1") })
+	u.replicas[0].awaitSample(t, "injector_template_errors 1")
 	must(t, u.replicas[0].ready(t.Context()))
 	same(t, "the hashes meanwhile", hashes(t, u.newPod(t)), before)
 }
